@@ -11,7 +11,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use stagesim_cli::Input;
-use stagesim_engine::{Options, Policies, simulate};
+use stagesim_engine::{Catalogue, Options, Policies, simulate};
 
 const LEAST_RUNS: u32 = 3;
 const LEAST_TIME: Duration = Duration::from_secs(5);

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use stagesim_cli::Input;
-use stagesim_engine::Policies;
+use stagesim_engine::{Catalogue, Policies};
 use stagesim_input::Settings;
 use stagesim_model::{Change, KeyUse, Model};
 use stagesim_study::Setup;

@@ -78,6 +78,13 @@ fn the_guide_s_commands_print_what_it_shows() {
 }
 
 #[test]
+fn the_ci_page_shows_the_pinned_scenario_and_its_test() {
+    let read = |file| fs::read_to_string(project(file)).unwrap();
+    assert_eq!(blocks("docs/ci.md", "toml"), [read("tests/nightly.toml")]);
+    assert_eq!(blocks("docs/ci.md", "rust"), [read("tests/scheduling.rs")]);
+}
+
+#[test]
 fn the_page_of_keys_has_the_key_table() {
     let page = fs::read_to_string(project("docs/spark-keys.md")).unwrap();
     for table in [Key::modelled_table(), Key::not_modelled_table()] {

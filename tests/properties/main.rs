@@ -6,7 +6,7 @@ mod generate;
 use generate::{Dice, Features};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use stagesim_engine::{Declines, Options, Policies, Trace};
+use stagesim_engine::{Catalogue, Declines, Options, Policies, Trace};
 use stagesim_model::{Model, Source};
 
 const CALM: Features = Features { locality: false, faults: false, caps: false };

@@ -8,7 +8,8 @@ use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use stagesim_input::Diagnostics;
 use stagesim_model::Problem;
-use stagesim_report::{Printable, plain};
+use stagesim_model::text::plain;
+use stagesim_report::Printable;
 
 /// Prints text as it is.
 pub(crate) fn print(text: &str) -> Result<(), Problem> {

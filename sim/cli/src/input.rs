@@ -10,9 +10,6 @@ use stagesim_model::{PolicyInfo, Problem, Source};
 
 use crate::console;
 
-/// More than any scenario may have, so that an endless stream is refused by that limit.
-const MOST_STREAMED_BYTES: u64 = 257 << 20;
-
 pub enum Input {
     Scenario(Box<Scenario>),
     Log(Box<Log>),
@@ -66,7 +63,11 @@ impl Input {
             let log = stagesim_eventlog::read_stream(io::Cursor::new(bytes).chain(stream), progress);
             return Ok(Self::Log(log.map_err(|problem| problem.about(name))?.into()));
         }
-        stream.take(MOST_STREAMED_BYTES).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
+        // Just past the limit, so that an endless stream is refused by it.
+        stream
+            .take(Scenario::MOST_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|error| unreadable(name, &error))?;
         Ok(Self::Scenario(Scenario::from_bytes(name, &bytes, policies)?.into()))
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use stagesim_engine::{Options, Policies, Trace, simulate};
+use stagesim_engine::{Catalogue, Options, Policies, Trace, simulate};
 use stagesim_input::Diagnostics;
 use stagesim_model::{Change, Model, Problem, Question};
 use stagesim_report::{Origin, Replay};

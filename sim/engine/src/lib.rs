@@ -8,6 +8,7 @@ mod backend;
 mod dag;
 mod data;
 mod driver;
+mod lookahead;
 mod policy;
 mod pools;
 mod scheduler;
@@ -15,7 +16,7 @@ mod simulation;
 mod trace;
 mod world;
 
-pub use policy::{Policies, Policy, Rank};
+pub use policy::{Catalogue, Policies, Policy, Rank};
 pub use pools::{Child, Claimant};
 pub use simulation::Simulation;
 pub use stagesim_model::Parameter;

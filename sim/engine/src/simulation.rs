@@ -1,4 +1,4 @@
-//! The event loop: one `match` of everything that can move the simulation.
+//! The event loop: task ends, and one `match` of everything else that can move the simulation.
 
 use stagesim_model::units::show_duration;
 use stagesim_model::{Model, Ms, PlaceId, Problem, limits};
@@ -8,6 +8,7 @@ use crate::allocation::{Allocation, Heard};
 use crate::backend::Places;
 use crate::dag::{DagEvent, DagScheduler};
 use crate::driver::Driver;
+use crate::lookahead::look_ahead;
 use crate::scheduler::TaskScheduler;
 use crate::world::World;
 use crate::{Departure, ExecutorId, JobId, Options, Policies, TaskId, Trace};
@@ -59,45 +60,68 @@ impl<'m> Simulation<'m> {
 
     /// Takes the remaining steps.
     pub fn finish(mut self) -> Result<Trace, Problem> {
+        self.world.reserve_attempts();
         while self.step()? {}
         self.scheduler.stop(&mut self.world);
         Ok(self.world.trace)
     }
 
     /// Handles the next event in full. False if the run is over: every job has ended, and nothing runs.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self) -> Result<bool, Problem> {
         if let Some(refusal) = &self.world.refusal {
             return Err(refusal.clone());
         }
-        if self.driver.is_done() && !self.scheduler.has_running_tasks() {
+        if self.driver.is_done() && self.scheduler.running_tasks() == 0 {
             return Ok(false);
         }
-        let (time, event) = loop {
-            match self.world.agenda.pop() {
-                Some((_, Event::TaskEnd(task))) if !self.world.is_running(task) => {}
-                Some(next) if self.scheduler.hopeful_retries() <= RETRY_BUDGET => break next,
-                _ => return Err(self.explain_stall()),
+        // Nearly every event is a task end, so those have a short way of their own.
+        while let Some((time, task)) = self.world.agenda.pop_task_end() {
+            if self.world.is_running(task) {
+                self.check_hope()?;
+                self.world.now = time;
+                look_ahead(&self.dag, &self.scheduler, &mut self.world);
+                self.end_task(task);
+                self.wind_up(false);
+                return Ok(true);
             }
-        };
+        }
+        self.take_other_event().map(|()| true)
+    }
+
+    #[inline]
+    fn check_hope(&self) -> Result<(), Problem> {
+        if self.scheduler.hopeful_retries() <= RETRY_BUDGET { Ok(()) } else { Err(self.explain_stall()) }
+    }
+
+    #[inline(never)]
+    fn take_other_event(&mut self) -> Result<(), Problem> {
+        let (time, event) = self.world.agenda.pop_other().ok_or_else(|| self.explain_stall())?;
+        self.check_hope()?;
         self.world.now = time;
         if time > limits::TIME {
             self.world.refuse("ms of simulated time", limits::TIME, "shorten the waits, gaps or delays");
-            return Ok(true);
+        } else {
+            self.handle(event);
+            self.wind_up(event == Event::Tick(Tick::Revive));
         }
-        self.handle(event);
-        self.settle();
-        if !matches!(event, Event::Tick(Tick::Revive)) {
-            self.last_event = time;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn wind_up(&mut self, was_revive_tick: bool) {
+        if !self.world.dag_events.is_empty() {
+            self.settle();
+        }
+        if !was_revive_tick {
+            self.last_event = self.world.now;
             self.scheduler.expect_tick(&mut self.world);
         }
         if let Some(allocation) = &mut self.allocation {
             allocation.listen(&mut self.places, &mut self.world);
         }
-        Ok(true)
     }
 
-    #[inline]
     fn handle(&mut self, event: Event) {
         let world = &mut self.world;
         match event {
@@ -109,7 +133,6 @@ impl<'m> Simulation<'m> {
                     self.places.vacate(place, &mut self.world);
                 }
             }
-            Event::TaskEnd(task) => self.end_task(task),
             Event::Driver(DriverTimer::Resubmit(task)) => world.dag_events.push_back(DagEvent::Resubmit(task)),
             Event::Driver(DriverTimer::RetryBarrierJob(job)) => {
                 world.dag_events.extend(self.dag.is_deferred(job).then_some(DagEvent::JobSubmitted(job)));
@@ -137,7 +160,7 @@ impl<'m> Simulation<'m> {
     }
 
     /// Empties the DAG scheduler's queue. What an event leaves to do is done before the next is taken.
-    #[inline(always)]
+    #[inline(never)]
     fn settle(&mut self) {
         while let Some(event) = self.world.dag_events.pop_front() {
             self.dag.handle(event, &mut self.scheduler, &mut self.world);
@@ -154,11 +177,11 @@ impl<'m> Simulation<'m> {
             self.driver.job_done(job, failure, by, world);
         }
         if !is_new_job {
-            outbox.task_sets.sort_by_key(|set| set.stage);
+            outbox.task_sets.sort_by_key(|set| set.spec.stage);
         }
-        for spec in outbox.task_sets.drain(..) {
-            let delay = world.model.workload.rdds[spec.rdd].stage_delay.unwrap_or(world.model.costs.stage_delay);
-            let set = self.scheduler.prepare(spec, world);
+        for new in outbox.task_sets.drain(..) {
+            let delay = world.model.workload.rdds[new.spec.rdd].stage_delay.unwrap_or(world.model.costs.stage_delay);
+            let set = self.scheduler.prepare(new, world);
             match self.driver.prepare_stage(delay, world.now) {
                 Some(time) => world.agenda.plan(time, Event::Driver(DriverTimer::Prepared(set))),
                 None => self.scheduler.admit(set, world),
@@ -169,13 +192,27 @@ impl<'m> Simulation<'m> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_task(&mut self, task: TaskId) {
-        self.scheduler.task_ended(task, &mut self.world);
+        if self.scheduler.task_ended(task, &mut self.world) {
+            self.pass_on_success(task);
+        }
         let executor = self.world.trace.tasks[task].executor;
         if !self.world.executors.accepts(executor) && self.world.executors.is_idle(executor) {
             self.settle();
             self.remove(executor, Departure::Drained);
+        }
+    }
+
+    /// With nothing ahead of it, a success need not go through the DAG scheduler's queue.
+    #[inline(always)]
+    fn pass_on_success(&mut self, task: TaskId) {
+        if !self.world.dag_events.is_empty() {
+            return self.world.dag_events.push_back(DagEvent::Succeeded(task));
+        }
+        self.dag.task_succeeded(task, &mut self.scheduler, &mut self.world);
+        if !self.dag.outbox.is_empty() {
+            self.empty_outbox(false);
         }
     }
 

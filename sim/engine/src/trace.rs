@@ -1,5 +1,6 @@
 //! The engine's only output: what happened, by Spark's ids.
 
+use rustc_hash::FxHashSet;
 use stagesim_model::{HostId, IdVec, JobIndex, Locality, Ms, PlaceId, RddId, ShuffleId, ids};
 
 ids! {
@@ -27,6 +28,26 @@ pub struct Trace {
     pub notes: Vec<(Ms, Note)>,
     /// Empty unless [`Options::declines`](crate::Options) asks for them. In the order of time.
     pub declines: Vec<Decline>,
+}
+
+impl Trace {
+    pub fn task_sets_by_stage(&self) -> IdVec<StageId, Vec<TaskSetId>> {
+        let mut lists = self.stages.map(|_| Vec::new());
+        self.task_sets.entries().for_each(|(id, set)| lists[set.stage].push(id));
+        lists
+    }
+
+    /// The stage and all that it descends from, by id.
+    pub fn ancestry(&self, last: StageId) -> Vec<StageId> {
+        let mut seen: FxHashSet<StageId> = [last].into_iter().collect();
+        let (mut stages, mut visited) = (vec![last], 0);
+        while let Some(stage) = stages.get(visited).copied() {
+            stages.extend(self.stages[stage].parents.iter().filter(|parent| seen.insert(**parent)));
+            visited += 1;
+        }
+        stages.sort_unstable();
+        stages
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

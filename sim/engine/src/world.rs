@@ -70,6 +70,14 @@ impl<'m> World<'m> {
         }
     }
 
+    /// Spares the copies of growing. Shared and skipped stages can make the estimate far too high, so it is capped.
+    pub(crate) fn reserve_attempts(&mut self) {
+        const MOST: u64 = 5_000_000;
+        let tasks = self.model.workload.task_estimate().min(MOST) as usize;
+        self.trace.tasks.reserve(tasks);
+        self.attempts.reserve(tasks);
+    }
+
     pub(crate) fn plan_in(&mut self, delay: Ms, event: Event) {
         self.agenda.plan(self.now + delay, event);
     }

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::slice;
 
+use stagesim_model::text::counted;
 use stagesim_model::units::show_duration;
 use stagesim_model::{Change, Conf, DEFAULT_POOL, FAIR, Key};
 
-use crate::damage::counted;
+use crate::conf::{conf_with, settings};
 use crate::log::Log;
-use crate::reshape::{Supply, conf_with, settings};
+use crate::reshape::Supply;
 
 /// What inference had to guess, or do without.
 #[derive(Clone, Debug, Default)]
@@ -112,7 +113,7 @@ impl Case<'_> {
                     "at once, since the log does not show how long a start takes".into()
                 };
                 let is_given = self.sets(Key::MaxExecutors.name()) || self.changes.iter().any(|change| matches!(change, Change::Executors(_)));
-                let granted = if is_given { "every executor allowed".into() } else { format!("up to {}", counted(count.into(), "executor")) };
+                let granted = if is_given { "every executor allowed".into() } else { format!("up to {}", counted(count, "executor")) };
                 self.note(true, format!("The cluster manager grants {granted}, each {startup}."));
             }
         }
@@ -147,7 +148,7 @@ impl Case<'_> {
         if let Some((host, factor)) = fleet.slowdowns.iter().max_by(|a, b| a.1.total_cmp(b.1)) {
             let others = match fleet.slowdowns.len() - 1 {
                 0 => String::new(),
-                others => format!(", and {} less so", counted(others as u64, "other host")),
+                others => format!(", and {} less so", counted(others, "other host")),
             };
             let is_slowed =
                 model.cluster.executors.iter().any(|executor| executor.host == *host && executor.slowdown > 1.0);

@@ -1,6 +1,7 @@
 //! What was wrong with a log, counted, and the warnings that say so.
 
 use stagesim_model::Problem;
+use stagesim_model::text::counted;
 
 #[derive(Debug, Default)]
 pub(crate) struct Damage {
@@ -23,6 +24,8 @@ pub(crate) struct Damage {
     pub traceless_jobs: u64,
     /// Task ends without usable times, or outside their stage.
     pub unusable_tasks: u64,
+    /// Task ends with a reason that Spark does not give.
+    pub unknown_ends: u64,
     pub filled_tasks: u64,
     pub filled_stages: u64,
     /// Executors that ran tasks and were never added.
@@ -51,7 +54,7 @@ impl Damage {
             rivals => format!("{rivals} ran beside finished jobs, which have more cores to themselves in the replay"),
         };
         let filled = format!("filled in # missing from {}", counted(self.filled_stages, "stage"));
-        let counts: [(u64, &str, &str, &str); 11] = [
+        let counts: [(u64, &str, &str, &str); 12] = [
             (self.bad_lines, "line", &bad_lines, "the rest was used"),
             (self.cut_lines, "file", "dropped the last line of #, since it is cut short", PARTIAL),
             (self.broken_streams, "file", "the compressed data of # is cut short or corrupt", PARTIAL),
@@ -60,6 +63,7 @@ impl Damage {
             (self.mended_jobs, "job", "the start or end of # is missing, and was taken from the stages", DROPPED),
             (self.traceless_jobs, "job", "left out # of which too few events are left", DROPPED),
             (self.unusable_tasks, "task", "ignored # with impossible times or numbers", "the rest was used"),
+            (self.unknown_ends, "task", "the end reason of # is none that Spark gives", "each counts as a failure"),
             (self.filled_tasks, "task", &filled, DROPPED),
             (self.unannounced_executors, "executor", "inferred the cores of # that the log never adds", DROPPED),
             (self.unknown_executors, "unknown executor", "ignored the removal of #", "no task ran there"),
@@ -85,9 +89,4 @@ impl Damage {
         }));
         warnings
     }
-}
-
-/// "1 task", "2 tasks".
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -4,6 +4,7 @@
 //! behind them, and `reshape` puts it on another cluster.
 
 mod assumptions;
+mod conf;
 mod damage;
 mod facts;
 mod infer;

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use stagesim_model::{
-    Change, Cluster, Conf, Executor, Host, HostId, Key, Locations, Model, Ms, PerPartition, PolicyInfo, Problem, RddId,
+    Change, Cluster, Executor, Host, HostId, Key, Locations, Model, Ms, PerPartition, PolicyInfo, Problem, RddId,
     limits,
 };
 
-use crate::infer::set;
+use crate::conf::{conf_with, set, settings};
 
 /// What is known of the recorded cluster beyond the model's executors.
 #[derive(Clone, Debug, Default)]
@@ -42,22 +42,6 @@ pub(crate) enum Supply {
     Fixed(u32),
     /// Dynamic allocation can have up to this many.
     Elastic(u32),
-}
-
-/// The settings as the changes leave them. A bad value is passed over here, and reported when the change is made.
-pub(crate) fn conf_with(conf: &Conf, changes: &[Change]) -> Conf {
-    let mut conf = conf.clone();
-    for (key, value) in settings(changes) {
-        set(&mut conf, key, value);
-    }
-    conf
-}
-
-pub(crate) fn settings(changes: &[Change]) -> impl Iterator<Item = (Key, &str)> {
-    changes.iter().filter_map(|change| match change {
-        Change::Conf { key, value } => Some((Key::named(key)?, value.as_str())),
-        _ => None,
-    })
 }
 
 /// The keys that each give a number of executors for dynamic allocation to start with.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use stagesim_model::Problem;
+use stagesim_model::text::plain;
 
 /// How many errors, and how many warnings, are listed. The rest are counted.
 pub(crate) const MOST_LISTED: usize = 100;
@@ -114,7 +115,7 @@ impl Diagnostics {
 impl Diagnostic {
     fn message(&self) -> String {
         match &self.place {
-            Some(place) => format!("{}:{}: {}", printable(&place.file), place.line, self.problem),
+            Some(place) => format!("{}:{}: {}", plain(&place.file), place.line, self.problem),
             None => self.problem.to_string(),
         }
     }
@@ -124,10 +125,10 @@ impl Diagnostic {
         let help = Level::HELP.message(&self.problem.fix);
         let Some(place) = &self.place else { return renderer.render(&[title.element(help)]) };
         let [before, marked, after] =
-            [&place.before, &place.marked, &place.after].map(|text| printable(&text.replace('\t', " ")));
+            [&place.before, &place.marked, &place.after].map(|text| plain(&text.replace('\t', " ")).into_owned());
         let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
-        let file = printable(&place.file);
-        let snippet = Snippet::source(format!("{before}{marked}{after}")).path(&file).line_start(place.line);
+        let file = plain(&place.file);
+        let snippet = Snippet::source(format!("{before}{marked}{after}")).path(&*file).line_start(place.line);
         let shown = renderer.render(&[title.element(snippet.annotation(mark)).element(help)]);
         // The renderer counts the column within the excerpt, which may start in mid-line.
         let origin = |column| format!("{file}:{}:{column}", place.line);
@@ -135,24 +136,14 @@ impl Diagnostic {
     }
 }
 
-/// The text with everything spelled out that a terminal would act on.
-fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let turns_direction = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if c.is_control() || turns_direction { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
-}
-
 /// Keeps both ends of a long message, since the quoted input is in its middle.
 fn clipped(text: &str) -> String {
     if text.len() <= LONGEST_MESSAGE {
-        return printable(text);
+        return plain(text).into_owned();
     }
     let head = &text[..text.floor_char_boundary(LONGEST_MESSAGE / 5)];
     let tail = &text[text.floor_char_boundary(text.len() - LONGEST_MESSAGE / 5)..];
-    format!("{}...{}", printable(head), printable(tail))
+    format!("{}...{}", plain(head), plain(tail))
 }
 
 impl From<Problem> for Diagnostics {

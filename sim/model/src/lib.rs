@@ -11,7 +11,9 @@ mod costs;
 mod ids;
 pub mod limits;
 mod locality;
+mod measure;
 mod metric;
+mod partitions;
 mod pool;
 mod problem;
 mod question;
@@ -19,6 +21,7 @@ pub mod random;
 mod recording;
 mod resources;
 mod source;
+pub mod text;
 pub mod units;
 mod workload;
 
@@ -31,16 +34,16 @@ pub use conf::{Conf, Key, KeyInfo, KeyUse, SparkVersion};
 pub use costs::Costs;
 pub use ids::*;
 pub use locality::{ByLevel, Locality};
-pub use metric::*;
+pub use measure::{Bound, Expectation, Measure, Scope};
+pub use metric::Metric;
+pub use partitions::{Locations, PerPartition};
 pub use pool::{DEFAULT_POOL, FAIR, FIFO, Parameter, PolicyInfo, Pool};
 pub use problem::{Problem, closest};
-pub use question::*;
-pub use recording::*;
+pub use question::{Question, Variant};
+pub use recording::{RecordedExecutor, RecordedJob, RecordedTask, Recording, RunTimes};
 pub use resources::{Demand, GpuShare, Profile};
 pub use source::Source;
-pub use workload::{
-    Cancellation, CancellationTarget, Job, JobTarget, Locations, Parent, PerPartition, Rdd, Shuffle, Workload,
-};
+pub use workload::{Cancellation, CancellationTarget, Job, JobTarget, Parent, Rdd, Shuffle, Workload};
 
 /// A span, or an instant counted from the start of the simulation, in milliseconds.
 pub type Ms = u64;

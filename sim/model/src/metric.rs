@@ -83,6 +83,11 @@ impl Metric {
         }
     }
 
+    /// What stands between its words and a value.
+    pub fn verb(self) -> &'static str {
+        if matches!(self, Self::CoreHours | Self::FailedJobs | Self::MissedDeadlines) { "come to" } else { "is" }
+    }
+
     /// The metric with this name or column. `-` may stand for `_`.
     pub fn named(name: &str) -> Result<Self, Problem> {
         let plain = name.trim().to_ascii_lowercase().replace('-', "_");

@@ -37,7 +37,7 @@ impl Pool {
             _ => {
                 let parameter =
                     PolicyInfo::parameter(policies, key, &["name", "parent", "mode", "weight", "min_share"])?;
-                parameter.parse(text)?;
+                PolicyInfo::parameter_value(parameter, text)?;
                 self.parameters.insert(parameter.name.into(), text.trim().into());
             }
         }
@@ -65,6 +65,16 @@ impl PolicyInfo {
         policies.iter().find(|policy| policy.name.eq_ignore_ascii_case(mode)).ok_or_else(|| {
             Problem::unknown("scheduling mode", mode, policies.iter().map(|policy| policy.name.as_str()))
         })
+    }
+
+    /// A parameter's value, from its text. It is no method of [`Parameter`], which is public for good.
+    pub fn parameter_value(parameter: &Parameter, text: &str) -> Result<f64, Problem> {
+        match parameter.kind {
+            Kind::Number { least, most } => units::number_in(text, least, most),
+            Kind::Count => units::whole(text, 0, u32::MAX).map(f64::from),
+            Kind::Duration => units::duration(text).map(|ms| ms as f64),
+            Kind::Flag => units::boolean(text).map(f64::from),
+        }
     }
 
     /// The parameter that `key` names, in snake case or camel case. `others` are also offered as suggestions.
@@ -130,15 +140,5 @@ impl Parameter {
     /// Its value where none is given.
     pub fn default_value(&self) -> f64 {
         self.default
-    }
-
-    #[doc(hidden)]
-    pub fn parse(&self, text: &str) -> Result<f64, Problem> {
-        match self.kind {
-            Kind::Number { least, most } => units::number_in(text, least, most),
-            Kind::Count => units::whole(text, 0, u32::MAX).map(f64::from),
-            Kind::Duration => units::duration(text).map(|ms| ms as f64),
-            Kind::Flag => units::boolean(text).map(f64::from),
-        }
     }
 }

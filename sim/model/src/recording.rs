@@ -43,7 +43,7 @@ pub struct RecordedTask {
 
 /// The figures by which a simulation is held against a recording.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct JobFigures {
+pub struct RunTimes {
     pub jobs: u64,
     /// From the first submission to the last end.
     pub makespan: Ms,
@@ -52,7 +52,7 @@ pub struct JobFigures {
     pub mean_job: Ms,
 }
 
-impl JobFigures {
+impl RunTimes {
     /// Of jobs given as submission and end.
     pub fn of(jobs: impl IntoIterator<Item = (Ms, Ms)>) -> Self {
         let mut spans: Vec<(Ms, Ms)> = jobs.into_iter().collect();
@@ -70,8 +70,8 @@ impl JobFigures {
 }
 
 impl Recording {
-    pub fn figures(&self) -> JobFigures {
-        JobFigures::of(self.jobs.iter().map(|job| (job.submit, job.finish)))
+    pub fn figures(&self) -> RunTimes {
+        RunTimes::of(self.jobs.iter().map(|job| (job.submit, job.finish)))
     }
 }
 
@@ -81,7 +81,7 @@ mod tests {
 
     #[test]
     fn busy_time_counts_overlap_once_and_gaps_not_at_all() {
-        let figures = JobFigures::of([(500, 600), (100, 300), (200, 250)]);
-        assert_eq!(figures, JobFigures { jobs: 3, makespan: 500, busy: 300, mean_job: 117 });
+        let figures = RunTimes::of([(500, 600), (100, 300), (200, 250)]);
+        assert_eq!(figures, RunTimes { jobs: 3, makespan: 500, busy: 300, mean_job: 117 });
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{ByLevel, HostId, IdVec, JobIndex, Ms, Profile, ProfileId, RddId, ShuffleId};
+use crate::{ByLevel, IdVec, JobIndex, Locations, Ms, PerPartition, Profile, ProfileId, RddId, ShuffleId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Workload {
@@ -96,72 +96,6 @@ pub struct Shuffle {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum PerPartition<T> {
-    Same(T),
-    /// As many as the RDD has partitions.
-    Each(Vec<T>),
-}
-
-impl<T: Copy> PerPartition<T> {
-    #[inline]
-    pub fn at(&self, partition: u32) -> T {
-        match self {
-            Self::Same(value) => *value,
-            Self::Each(values) => values[partition as usize],
-        }
-    }
-}
-
-impl<T: Default> Default for PerPartition<T> {
-    fn default() -> Self {
-        Self::Same(T::default())
-    }
-}
-
-/// A list of hosts, or of other places, for each partition, stored flat. Partitions past the end have none.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Locations<T = HostId> {
-    ends: Vec<u32>,
-    places: Vec<T>,
-}
-
-impl<T> Default for Locations<T> {
-    fn default() -> Self {
-        Self { ends: Vec::new(), places: Vec::new() }
-    }
-}
-
-impl<T> Locations<T> {
-    /// Appends the next partition's places.
-    #[inline]
-    pub fn push(&mut self, places: impl IntoIterator<Item = T>) {
-        self.places.extend(places);
-        self.ends.push(self.places.len() as u32);
-    }
-
-    #[inline]
-    pub fn at(&self, partition: u32) -> &[T] {
-        let Some(&end) = self.ends.get(partition as usize) else { return &[] };
-        let start = partition.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
-        &self.places[start as usize..end as usize]
-    }
-
-    /// The places of all partitions, end to end.
-    pub fn all(&self) -> &[T] {
-        &self.places
-    }
-
-    /// Whether no partition prefers any place.
-    pub fn is_empty(&self) -> bool {
-        self.places.is_empty()
-    }
-
-    pub fn partitions_with_any(&self) -> u32 {
-        std::iter::once(&0).chain(&self.ends).zip(&self.ends).filter(|(start, end)| start < end).count() as u32
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Job {
     pub name: String,
     pub target: JobTarget,
@@ -194,6 +128,17 @@ impl Job {
             timeout: None,
             wrap_up: 0,
         }
+    }
+
+    /// Its name without the `#2` that numbers the arrivals of a template.
+    pub fn template(&self) -> &str {
+        let numbered = self.name.rsplit_once('#').filter(|(_, number)| number.parse::<u32>().is_ok());
+        numbered.map_or(&self.name, |(template, _)| template)
+    }
+
+    /// Whether [`Scope::Job`](crate::Scope) of this name covers it.
+    pub fn goes_by(&self, name: &str) -> bool {
+        self.name == name || self.template() == name
     }
 
     /// The pool that it asks for.
@@ -236,6 +181,13 @@ impl Workload {
             stack.extend(parents.filter(|parent| found.insert(*parent)));
         }
         found.into_iter().collect()
+    }
+
+    /// About how many tasks a run launches: one for each partition of each shuffle's map side and each job's last RDD.
+    pub fn task_estimate(&self) -> u64 {
+        let maps = self.shuffles.iter().map(|shuffle| shuffle.rdd);
+        let stage_ends = maps.chain(self.jobs.iter().map(|job| self.last_rdd(job)));
+        stage_ends.map(|rdd| u64::from(self.rdds[rdd].partitions)).sum()
     }
 
     /// The RDD whose partitions the job's last stage computes.

@@ -30,6 +30,23 @@ pub(crate) struct Folder {
     _lock: Option<File>,
 }
 
+pub(crate) struct Staged {
+    path: PathBuf,
+    /// Where it will be, for messages.
+    shown: PathBuf,
+}
+
+impl Staged {
+    pub(crate) fn fill(&self, fill: impl FnOnce(&mut Sink) -> io::Result<()>) -> Result<(), Problem> {
+        let written = File::create(&self.path).and_then(|file| {
+            let mut sink = BufWriter::with_capacity(1 << 16, file);
+            fill(&mut sink)?;
+            sink.flush()
+        });
+        written.map_err(|error| cannot_write(&self.shown, &error))
+    }
+}
+
 /// The part of `summary.json` that claims files.
 #[derive(Serialize, Deserialize)]
 struct Claim {
@@ -72,14 +89,16 @@ impl Folder {
 
     /// Writes a file, which stays out of sight until [`Folder::commit`].
     pub(crate) fn write(&mut self, name: &str, fill: impl FnOnce(&mut Sink) -> io::Result<()>) -> Result<(), Problem> {
+        self.stage(name)?.fill(fill)
+    }
+
+    /// Claims a file for the report. Another thread may fill it.
+    pub(crate) fn stage(&mut self, name: &str) -> Result<Staged, Problem> {
         self.check_replaceable(name)?;
-        let written = fs::create_dir_all(self.staging()).and_then(|()| {
-            let mut sink = BufWriter::with_capacity(1 << 16, File::create(self.staging().join(name))?);
-            fill(&mut sink)?;
-            sink.flush()
-        });
+        let staged = Staged { path: self.staging().join(name), shown: self.path.join(name) };
+        fs::create_dir_all(self.staging()).map_err(|error| cannot_write(&staged.shown, &error))?;
         self.staged.push(name.into());
-        written.map_err(|error| cannot_write(&self.path.join(name), &error))
+        Ok(staged)
     }
 
     /// Starts `compare.partial.csv` afresh.

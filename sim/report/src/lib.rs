@@ -17,8 +17,8 @@ mod terminal;
 mod text;
 mod views;
 
+pub use files::partial::SweepRows;
 pub use output::{Format, Output};
 pub use plot::PlotFormat;
 pub use run::{Origin, Replay, Run};
-pub use text::plain;
-pub use views::*;
+pub use views::{CompareReport, ExplainReport, PlanReport, Printable, RunReport, TuneReport};

@@ -1,8 +1,8 @@
 //! What reports are made from: a measured run, and where its workload came from.
 
 use stagesim_engine::{JobId, Policies, StageId, Trace};
-use stagesim_model::{IdVec, Job, JobFigures, Model, Problem, Recording};
-use stagesim_study::{Causes, Metrics, Slowdowns, causes};
+use stagesim_model::{IdVec, Job, Model, Problem, Recording, RunTimes};
+use stagesim_study::{Causes, Metrics, Slowdowns, causes, side_by_side};
 
 /// One simulation with its metrics and causes.
 pub struct Run<'a> {
@@ -16,8 +16,9 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(label: &str, model: &'a Model, trace: &'a Trace, policies: &Policies, slowdowns: Slowdowns) -> Self {
-        let metrics = Metrics::new(model, trace, policies, slowdowns);
-        Self { label: label.into(), model, trace, metrics, causes: causes(model, trace) }
+        let (causes, metrics) =
+            side_by_side(|| causes(model, trace), || Metrics::new(model, trace, policies, slowdowns));
+        Self { label: label.into(), model, trace, metrics, causes }
     }
 
     pub fn metrics(&self) -> &Metrics {
@@ -32,13 +33,13 @@ impl<'a> Run<'a> {
         &self.model.workload.rdds[self.trace.stages[id].rdd].name
     }
 
-    pub(crate) fn job_figures(&self) -> JobFigures {
-        job_figures(self.trace)
+    pub(crate) fn times(&self) -> RunTimes {
+        times(self.trace)
     }
 }
 
-fn job_figures(trace: &Trace) -> JobFigures {
-    JobFigures::of(trace.jobs.iter().map(|job| (job.submit, job.finish)))
+fn times(trace: &Trace) -> RunTimes {
+    RunTimes::of(trace.jobs.iter().map(|job| (job.submit, job.finish)))
 }
 
 /// The input that a report is about.
@@ -54,8 +55,8 @@ pub struct Origin<'a> {
 /// An event log beside its plain replay, which says how far to trust a prediction.
 pub struct Replay<'a> {
     pub(crate) recording: &'a Recording,
-    pub(crate) recorded: JobFigures,
-    pub(crate) replayed: JobFigures,
+    pub(crate) recorded: RunTimes,
+    pub(crate) replayed: RunTimes,
     /// Whether the report's runs have other settings than the log.
     pub(crate) predicts: bool,
     pub(crate) assumptions: Vec<String>,
@@ -72,6 +73,6 @@ impl<'a> Replay<'a> {
         assumptions: Vec<String>,
         warnings: &'a [Problem],
     ) -> Self {
-        Self { recording, recorded: recording.figures(), replayed: job_figures(plain), predicts, assumptions, warnings }
+        Self { recording, recorded: recording.figures(), replayed: times(plain), predicts, assumptions, warnings }
     }
 }

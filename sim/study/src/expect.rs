@@ -58,11 +58,7 @@ fn check(expected: &Expectation, value: Option<f64>) -> Checked {
     let finding = match value {
         Some(value) => {
             let shown = words::pair(metric, value, bound.limit()).0;
-            let verb = if matches!(metric, Metric::CoreHours | Metric::FailedJobs | Metric::MissedDeadlines) {
-                "come to"
-            } else {
-                "is"
-            };
+            let verb = metric.verb();
             format!("{measure} {verb} {shown}, {} {wanted}", if met { "which is" } else { "but should be" })
         }
         None => format!("{measure} should be {wanted}, but no job ran to give it a value"),

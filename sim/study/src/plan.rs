@@ -1,13 +1,12 @@
 //! The stages that a job splits into, and why.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::{FxHashMap, FxHashSet};
-use stagesim_engine::{JobFailure, JobId, JobRun, StageId, TaskSetId, TaskSetRun, Trace};
-use stagesim_model::{IdVec, JobTarget, Model, Ms, Parent, Problem, RddId, ShuffleId};
+use stagesim_engine::{JobId, JobRun, StageId, TaskSetId, TaskSetRun, Trace};
+use stagesim_model::text::counted;
+use stagesim_model::{IdVec, JobTarget, Model, Ms, Parent, RddId, ShuffleId};
 
-use crate::causes::{ancestry, task_sets_by_stage};
-use crate::words::{count, list, quoted, some_of};
+use crate::failure_words;
+use crate::words::{list, quoted, some_of};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct JobPlan {
@@ -42,32 +41,6 @@ pub enum StageStatus {
     Skipped,
     /// The job failed first.
     NotReached,
-}
-
-/// The job with this name, or else this id. Of several with one name, the slowest.
-pub fn find_job(model: &Model, trace: &Trace, name: &str) -> Result<JobId, Problem> {
-    let spec = |job: &JobRun| &model.workload.jobs[job.spec];
-    let named = trace.jobs.entries().filter(|(_, job)| spec(job).goes_by(name));
-    let slowest = named.rev().max_by_key(|(_, job)| job.finish - job.submit).map(|(id, _)| id);
-    let numbered = name.parse().ok().filter(|id| (*id as usize) < trace.jobs.len()).map(JobId);
-    slowest.or(numbered).ok_or_else(|| {
-        let known: BTreeSet<&str> = trace.jobs.iter().map(|job| spec(job).template()).collect();
-        let Problem { cause, fix } = Problem::unknown("job", name, known);
-        let ids = format!("{fix}, or a job id from 0 to {}", trace.jobs.len().saturating_sub(1));
-        Problem::new(cause, if fix.ends_with('?') { fix } else { ids })
-    })
-}
-
-/// Why a job failed, to follow "it failed:".
-pub fn failure_words(failure: JobFailure) -> String {
-    match failure {
-        JobFailure::TaskFailures(stage) => format!("a task of stage {stage} reached spark.task.maxFailures"),
-        JobFailure::StageAttempts(stage) => format!("stage {stage} ran out of attempts"),
-        JobFailure::Unschedulable(stage) => format!("a task of stage {stage} was excluded from every executor"),
-        JobFailure::BarrierFailed(stage) => format!("a task of barrier stage {stage} failed"),
-        JobFailure::Cancelled => "it was cancelled".into(),
-        JobFailure::Refused(reason) => reason.into(),
-    }
 }
 
 pub struct Planner<'a> {
@@ -105,12 +78,12 @@ impl<'a> Planner<'a> {
             }
         }
         let cached = workload.rdds.entries().filter(|(_, rdd)| rdd.cache).map(|(id, _)| (id, computed[id]));
-        Self { model, trace, sets: task_sets_by_stage(trace), writers, cached_since: cached.collect(), readers }
+        Self { model, trace, sets: trace.task_sets_by_stage(), writers, cached_since: cached.collect(), readers }
     }
 
     pub fn plan(&self, id: JobId) -> JobPlan {
         let job = &self.trace.jobs[id];
-        let ids = job.last_stage.map_or(Vec::new(), |last| ancestry(self.trace, last));
+        let ids = job.last_stage.map_or(Vec::new(), |last| self.trace.ancestry(last));
         let pipelines: Vec<_> = ids.iter().map(|id| self.model.workload.pipeline(self.trace.stages[*id].rdd)).collect();
         let in_job: FxHashSet<RddId> = pipelines.iter().flatten().copied().collect();
         let mut stages: Vec<_> =
@@ -140,11 +113,11 @@ impl<'a> Planner<'a> {
             ),
             Some(set) if set.tasks < stage.partitions && stage.shuffle.is_some() => (
                 StageStatus::Ran,
-                Some(format!("only {} of its {} were missing", set.tasks, count(stage.partitions, "output"))),
+                Some(format!("only {} of its {} were missing", set.tasks, counted(stage.partitions, "output"))),
             ),
             Some(_) => (
                 StageStatus::Ran,
-                (sets.len() > 1).then(|| format!("it took {} after failures", count(sets.len(), "attempt"))),
+                (sets.len() > 1).then(|| format!("it took {} after failures", counted(sets.len(), "attempt"))),
             ),
         };
         StagePlan {
@@ -168,11 +141,11 @@ impl<'a> Planner<'a> {
             }
             (Some(shuffle), _) => {
                 let readers = self.readers[shuffle].iter().rev().filter(|reader| in_job.contains(reader));
-                let reducers = count(self.model.workload.shuffles[shuffle].partitions, "partition");
+                let reducers = counted(self.model.workload.shuffles[shuffle].partitions, "partition");
                 format!("shuffles {last} into {reducers} for {}", some_of(readers.map(|reader| self.name(*reader))))
             }
             (None, JobTarget::Result { partitions: Some(some), .. }) => {
-                let all = count(self.model.workload.rdds[stage.rdd].partitions, "partition");
+                let all = counted(self.model.workload.rdds[stage.rdd].partitions, "partition");
                 format!("gives the job's result, from {} of the {all} of {last}", some.len())
             }
             (None, _) => format!("gives the job's result, {last}"),
@@ -198,7 +171,7 @@ impl<'a> Planner<'a> {
             None => format!("the hosts with the blocks of {}", some_of(sources)),
         };
         if set.preferring < set.tasks {
-            format!("{place} ({} of {})", set.preferring, count(set.tasks, "task"))
+            format!("{place} ({} of {})", set.preferring, counted(set.tasks, "task"))
         } else {
             place
         }
@@ -239,19 +212,19 @@ impl<'a> Planner<'a> {
     fn headline(&self, job: &JobRun, stages: &[StagePlan]) -> String {
         let name = quoted(&self.model.workload.jobs[job.spec].name);
         let shuffles = stages.iter().filter(|plan| job.last_stage != Some(plan.stage)).count();
-        let tasks = count(stages.iter().map(|plan| u64::from(plan.tasks_run)).sum::<u64>(), "task");
+        let tasks = counted(stages.iter().map(|plan| u64::from(plan.tasks_run)).sum::<u64>(), "task");
         let mut text = match stages.len() {
             0 => format!("Job {name} has no stages"),
             1 => format!("Job {name} is one stage, since it reads no shuffle, and runs {tasks}"),
             stages => {
-                format!("Job {name} splits into {stages} stages at {} and runs {tasks}", count(shuffles, "shuffle"))
+                format!("Job {name} splits into {stages} stages at {} and runs {tasks}", counted(shuffles, "shuffle"))
             }
         };
         let kinds = [(StageStatus::Shared, "shared with another job"), (StageStatus::Skipped, "skipped")];
         let notable = kinds.into_iter().filter_map(|(status, words)| {
             let number = stages.iter().filter(|plan| plan.status == status).count();
             (number > 0)
-                .then(|| format!("{} {} {words}", count(number, "stage"), if number == 1 { "is" } else { "are" }))
+                .then(|| format!("{} {} {words}", counted(number, "stage"), if number == 1 { "is" } else { "are" }))
         });
         let notable = list(notable);
         if !notable.is_empty() {

@@ -60,12 +60,9 @@ pub(crate) fn slots(model: &Model) -> u64 {
         .sum()
 }
 
-/// About how many tasks a run launches, to budget simulations by.
+/// What a run costs, in tasks, to budget simulations by.
 pub(crate) fn task_estimate(model: &Model) -> u64 {
-    let workload = &model.workload;
-    let maps = workload.shuffles.iter().map(|shuffle| shuffle.rdd);
-    let stage_ends = maps.chain(workload.jobs.iter().map(|job| workload.last_rdd(job)));
-    stage_ends.map(|rdd| u64::from(workload.rdds[rdd].partitions)).sum::<u64>() + model.cluster.executors.len() as u64
+    model.workload.task_estimate() + model.cluster.executors.len() as u64
 }
 
 /// Whether another seed can give another result. `first` is the source's model for the setup's seed, `current` the

@@ -1,6 +1,6 @@
 //! What every study starts from: an input, the settings laid over it, and a seed.
 
-use stagesim_engine::{Options, Policies, Trace, simulate};
+use stagesim_engine::{Catalogue, Options, Policies, Trace, simulate};
 use stagesim_model::{Change, Model, Problem, Source};
 
 use crate::{Metrics, Slowdowns};

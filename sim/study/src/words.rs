@@ -1,28 +1,16 @@
 //! Small parts of sentences.
 
 use stagesim_model::Metric;
+use stagesim_model::text::{capitalised, counted};
 use stagesim_model::units::show_duration;
 
-use crate::{Estimate, Figures};
+use crate::{Estimate, Figures, rounded};
 
 /// An answer, and what else its reader should know.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verdict {
     pub headline: String,
     pub details: Vec<String>,
-}
-
-/// `1 job`, `12,000 tasks`.
-pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    let digits = number.try_into().unwrap_or(u64::MAX).to_string();
-    let mut text = String::new();
-    for (index, digit) in digits.char_indices() {
-        if index > 0 && (digits.len() - index).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    format!("{text} {noun}{}", if digits == "1" { "" } else { "s" })
 }
 
 /// The size of a fraction: `37%`, `1.5%`, `0.03%`.
@@ -68,8 +56,7 @@ pub(crate) fn margin(change: Estimate) -> Option<String> {
 
 /// The text with a capital and a full stop.
 pub(crate) fn sentence(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+    capitalised(text) + "."
 }
 
 /// Two values, in full where rounding would make them look the same.
@@ -80,7 +67,7 @@ pub(crate) fn pair(metric: Metric, first: f64, second: f64) -> (String, String) 
     }
     let exact = |value: f64| match metric.is_duration() {
         true => format!("{} ms", (value * 10.0).round() / 10.0),
-        false => ((value * 1e6).round() / 1e6).to_string(),
+        false => rounded(value).to_string(),
     };
     (exact(first), exact(second))
 }
@@ -88,16 +75,16 @@ pub(crate) fn pair(metric: Metric, first: f64, second: f64) -> (String, String) 
 pub(crate) fn run_headline(figures: &Figures) -> String {
     let shown = |metric: Metric| metric.show(figures.value(metric).unwrap_or(0.0));
     let (jobs, tasks, time) =
-        (count(figures.jobs, "job"), count(figures.work.attempts, "task"), show_duration(figures.makespan));
+        (counted(figures.jobs, "job"), counted(figures.work.attempts, "task"), show_duration(figures.makespan));
     let mut text = format!("{jobs} ran {tasks} in {time}, keeping {} of the cores busy.", shown(Metric::Utilization));
     let number = |metric| figures.value(metric).unwrap_or(0.0) as u64;
     if let failed @ 1.. = number(Metric::FailedJobs) {
-        text += &format!(" {} failed.", count(failed, "job"));
+        text += &format!(" {} failed.", counted(failed, "job"));
     }
     if figures.deadlines > 0 {
         let missed = number(Metric::MissedDeadlines);
         let verb = if missed == 1 { "was" } else { "were" };
-        text += &format!(" {missed} of {} {verb} missed.", count(figures.deadlines, "deadline"));
+        text += &format!(" {missed} of {} {verb} missed.", counted(figures.deadlines, "deadline"));
     }
     text
 }
@@ -108,7 +95,6 @@ mod tests {
 
     #[test]
     fn numbers_and_lists_read_as_prose() {
-        assert_eq!([count(1, "job"), count(1_234_567, "task")], ["1 job", "1,234,567 tasks"]);
         assert_eq!([-0.371, 0.0149, 0.0003, 0.997].map(percent), ["37%", "1.5%", "0.03%", "99.7%"]);
         assert_eq!(some_of(["a", "b", "c", "d"]), "a, b, c and d");
         assert_eq!(some_of(["a", "b", "c", "d", "e"]), "a, b, c and 2 more");

@@ -1,4 +1,4 @@
-//! Whole runs spread over cores, with their results taken in order.
+//! Work spread over cores, with its results taken in order.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,6 +11,18 @@ use stagesim_model::Problem;
 const MOST_THREADS: usize = 256;
 /// How far each thread may run ahead of the oldest unfinished item.
 const LEAD_PER_THREAD: usize = 32;
+
+/// Does `aside` on a thread of its own while the caller's does `main`, or afterwards if no thread can be had.
+pub fn side_by_side<A: Send, B>(aside: impl Fn() -> A + Sync, main: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().spawn_scoped(scope, &aside);
+        let second = main();
+        match thread {
+            Ok(thread) => (thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second),
+            Err(_) => (aside(), second),
+        }
+    })
+}
 
 pub(crate) struct Workers(rayon::ThreadPool);
 

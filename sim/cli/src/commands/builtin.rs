@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 use serde_json::json;
-use stagesim_engine::Policies;
+use stagesim_engine::{Catalogue, Policies};
 use stagesim_input::{Diagnostics, Scenario};
 use stagesim_model::Problem;
 

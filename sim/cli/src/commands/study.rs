@@ -1,6 +1,6 @@
 //! The commands that simulate many times: `compare` and `tune`.
 
-use stagesim_engine::{Policies, Trace};
+use stagesim_engine::{Catalogue, Policies, Trace};
 use stagesim_input::Diagnostics;
 use stagesim_model::{Bound, Change, Expectation, Measure, Metric, Model, Problem, Scope};
 use stagesim_report::{CompareReport, Output, Run, SweepRows, TuneReport};

@@ -10,15 +10,13 @@ use wheel::Wheel;
 
 use crate::{JobId, StageId, TaskId, TaskSetId};
 
-/// Everything that can move the simulation.
+/// Everything that can move the simulation, but for the end of a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Event {
     Join(PlaceId),
     Leave(PlaceId),
     /// Dynamic allocation gives the place's executor back.
     Release(PlaceId),
-    /// Void if the attempt has ended otherwise in the meantime.
-    TaskEnd(TaskId),
     Driver(DriverTimer),
     Submit(JobIndex),
     /// A position in the workload's cancellations.
@@ -73,7 +71,6 @@ impl Event {
         match self {
             Self::Join(_) => Phase::Join,
             Self::Leave(_) | Self::Release(_) => Phase::Leave,
-            Self::TaskEnd(_) => Phase::TaskEnd,
             Self::Driver(_) => Phase::Driver,
             Self::Submit(_) => Phase::Submit,
             Self::Cancel(_) | Self::Timeout(_) => Phase::Cancel,
@@ -120,6 +117,11 @@ impl Agenda {
         self.task_ends.push(self.reached.0, time, task);
     }
 
+    #[inline]
+    pub(crate) fn upcoming_task_ends<const N: usize>(&mut self) -> Option<[TaskId; N]> {
+        self.task_ends.upcoming()
+    }
+
     pub(crate) fn plan(&mut self, time: Ms, event: Event) {
         assert!(time >= self.reached.0, "{event:?} is planned in the past");
         let is_timer = matches!(event, Event::Driver(_) | Event::GiveUp(_));
@@ -147,24 +149,36 @@ impl Agenda {
         }
     }
 
-    #[inline]
-    pub(crate) fn pop(&mut self) -> Option<(Ms, Event)> {
-        loop {
-            let other = self.others.peek().map_or((NEVER, Phase::Allocate), |Reverse(next)| (next.0, next.1));
-            let last_time = if other.1 > Phase::TaskEnd { Some(other.0) } else { other.0.checked_sub(1) };
-            if let Some((time, task)) = last_time.and_then(|last| self.task_ends.pop_until(last)) {
-                self.reached = self.reached.max((time, Phase::TaskEnd));
-                return Some((time, Event::TaskEnd(task)));
-            }
-            let Reverse((time, phase, _, event)) = self.others.pop()?;
-            if let Event::Tick(tick) = event {
-                if self.ticks[tick as usize].due != time {
-                    continue;
-                }
-                self.ticks[tick as usize].due = NEVER;
-            }
-            self.reached = self.reached.max((time, phase));
-            return Some((time, event));
+    /// A task end, unless another event comes first. It is void if the attempt has ended otherwise in the meantime.
+    #[inline(always)]
+    pub(crate) fn pop_task_end(&mut self) -> Option<(Ms, TaskId)> {
+        let last_time = match self.others.peek() {
+            Some(Reverse((time, phase, ..))) if *phase < Phase::TaskEnd => time.checked_sub(1)?,
+            Some(Reverse((time, ..))) => *time,
+            None => NEVER,
+        };
+        let (time, task) = self.task_ends.pop_until(last_time)?;
+        self.reached = self.reached.max((time, Phase::TaskEnd));
+        Some((time, task))
+    }
+
+    /// The next event, once [`Self::pop_task_end`] has found none before it.
+    pub(crate) fn pop_other(&mut self) -> Option<(Ms, Event)> {
+        let Reverse((time, phase, _, event)) = self.others.pop()?;
+        if let Event::Tick(tick) = event {
+            self.ticks[tick as usize].due = NEVER;
+        }
+        self.reached = self.reached.max((time, phase));
+        self.drop_void_ticks();
+        Some((time, event))
+    }
+
+    /// A tick that was brought forward leaves its old entry behind. None of those is ever first.
+    fn drop_void_ticks(&mut self) {
+        while let Some(&Reverse((time, _, _, Event::Tick(tick)))) = self.others.peek()
+            && self.ticks[tick as usize].due != time
+        {
+            self.others.pop();
         }
     }
 }
@@ -181,20 +195,19 @@ mod tests {
         agenda.plan(1000, Event::Submit(JobIndex(0)));
         agenda.plan_task_end(1000, TaskId(0));
         agenda.plan(1000, Event::Leave(PlaceId(0)));
-        let order: Vec<_> = std::iter::from_fn(|| agenda.pop()).map(|(_, event)| event).collect();
-        let (first, second) = (Event::Submit(JobIndex(0)), Event::Submit(JobIndex(1)));
-        assert_eq!(
-            order,
-            [Event::Leave(PlaceId(0)), Event::TaskEnd(TaskId(0)), first, second, Event::Tick(Tick::Revive)]
-        );
+        assert_eq!(agenda.pop_task_end(), None);
+        assert_eq!(agenda.pop_other(), Some((1000, Event::Leave(PlaceId(0)))));
+        assert_eq!(agenda.pop_task_end(), Some((1000, TaskId(0))));
+        let rest: Vec<_> = std::iter::from_fn(|| agenda.pop_other()).map(|(_, event)| event).collect();
+        assert_eq!(rest, [Event::Submit(JobIndex(0)), Event::Submit(JobIndex(1)), Event::Tick(Tick::Revive)]);
     }
 
     #[test]
     fn a_tick_that_has_passed_is_not_taken_late() {
         let mut agenda = Agenda::new([100, 1000, 100]);
         agenda.want_tick(Tick::Allocate, 1000);
-        assert_eq!(agenda.pop(), Some((1000, Event::Tick(Tick::Allocate))));
+        assert_eq!(agenda.pop_other(), Some((1000, Event::Tick(Tick::Allocate))));
         agenda.want_tick(Tick::Revive, 1000);
-        assert_eq!(agenda.pop(), Some((2000, Event::Tick(Tick::Revive))));
+        assert_eq!(agenda.pop_other(), Some((2000, Event::Tick(Tick::Revive))));
     }
 }

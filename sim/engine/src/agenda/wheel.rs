@@ -4,7 +4,7 @@
 //! Ends beyond the wheel, and kills, which come out of order, go to a heap beside it.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
 use stagesim_model::Ms;
 
@@ -24,6 +24,10 @@ pub(super) struct Wheel {
     /// The time of the first occupied bucket, or `Ms::MAX`.
     first: Ms,
     overflow: BinaryHeap<Reverse<(Ms, TaskId)>>,
+    /// The next few ends, taken out of their buckets for a look ahead.
+    soon: VecDeque<(Ms, TaskId)>,
+    /// The time of the last of them. A new end that is no later cannot go in a bucket.
+    looked_until: Ms,
 }
 
 #[derive(Clone, Copy)]
@@ -42,13 +46,15 @@ impl Wheel {
             len: 0,
             first: Ms::MAX,
             overflow: BinaryHeap::new(),
+            soon: VecDeque::new(),
+            looked_until: 0,
         }
     }
 
     /// Nothing before `now` is left in the wheel. Among ends after `now`, ids only grow.
     #[inline]
     pub(super) fn push(&mut self, now: Ms, time: Ms, task: TaskId) {
-        if time == now || time - now >= BUCKETS as Ms {
+        if time <= now.max(self.looked_until) || time - now >= BUCKETS as Ms {
             self.overflow.push(Reverse((time, task)));
             return;
         }
@@ -73,14 +79,32 @@ impl Wheel {
     }
 
     /// The earliest end, if it is no later than `last_time`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pop_until(&mut self, last_time: Ms) -> Option<(Ms, TaskId)> {
+        let comes_before = |far: (Ms, TaskId)| match self.soon.front() {
+            Some(near) => *near < far,
+            None => self.first < far.0 || (self.first == far.0 && self.links[self.head() as usize].task < far.1),
+        };
         if let Some(&Reverse(far)) = self.overflow.peek()
-            && (far.0 < self.first || (far.0 == self.first && far.1 < self.links[self.head() as usize].task))
+            && !comes_before(far)
         {
             return (far.0 <= last_time).then(|| self.overflow.pop().map_or(far, |Reverse(end)| end));
         }
+        if !self.soon.is_empty() {
+            return self.soon.pop_front_if(|(time, _)| *time <= last_time);
+        }
         (self.len > 0 && self.first <= last_time).then(|| self.pop_first_bucket())
+    }
+
+    /// The attempts that will probably end next, in order.
+    #[inline]
+    pub(super) fn upcoming<const N: usize>(&mut self) -> Option<[TaskId; N]> {
+        while self.soon.len() < N && self.len > 0 {
+            let end = self.pop_first_bucket();
+            self.soon.push_back(end);
+            self.looked_until = end.0;
+        }
+        (self.soon.len() >= N).then(|| std::array::from_fn(|nth| self.soon[nth].1))
     }
 
     #[inline]
@@ -88,7 +112,7 @@ impl Wheel {
         self.links[self.last[self.first as usize % BUCKETS] as usize].next
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop_first_bucket(&mut self) -> (Ms, TaskId) {
         let (time, bucket) = (self.first, self.first as usize % BUCKETS);
         let (last, head) = (self.last[bucket], self.head());
@@ -124,11 +148,14 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded(256))]
         #[test]
-        fn it_pops_as_a_plain_heap_does(steps in prop::collection::vec((0..4u8, prop_oneof![0..4u64, 8000..8400u64, 0..30_000u64]), 0..400)) {
+        fn it_pops_as_a_plain_heap_does(steps in prop::collection::vec((0..4u8, prop::bool::weighted(0.2), prop_oneof![0..4u64, 8000..8400u64, 0..30_000u64]), 0..400)) {
             let (mut wheel, mut heap, mut now) = (Wheel::new(), BinaryHeap::new(), 0);
-            for (id, (pops, delay)) in steps.into_iter().enumerate() {
+            for (id, (pops, looks, delay)) in steps.into_iter().enumerate() {
                 wheel.push(now, now + delay, TaskId(id as u32));
                 heap.push(Reverse((now + delay, TaskId(id as u32))));
+                if looks {
+                    wheel.upcoming::<3>();
+                }
                 for _ in 1..pops {
                     let expected = heap.pop().map(|Reverse(end)| end);
                     prop_assert_eq!(wheel.pop_until(Ms::MAX), expected);

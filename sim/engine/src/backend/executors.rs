@@ -4,6 +4,7 @@ use stagesim_model::{Cluster, Executor, GpuShare, HostId, Id, IdVec, PlaceId, Ra
 
 use super::profiles::{Limit, Need, ProfileKey};
 use crate::ExecutorId;
+use crate::lookahead::prefetch;
 
 /// Where an executor is: the three keys of a task set's pending lists.
 #[derive(Clone, Copy)]
@@ -37,7 +38,7 @@ pub(crate) struct Executors {
     with_room: Vec<u64>,
     count_with_room: u32,
     fewest_cpus: u32,
-    alive_on_host: IdVec<HostId, u32>,
+    alive_on_host: IdVec<HostId, Vec<ExecutorId>>,
     alive_in_rack: IdVec<RackId, u32>,
     live_cores: u64,
 }
@@ -51,7 +52,7 @@ impl Executors {
             with_room: vec![0; cluster.executors.len().div_ceil(64)],
             count_with_room: 0,
             fewest_cpus,
-            alive_on_host: cluster.hosts.map(|_| 0),
+            alive_on_host: cluster.hosts.map(|_| Vec::new()),
             alive_in_rack: cluster.racks.map(|_| 0),
             live_cores: 0,
         }
@@ -73,7 +74,7 @@ impl Executors {
         });
         self.gpus.push(vec![GpuShare::ONE.0; gpus as usize]);
         self.in_place[place] = Some(site.executor);
-        self.alive_on_host[host] += 1;
+        self.alive_on_host[host].push(site.executor);
         if let Some(rack) = site.rack {
             self.alive_in_rack[rack] += 1;
         }
@@ -92,7 +93,7 @@ impl Executors {
         let state = &mut self.states[executor];
         state.alive = false;
         self.in_place[state.place] = None;
-        self.alive_on_host[state.site.host] -= 1;
+        self.alive_on_host[state.site.host].retain(|other| *other != executor);
         if let Some(rack) = state.site.rack {
             self.alive_in_rack[rack] -= 1;
         }
@@ -217,7 +218,16 @@ impl Executors {
     }
 
     pub(crate) fn any_on_host(&self, host: HostId) -> bool {
-        self.alive_on_host[host] > 0
+        !self.alive_on_host[host].is_empty()
+    }
+
+    pub(crate) fn any_room_on(&self, host: HostId) -> bool {
+        self.alive_on_host[host].iter().any(|executor| self.has_room(*executor))
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_state(&self, executor: ExecutorId) {
+        prefetch(&self.states[executor]);
     }
 
     pub(crate) fn any_in_rack(&self, rack: RackId) -> bool {

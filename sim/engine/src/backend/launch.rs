@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 use stagesim_model::{IdVec, Ms, Rdd, RddId, limits};
 
 use crate::data::{Block, UNKNOWN_WORK, Work};
+use crate::lookahead::prefetch;
 use crate::world::World;
-use crate::{Attempt, ExecutorId, Outcome, TaskId};
+use crate::{Attempt, ExecutorId, Outcome, TaskId, TaskSetId};
 
 #[derive(Default)]
 pub(crate) struct Launcher {
@@ -23,6 +24,8 @@ struct Pace {
     slowdown: f64,
     warm_up: Ms,
     warm_at: Option<Ms>,
+    /// The latest task set to launch here after its own warm-up was over, which spares a look at its [`Recipe`].
+    warm_for: Option<TaskSetId>,
 }
 
 /// What all launches of one task set have in common.
@@ -44,7 +47,7 @@ impl Launcher {
     pub(crate) fn executor_joined(&mut self, executor: ExecutorId, world: &World) {
         let spec = &world.model.cluster.executors[world.trace.executors[executor].place];
         let warm_up = spec.warm_up.unwrap_or(world.model.costs.executor_warm_up);
-        self.executors.push(Pace { slowdown: spec.slowdown, warm_up, warm_at: None });
+        self.executors.push(Pace { slowdown: spec.slowdown, warm_up, warm_at: None, warm_for: None });
     }
 
     /// Fills in the attempt's planned end, and returns how it will end.
@@ -68,8 +71,12 @@ impl Launcher {
         let sent = if costs.launch_delay_us == 0 { now } else { self.send(now, costs.launch_delay_us) };
         let pace = &mut self.executors[attempt.executor];
         let mut start = sent.max(*pace.warm_at.get_or_insert(sent + pace.warm_up));
-        if let Some((warm_up, warm_at)) = recipe.warm_up.as_deref_mut() {
-            start = start.max(*warm_at.entry(attempt.executor).or_insert(sent + *warm_up));
+        if let Some((warm_up, warm_at)) = recipe.warm_up.as_deref_mut()
+            && pace.warm_for != Some(attempt.task_set)
+        {
+            let warm_at = *warm_at.entry(attempt.executor).or_insert(sent + *warm_up);
+            pace.warm_for = Some(attempt.task_set).filter(|_| warm_at <= now);
+            start = start.max(warm_at);
         }
         let computing = if pace.slowdown == 1.0 { work } else { (work as f64 * pace.slowdown).round() as Ms };
         let remote = penalty.saturating_add(*costs.locality_penalty.at(attempt.locality));
@@ -94,6 +101,7 @@ impl Launcher {
     }
 
     /// The outcome and duration of a task whose work has just been measured.
+    #[inline(never)]
     fn fate(&mut self, task: TaskId, block: Block, full: Ms, world: &mut World) -> (Outcome, Ms) {
         if self.work.lacks_input {
             world.missing_inputs.insert(task, Work::first_missing_input(block, world));
@@ -119,10 +127,26 @@ impl Launcher {
         (Outcome::Failed, spec.fail_after.as_ref().map_or(full, |after| after.at(block.partition).max(1)))
     }
 
-    /// The partitions that the attempt caches if it succeeded.
+    /// An attempt that succeeded leaves what it computed in the cache.
+    #[inline(always)]
+    pub(crate) fn ended(&mut self, task: TaskId, world: &mut World) {
+        if !self.to_cache.is_empty() {
+            self.store_blocks(task, world);
+        }
+    }
+
+    #[inline(never)]
+    fn store_blocks(&mut self, task: TaskId, world: &mut World) {
+        if let Some(blocks) = self.to_cache.remove(&task)
+            && let Attempt { outcome: Outcome::Success, executor, .. } = world.trace.tasks[task]
+        {
+            blocks.into_iter().for_each(|block| world.cache.store(block, executor));
+        }
+    }
+
     #[inline]
-    pub(crate) fn ended(&mut self, task: TaskId) -> Option<Vec<Block>> {
-        if self.to_cache.is_empty() { None } else { self.to_cache.remove(&task) }
+    pub(crate) fn prefetch_pace(&self, executor: ExecutorId) {
+        prefetch(&self.executors[executor]);
     }
 }
 

@@ -8,14 +8,15 @@ use crate::agenda::{DriverTimer, Event};
 use crate::allocation::Heard;
 use crate::scheduler::TaskScheduler;
 use crate::world::World;
-use crate::{JobFailure, Outcome, StageId, TaskId, TaskSetOutcome};
+use crate::{JobFailure, Outcome, StageId, TaskId, TaskSetOutcome, Trigger};
 
 /// Failed stages wait this long, so that one resubmission answers a burst of failures (`RESUBMIT_TIMEOUT`).
 const RESUBMIT_DELAY: Ms = 200;
 
 impl DagScheduler {
-    #[inline]
-    pub(super) fn task_succeeded(&mut self, task: TaskId, scheduler: &mut TaskScheduler, world: &mut World) {
+    #[inline(always)]
+    pub(crate) fn task_succeeded(&mut self, task: TaskId, scheduler: &mut TaskScheduler, world: &mut World) {
+        (self.trigger, self.cause) = (Trigger::Task(task), Some(task));
         world.announce(Heard::TaskEnded(task, Outcome::Success));
         let attempt = &world.trace.tasks[task];
         let (partition, executor, run) =
@@ -26,11 +27,11 @@ impl DagScheduler {
             self.outbox.completed.push((stage, partition));
         }
         let is_news = state.set_pending(partition, false);
-        if is_news {
+        if is_news && scheduler.pools.counts_work() {
             state.jobs.iter().for_each(|job| scheduler.pools.add_work(*job, -state.mean_work_ms));
         }
         let is_last = state.pending_count == 0;
-        if let Some(shuffle) = world.trace.stages[stage].shuffle {
+        if let Some(shuffle) = state.shuffle {
             world.outputs.register(shuffle, partition, executor);
             if is_last && state.is_running && !state.is_merging {
                 self.maps_done(stage, task, scheduler, world);

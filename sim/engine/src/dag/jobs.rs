@@ -59,7 +59,9 @@ impl DagScheduler {
         self.claim(last, job, world);
         self.state(last).last_of.push(job);
         world.trace.jobs[job].last_stage = Some(last);
-        scheduler.pools.add_work(job, self.estimate_work(last, world));
+        if scheduler.pools.counts_work() {
+            scheduler.pools.add_work(job, self.estimate_work(last, world));
+        }
         if world.bus.is_some() {
             self.stages_of_job[&job].iter().for_each(|stage| world.announce(Heard::JobNeeds(job, *stage)));
             world.announce(Heard::JobStarted(job));

@@ -14,6 +14,8 @@ use stagesim_model::{IdVec, Key, Model, ShuffleId};
 use self::shape::Shapes;
 use crate::allocation::Heard;
 use crate::backend::Need;
+use crate::data::MapOutputs;
+use crate::lookahead::prefetch;
 use crate::scheduler::{NewTaskSet, TaskScheduler};
 use crate::world::World;
 use crate::{ExecutorId, JobFailure, JobId, StageId, TaskId, Trigger};
@@ -39,6 +41,7 @@ pub(crate) enum DagEvent {
 
 /// A stage that some job still needs.
 struct StageState {
+    shuffle: Option<ShuffleId>,
     /// Ascending.
     jobs: Vec<JobId>,
     children: Vec<StageId>,
@@ -125,7 +128,6 @@ impl DagScheduler {
         }
     }
 
-    #[inline(always)]
     pub(crate) fn handle(&mut self, event: DagEvent, scheduler: &mut TaskScheduler, world: &mut World) {
         self.cause = None;
         match event {
@@ -135,10 +137,7 @@ impl DagScheduler {
             }
             DagEvent::CancelJob(job) => self.cancel_job(job, scheduler, world),
             DagEvent::CancelGroup(cancellation) => self.cancel_group(cancellation, scheduler, world),
-            DagEvent::Succeeded(task) => {
-                (self.trigger, self.cause) = (Trigger::Task(task), Some(task));
-                self.task_succeeded(task, scheduler, world);
-            }
+            DagEvent::Succeeded(task) => self.task_succeeded(task, scheduler, world),
             DagEvent::Failed(task) => {
                 self.cause = Some(task);
                 self.task_failed(task, scheduler, world);
@@ -158,6 +157,19 @@ impl DagScheduler {
                 self.merges_finalized(stage, scheduler, world);
             }
             DagEvent::Relay(heard) => world.announce(heard),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_stage(&self, stage: StageId) {
+        self.stages[stage].as_deref().map(prefetch);
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_partition(&self, stage: StageId, partition: u32, outputs: &MapOutputs) {
+        if let Some(state) = &self.stages[stage] {
+            state.pending.get(partition as usize).map(prefetch);
+            state.shuffle.inspect(|shuffle| outputs.prefetch_writer(*shuffle, partition));
         }
     }
 
@@ -183,7 +195,7 @@ impl DagScheduler {
         scheduler: &mut TaskScheduler,
         world: &mut World,
     ) {
-        self.outbox.task_sets.retain(|set| set.stage != stage);
+        self.outbox.task_sets.retain(|set| set.spec.stage != stage);
         scheduler.kill_stage(stage, outcome, world);
     }
 }

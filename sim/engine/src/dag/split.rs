@@ -140,6 +140,7 @@ impl DagScheduler {
         let shape = self.shapes.of(rdd, &world.model.workload);
         let parents: Vec<StageId> = shape.shuffles.iter().filter_map(|parent| self.stage_of[*parent]).collect();
         let id = self.stages.push(Some(Box::new(StageState {
+            shuffle,
             jobs: Vec::new(),
             children: Vec::new(),
             last_of: Vec::new(),

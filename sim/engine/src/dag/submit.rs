@@ -6,7 +6,7 @@ use stagesim_model::{JobTarget, Parent, RddId, ShuffleId, limits};
 use super::DagScheduler;
 use crate::allocation::Heard;
 use crate::data::{KnownWork, Preferences};
-use crate::scheduler::{NewTaskSet, TaskScheduler};
+use crate::scheduler::{NewTaskSet, TaskScheduler, TaskSetSpec};
 use crate::world::World;
 use crate::{JobFailure, JobId, StageId};
 
@@ -84,8 +84,9 @@ impl DagScheduler {
         let partitions = match shuffle {
             Some(shuffle) => {
                 let missing = world.outputs.missing_maps(shuffle);
-                (state.pending, state.pending_count) = (vec![false; workload.rdds[rdd].partitions as usize], 0);
-                missing.iter().for_each(|partition| _ = state.set_pending(*partition, true));
+                state.pending = vec![false; workload.rdds[rdd].partitions as usize];
+                missing.iter().for_each(|partition| state.pending[*partition as usize] = true);
+                state.pending_count = missing.len() as u32;
                 missing
             }
             None => {
@@ -94,6 +95,7 @@ impl DagScheduler {
                     JobTarget::Result { partitions: Some(some), .. } => {
                         some.iter().copied().filter(is_pending).collect()
                     }
+                    _ if state.pending_count as usize == state.pending.len() => (0..state.pending_count).collect(),
                     _ => (0..workload.rdds[rdd].partitions).filter(is_pending).collect(),
                 }
             }
@@ -112,20 +114,9 @@ impl DagScheduler {
         let shape = self.shapes.of(rdd, workload);
         let preferences = Preferences::of(rdd, &shape.pipeline, &partitions, world);
         let work = KnownWork::of(&shape.pipeline, &partitions, workload);
-        let (trigger, is_map, is_barrier) = (self.trigger, shuffle.is_some(), self.shapes.is_barrier(rdd));
-        self.outbox.task_sets.push(NewTaskSet {
-            stage,
-            attempt,
-            job,
-            trigger,
-            rdd,
-            is_map,
-            is_barrier,
-            need,
-            partitions,
-            preferences,
-            work,
-        });
+        let spec = TaskSetSpec { stage, rdd, is_map: shuffle.is_some(), is_barrier: self.shapes.is_barrier(rdd), need };
+        let trigger = self.trigger;
+        self.outbox.task_sets.push(NewTaskSet { spec, attempt, job, trigger, partitions, preferences, work });
         true
     }
 

@@ -46,3 +46,31 @@ impl KnownWork {
         known
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use stagesim_model::{Model, Rdd};
+
+    use super::*;
+    use crate::data::{Block, Work};
+    use crate::world::World;
+
+    proptest! {
+        #![proptest_config(crate::seeded(128))]
+        #[test]
+        fn it_is_what_each_launch_would_measure(links in prop::collection::vec((any::<u16>(), prop::collection::vec(0..5000u64, 3)), 1..14)) {
+            let rdds = (0..).zip(links).map(|(id, (parents, costs))| Rdd {
+                partitions: 3,
+                parents: (0..id).filter(|parent| parents >> parent & 1 == 1).map(RddId).map(Parent::Narrow).collect(),
+                cost: PerPartition::Each(costs),
+                ..Rdd::default()
+            });
+            let model = Model { workload: Workload { rdds: rdds.collect(), ..Workload::default() }.into(), ..Model::default() };
+            let (world, workload) = (World::new(&model), &model.workload);
+            let (last, partitions) = (RddId(workload.rdds.len() as u32 - 1), [2, 0]);
+            let measure = |partition| Work::default().measure(Block { rdd: last, partition }, Locality::Any, &world).0 as u32;
+            prop_assert_eq!(KnownWork::of(&workload.pipeline(last), &partitions, workload).ms, partitions.map(measure));
+        }
+    }
+}

@@ -1,10 +1,13 @@
 //! Which executor wrote each map output, after Spark's `MapOutputTrackerMaster`.
 
+use std::sync::LazyLock;
+
 use rustc_hash::FxHashMap;
 use stagesim_model::{HostId, IdVec, Key, Model, ShuffleId, Workload};
 
 use crate::ExecutorId;
 use crate::backend::Executors;
+use crate::lookahead::prefetch;
 
 /// Reducers have preferences only below this many maps and reducers (`SHUFFLE_PREF_MAP_THRESHOLD`, `..REDUCE..`).
 const MOST_FOR_PREFERENCES: u32 = 1000;
@@ -55,6 +58,11 @@ impl MapOutputs {
         if let Some(written_by) = &mut self.written_by {
             written_by.entry(writer).or_default().push((shuffle, map));
         }
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_writer(&self, shuffle: ShuffleId, map: u32) {
+        self.shuffles[shuffle].writers.get(map as usize).map(prefetch);
     }
 
     /// From now on its outputs cannot be read, though they stay registered until [`Self::forget_executor`].
@@ -121,20 +129,26 @@ impl MapOutputs {
         workload: &Workload,
         executors: &Executors,
     ) -> Vec<HostId> {
+        const GROUPS: usize = 32;
         let (spec, status) = (&workload.shuffles[shuffle], &self.shuffles[shuffle]);
         if !self.reduce_locality || status.maps.max(spec.partitions) >= MOST_FOR_PREFERENCES {
             return Vec::new();
         }
         let sizes = workload.rdds[spec.rdd].output_bytes.as_ref();
         let size = |map| sizes.map_or(1, |sizes| as_reported((sizes.at(map) / u64::from(spec.partitions)).max(1)));
-        let mut held = FxHashMap::with_capacity_and_hasher(status.writers.len().min(256), Default::default());
-        let mut total = 0;
-        for (map, writer) in (0..).zip(&status.writers).filter(|(_, writer)| **writer != MISSING) {
-            let bytes = size(map);
-            *held.entry(*writer).or_insert(0) += bytes;
-            total += bytes;
+        let outputs = || (0..).zip(&status.writers).filter(|(_, writer)| **writer != MISSING);
+        // A writer's share is at most its group's, and most shuffles have no large group.
+        let group = |writer: &ExecutorId| writer.0 as usize % GROUPS;
+        let mut by_group = [0; GROUPS];
+        outputs().for_each(|(map, writer)| by_group[group(writer)] += size(map));
+        let total: u64 = by_group.iter().sum();
+        let is_large = |bytes: u64| bytes as f64 / total as f64 >= PREFERRED_SHARE;
+        if !by_group.into_iter().max().is_some_and(is_large) {
+            return Vec::new();
         }
-        let large = held.into_iter().filter(|(_, bytes)| *bytes as f64 / total as f64 >= PREFERRED_SHARE);
+        let mut held = FxHashMap::default();
+        outputs().for_each(|(map, writer)| *held.entry(*writer).or_insert(0) += size(map));
+        let large = held.into_iter().filter(|(_, bytes)| is_large(*bytes));
         let mut hosts: Vec<HostId> = large.map(|(writer, _)| executors.site(writer).host).collect();
         hosts.sort_unstable();
         hosts.dedup();
@@ -144,6 +158,9 @@ impl MapOutputs {
 
 /// The driver learns a block's size as one byte, on a scale of powers of 1.1 (`MapStatus`).
 fn as_reported(bytes: u64) -> u64 {
-    let step = (libm::log(bytes as f64) / libm::log(1.1)).ceil().clamp(1.0, 255.0);
-    libm::pow(1.1, step) as u64
+    const BASE: f64 = 1.1;
+    static SIZES: LazyLock<[u64; 256]> =
+        LazyLock::new(|| std::array::from_fn(|step| libm::pow(BASE, step as f64) as u64));
+    static LOG_OF_BASE: LazyLock<f64> = LazyLock::new(|| libm::log(BASE));
+    SIZES[(libm::log(bytes as f64) / *LOG_OF_BASE).ceil().clamp(1.0, 255.0) as usize]
 }

@@ -84,18 +84,28 @@ impl Rank {
     }
 }
 
+/// How much a policy is known to look at. The engine keeps up no more than the hungriest one in use needs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Appetite {
+    /// Its ranks never change, and it admits every task.
+    Nothing,
+    /// It admits every task, too.
+    RunningTasks,
+    Anything,
+}
+
 /// The policies that a mode can name. The default holds FIFO, FAIR, CAPACITY, SRW and EDF.
 #[derive(Clone)]
 pub struct Policies {
-    policies: Vec<Arc<dyn Policy>>,
+    policies: Vec<(Arc<dyn Policy>, Appetite)>,
     infos: Vec<PolicyInfo>,
 }
 
 impl Default for Policies {
     fn default() -> Self {
         Self { policies: Vec::new(), infos: Vec::new() }
-            .with(fifo::Fifo)
-            .with(fair::Fair)
+            .with_appetite(fifo::Fifo, Appetite::Nothing)
+            .with_appetite(fair::Fair, Appetite::RunningTasks)
             .with(capacity::Capacity)
             .with(srw::ShortestRemainingWork)
             .with(edf::EarliestDeadlineFirst)
@@ -105,28 +115,38 @@ impl Default for Policies {
 impl Policies {
     /// Adds a policy, in the place of any that has its name.
     #[must_use]
-    pub fn with(mut self, policy: impl Policy) -> Self {
+    pub fn with(self, policy: impl Policy) -> Self {
+        self.with_appetite(policy, Appetite::Anything)
+    }
+
+    fn with_appetite(mut self, policy: impl Policy, appetite: Appetite) -> Self {
         let info = PolicyInfo { name: policy.name().to_uppercase(), parameters: policy.parameters() };
         if let Some(position) = self.position(&info.name) {
             self.infos.remove(position);
             self.policies.remove(position);
         }
         self.infos.push(info);
-        self.policies.push(Arc::new(policy));
+        self.policies.push((Arc::new(policy), appetite));
         self
     }
 
-    #[doc(hidden)]
-    pub fn infos(&self) -> &[PolicyInfo] {
-        &self.infos
-    }
-
-    pub(crate) fn named(&self, name: &str) -> Option<&dyn Policy> {
-        self.position(name).map(|position| &*self.policies[position])
+    pub(crate) fn named(&self, name: &str) -> Option<(&dyn Policy, Appetite)> {
+        self.position(name).map(|position| (&*self.policies[position].0, self.policies[position].1))
     }
 
     fn position(&self, name: &str) -> Option<usize> {
         self.infos.iter().position(|info| info.name == name)
+    }
+}
+
+/// What readers and reports need of [`Policies`]. A trait, so that it is no part of that type's promised surface.
+pub trait Catalogue {
+    fn infos(&self) -> &[PolicyInfo];
+}
+
+impl Catalogue for Policies {
+    fn infos(&self) -> &[PolicyInfo] {
+        &self.infos
     }
 }
 

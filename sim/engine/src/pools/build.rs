@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use stagesim_model::{DEFAULT_POOL, FIFO, IdVec, Model, PolicyInfo, Problem};
 
 use super::{Node, NodeId, Pool, Pools, ROOT, Ties, Tournament};
-use crate::Policies;
+use crate::policy::Appetite;
+use crate::{Catalogue, Policies};
 
 impl<'m> Pools<'m> {
     pub(crate) fn new(model: &'m Model, policies: &'m Policies) -> Result<Self, Problem> {
@@ -20,6 +21,8 @@ impl<'m> Pools<'m> {
             default_parameters: parse_parameters(defaults, policies)?,
             jobs: IdVec::new(),
             dirty: Vec::new(),
+            contenders: Default::default(),
+            appetite: Appetite::Nothing,
             watched: Default::default(),
             now: 0,
             live_cores: 0,
@@ -64,7 +67,8 @@ impl<'m> Pools<'m> {
         policies: &'m Policies,
     ) -> Result<NodeId, Problem> {
         let mode = &PolicyInfo::find(policies.infos(), mode)?.name;
-        let policy = policies.named(mode).expect("every info has its policy");
+        let (policy, appetite) = policies.named(mode).expect("every info has its policy");
+        self.appetite = self.appetite.max(appetite);
         let id = self.nodes.next_id();
         let mut seat = 0;
         if id != ROOT {
@@ -83,7 +87,7 @@ fn parse_parameters<'a>(
     given
         .map(|(name, text)| {
             let parameter = PolicyInfo::parameter(policies.infos(), name, &[])?;
-            Ok((parameter.name(), parameter.parse(text).map_err(|problem| problem.about(name))?))
+            Ok((parameter.name(), PolicyInfo::parameter_value(parameter, text).map_err(|problem| problem.about(name))?))
         })
         .collect()
 }

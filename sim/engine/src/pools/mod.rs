@@ -13,6 +13,8 @@ use stagesim_model::{Id, IdVec, JobIndex, Model, Ms, ids};
 use tournament::Tournament;
 pub use view::{Child, Claimant};
 
+use crate::lookahead::prefetch;
+use crate::policy::Appetite;
 use crate::{JobId, Policy, StageId, TaskSetId};
 
 ids! {
@@ -33,6 +35,20 @@ pub(crate) enum Standing {
     Idle,
     /// It never will again, and has given up its seat.
     Retired,
+}
+
+impl Standing {
+    fn contends(self) -> bool {
+        matches!(self, Self::Open | Self::Parked)
+    }
+}
+
+/// The task sets that are open or parked. A lone one is first whatever its rank, so it is not ranked again.
+#[derive(Default)]
+struct Contenders {
+    count: u32,
+    /// The exclusive or of their nodes, which names a lone one.
+    ids: u32,
 }
 
 /// One cache line: under FAIR, every task touches a few of these at random.
@@ -107,6 +123,8 @@ pub(crate) struct Pools<'m> {
     default_parameters: Vec<(&'static str, f64)>,
     jobs: IdVec<JobId, JobState>,
     dirty: Vec<NodeId>,
+    contenders: Contenders,
+    appetite: Appetite,
     watched: Watched,
     now: Ms,
     live_cores: u64,
@@ -117,7 +135,12 @@ impl<'m> Pools<'m> {
         self.jobs.push(JobState { spec, submitted, work_left: 0.0, noise: OnceCell::new(), task_sets: Vec::new() });
     }
 
-    #[inline(always)]
+    /// Whether [`Self::add_work`] can matter.
+    #[inline]
+    pub(crate) fn counts_work(&self) -> bool {
+        self.appetite == Appetite::Anything
+    }
+
     pub(crate) fn add_work(&mut self, job: JobId, ms: f64) {
         self.jobs[job].work_left += ms;
         if self.watched.work.get() {
@@ -136,9 +159,6 @@ impl<'m> Pools<'m> {
         let (id, seat) = (self.nodes.next_id(), self.pool_mut(parent).order.take_seat());
         let ties = Ties::of_stage(stage);
         self.nodes.push(Node { standing: Standing::Idle, ..Node::new(id, parent, seat, ties, Some(job)) });
-        if self.pool_mut(parent).order.seats_taken() == 2 {
-            self.touch_all_in(parent);
-        }
         self.jobs[job].task_sets.push(id);
         self.for_each_pool_above(id, |pool| *pool.jobs.entry(job).or_default() += 1);
     }
@@ -156,6 +176,14 @@ impl<'m> Pools<'m> {
         }
         self.nodes[id].standing = standing;
         self.touch(id);
+        if before.contends() != standing.contends() {
+            let Contenders { count, ids } = self.contenders;
+            if standing.contends() && count == 1 {
+                self.touch(NodeId(ids));
+            }
+            self.contenders =
+                Contenders { count: if standing.contends() { count + 1 } else { count - 1 }, ids: ids ^ id.0 };
+        }
         if let (Standing::Retired, Node { parent, seat, job: Some(job), .. }) = (standing, &self.nodes[id]) {
             let (parent, seat, job) = (*parent, *seat, *job);
             self.pool_mut(parent).order.leave_seat(seat);
@@ -180,23 +208,33 @@ impl<'m> Pools<'m> {
 
     #[inline]
     fn count_running(&mut self, set: TaskSetId, tasks: i32, cpus: u32) {
-        let (own, mut has_rivals) = (self.node_of(set), false);
-        let mut id = own;
+        if self.appetite == Appetite::Nothing {
+            return;
+        }
+        let mut id = self.node_of(set);
+        if self.contenders.count > 1 && self.watched.running.get() {
+            self.touch(id);
+        }
         while id != ROOT {
             let node = &mut self.nodes[id];
             node.running_tasks = node.running_tasks.wrapping_add_signed(tasks);
             node.running_cores = node.running_cores.wrapping_add_signed(i64::from(tasks) * i64::from(cpus));
             id = node.parent;
-            has_rivals = has_rivals || self.pools[id.index()].order.seats_taken() > 1;
         }
-        if has_rivals && self.watched.running.get() {
-            self.touch(own);
-        }
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_node(&self, set: TaskSetId) {
+        prefetch(&self.nodes[self.node_of(set)]);
     }
 
     /// The task set itself, or the pool above it, that a policy keeps from starting one more task.
     #[inline]
     pub(crate) fn held_back(&self, set: TaskSetId, cpus: u32) -> Option<NodeId> {
+        if self.appetite == Appetite::Anything { self.ask_policies(set, cpus) } else { None }
+    }
+
+    fn ask_policies(&self, set: TaskSetId, cpus: u32) -> Option<NodeId> {
         let mut node = &self.nodes[self.node_of(set)];
         while node.id != ROOT {
             if !self.pools[node.parent.index()].policy.admits(&Child { pools: self, node }, cpus) {

@@ -34,7 +34,7 @@ impl Pools<'_> {
     #[inline(always)]
     pub(crate) fn rank(&mut self, now: Ms, live_cores: u64) {
         if (self.watched.time.get() && now != self.now) || (self.watched.cores.get() && live_cores != self.live_cores) {
-            self.touch_all_in(ROOT);
+            self.touch_all();
         }
         (self.now, self.live_cores) = (now, live_cores);
         if !self.dirty.is_empty() {
@@ -42,24 +42,27 @@ impl Pools<'_> {
         }
     }
 
+    /// A pool queues up behind the children that changed it, so that it is ranked once for all of them.
+    #[inline(never)]
     fn rank_dirty(&mut self) {
-        while let Some(mut id) = self.dirty.pop() {
-            self.nodes[id].is_dirty = false;
-            while id != ROOT {
-                let node = &self.nodes[id];
-                let parent = node.parent;
-                let pool = &self.pools[parent.index()];
-                // An only child is first whatever its rank. It is ranked when it gets a sibling.
-                if matches!(node.standing, Standing::Open | Standing::Parked) && pool.order.seats_taken() > 1 {
-                    let rank = pool.policy.rank(&Child { pools: self, node });
-                    let tie = if rank.ties_by_name() { node.ties.by_name } else { node.ties.by_age };
-                    self.nodes[id].key =
-                        (rank.sort_key() << TIE_BITS | u128::from(tie)) << NODE_BITS | u128::from(id.0);
-                }
-                self.publish(id);
-                id = parent;
+        let mut next = 0;
+        while let Some(&id) = self.dirty.get(next) {
+            next += 1;
+            let node = &self.nodes[id];
+            let (parent, mut key) = (node.parent, node.key);
+            if node.standing.contends() {
+                let rank = self.pools[parent.index()].policy.rank(&Child { pools: self, node });
+                let tie = if rank.ties_by_name() { node.ties.by_name } else { node.ties.by_age };
+                key = (rank.sort_key() << TIE_BITS | u128::from(tie)) << NODE_BITS | u128::from(id.0);
+            }
+            let node = &mut self.nodes[id];
+            (node.key, node.is_dirty) = (key, false);
+            self.publish(id);
+            if parent != ROOT {
+                self.touch(parent);
             }
         }
+        self.dirty.clear();
     }
 
     /// The first open task set that has not been passed over in this round.
@@ -106,8 +109,8 @@ impl Pools<'_> {
     }
 
     #[cold]
-    pub(super) fn touch_all_in(&mut self, pool: NodeId) {
-        let jobs = self.pools[pool.index()].jobs.keys();
+    fn touch_all(&mut self) {
+        let jobs = self.pools[ROOT.index()].jobs.keys();
         let task_sets: Vec<_> = jobs.flat_map(|job| &self.jobs[*job].task_sets).copied().collect();
         task_sets.into_iter().for_each(|id| self.touch(id));
     }

@@ -24,11 +24,6 @@ impl Tournament {
         })
     }
 
-    #[inline]
-    pub(super) fn seats_taken(&self) -> usize {
-        self.tree.len() / 2 - self.vacant.len()
-    }
-
     pub(super) fn leave_seat(&mut self, seat: u32) {
         self.set(seat, ABSENT);
         self.vacant.push(seat);
@@ -42,7 +37,8 @@ impl Tournament {
         }
         let tree = &mut self.tree[..=at | 1];
         while at > 1 {
-            key = key.min(tree[at ^ 1]);
+            let rival = tree[at ^ 1];
+            key = std::hint::select_unpredictable(rival < key, rival, key);
             at /= 2;
             tree[at] = key;
         }

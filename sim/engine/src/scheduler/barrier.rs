@@ -14,14 +14,14 @@ impl TaskScheduler<'_> {
         });
         let slots: u64 =
             on_offer.map(|site| u64::from(world.executors.free_slots(site.executor, &set.spec.need))).sum();
-        slots >= set.spec.partitions.len() as u64
+        slots >= set.task_count() as u64
     }
 
     /// Ends a barrier stage's turn in which some of its tasks got a slot.
     pub(super) fn launch_all_or_none(&mut self, set: &mut TaskSet, world: &mut World) {
         let mut bookings = std::mem::take(&mut self.reserved);
         bookings.sort_by_key(|booking| booking.pick.index);
-        let all_placed = bookings.len() == set.spec.partitions.len();
+        let all_placed = bookings.len() == set.task_count();
         if !all_placed {
             // Queuing them again reorders the lists, so the next round may place them otherwise.
             self.outlook.retry(bookings.len() as u64);

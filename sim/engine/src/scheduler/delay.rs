@@ -35,7 +35,8 @@ impl Levels {
     /// The best level that is no better than `level`.
     #[inline]
     pub(super) fn from(self, level: Locality) -> Locality {
-        Locality::ALL[level as usize + (self.0 >> level as u8).trailing_zeros() as usize]
+        let no_better = self.0 & (u8::MAX << level as u8);
+        Locality::ALL[(no_better | 1 << Locality::Any as u8).trailing_zeros() as usize]
     }
 
     #[inline]

@@ -18,6 +18,7 @@ pub(super) struct Health {
     /// Each with the last instant of its exclusion.
     executors: BTreeMap<ExecutorId, (HostId, Ms)>,
     hosts: BTreeMap<HostId, Ms>,
+    next_expiry: Option<Ms>,
 }
 
 impl Health {
@@ -29,6 +30,7 @@ impl Health {
             failures: BTreeMap::new(),
             executors: BTreeMap::new(),
             hosts: BTreeMap::new(),
+            next_expiry: None,
         })
     }
 
@@ -45,6 +47,7 @@ impl Health {
             let host = world.executors.site(executor).host;
             self.failures.remove(&executor);
             self.executors.insert(executor, (host, until));
+            self.next_expiry.get_or_insert(until + 1);
             world.note(Note::ExecutorExcluded(executor, None));
             let on_host = self.executors.values().filter(|(other, _)| *other == host).count();
             if on_host >= self.executors_per_host && !self.hosts.contains_key(&host) {
@@ -60,12 +63,16 @@ impl Health {
 
     /// Spark does this at the start of each offer round, and at no other time.
     pub(super) fn expire(&mut self, now: Ms) {
-        self.executors.retain(|_, (_, until)| *until >= now);
-        self.hosts.retain(|_, until| *until >= now);
+        if self.next_expiry.is_some_and(|time| time <= now) {
+            self.executors.retain(|_, (_, until)| *until >= now);
+            self.hosts.retain(|_, until| *until >= now);
+            let ends = self.executors.values().map(|(_, until)| until).chain(self.hosts.values());
+            self.next_expiry = ends.min().map(|until| until + 1);
+        }
     }
 
     pub(super) fn next_expiry(&self) -> Option<Ms> {
-        self.executors.values().map(|(_, until)| until).chain(self.hosts.values()).min().map(|until| until + 1)
+        self.next_expiry
     }
 
     pub(super) fn bars(&self, site: Site) -> bool {

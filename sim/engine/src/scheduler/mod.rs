@@ -12,6 +12,7 @@ mod results;
 mod round;
 mod speculation;
 mod stall;
+mod task;
 mod task_set;
 mod turn;
 mod unschedulable;
@@ -28,10 +29,11 @@ use self::offers::Lineup;
 use self::parking::Parking;
 use self::round::Outlook;
 use self::speculation::{Speculation, SpeculationRules};
-pub(crate) use self::task_set::NewTaskSet;
 use self::task_set::{Life, TaskSet};
+pub(crate) use self::task_set::{NewTaskSet, TaskSetSpec};
 use self::turn::Booking;
 use crate::backend::{GpuClaim, Launcher, Site};
+use crate::lookahead::prefetch;
 use crate::pools::{NodeId, Pools, Standing};
 use crate::world::World;
 use crate::{Declines, ExecutorId, Policies, StageId, TaskId, TaskSetId, TaskSetOutcome, TaskSetRun};
@@ -54,10 +56,6 @@ impl Rules {
     #[inline]
     fn lists_declines(&self, id: TaskSetId) -> bool {
         self.declines == Declines::All || self.declines == Declines::Of(id)
-    }
-
-    fn parks(&self, set: &TaskSet) -> bool {
-        self.exclusion.is_none() && !set.spec.is_barrier && !self.lists_declines(set.id)
     }
 }
 
@@ -120,31 +118,51 @@ impl<'m> TaskScheduler<'m> {
     }
 
     #[inline]
-    pub(crate) fn has_running_tasks(&self) -> bool {
-        self.running > 0
+    pub(crate) fn running_tasks(&self) -> u64 {
+        self.running
+    }
+
+    #[inline]
+    pub(crate) fn live_task_sets(&self) -> usize {
+        self.live.len()
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_task_set(&self, id: TaskSetId, executor: ExecutorId) {
+        self.sets[id].as_deref().map(prefetch);
+        self.pools.prefetch_node(id);
+        self.launcher.prefetch_pace(executor);
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_task(&self, id: TaskSetId, index: u32, site: Site) {
+        if let Some(set) = &self.sets[id] {
+            set.prefetch_task(index);
+        }
+        self.parking.prefetch_tickets(site);
     }
 
     /// Takes over a task set, which waits for [`Self::admit`].
-    pub(crate) fn prepare(&mut self, spec: NewTaskSet, world: &mut World) -> TaskSetId {
-        let tasks = spec.partitions.len() as u32;
+    pub(crate) fn prepare(&mut self, new: NewTaskSet, world: &mut World) -> TaskSetId {
+        let tasks = new.partitions.len() as u32;
         let id = world.trace.task_sets.push(TaskSetRun {
-            stage: spec.stage,
-            attempt: spec.attempt,
-            job: spec.job,
+            stage: new.spec.stage,
+            attempt: new.attempt,
+            job: new.job,
             tasks,
-            preferring: spec.preferences.hosts.partitions_with_any(),
+            preferring: new.preferences.hosts.partitions_with_any(),
             held: false,
-            trigger: spec.trigger,
+            trigger: new.trigger,
             created: world.now,
             submitted: world.now,
             finished: world.now,
             outcome: TaskSetOutcome::Aborted,
         });
-        self.pools.add_task_set(spec.stage, spec.job);
+        self.pools.add_task_set(new.spec.stage, new.job);
         self.parking.add_task_set();
-        self.live.insert((spec.stage, id));
-        let speculation = self.rules.speculation.as_ref().and_then(|rules| Speculation::new(&spec, rules, world));
-        self.sets.push(Some(Box::new(TaskSet::new(id, spec, speculation, world))))
+        self.live.insert((new.spec.stage, id));
+        let speculation = self.rules.speculation.as_ref().and_then(|rules| Speculation::new(&new, rules, world));
+        self.sets.push(Some(Box::new(TaskSet::new(id, new, speculation, world))))
     }
 
     /// The task set enters its pool, in the place of any earlier attempt of its stage (`submitTasks`).
@@ -161,6 +179,7 @@ impl<'m> TaskScheduler<'m> {
         self.revive(world);
     }
 
+    #[inline(never)]
     pub(crate) fn executor_joined(&mut self, executor: ExecutorId, world: &mut World) {
         self.launcher.executor_joined(executor, world);
         self.parking.add_executor();

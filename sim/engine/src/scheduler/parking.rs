@@ -9,10 +9,64 @@ use std::collections::BinaryHeap;
 
 use stagesim_model::{Cluster, HostId, IdVec, Locality, Ms, RackId};
 
+use super::TaskScheduler;
+use super::offers::Offer;
 use super::task_set::TaskSet;
-use crate::backend::Site;
+use super::turn::Turn;
+use crate::backend::{Executors, Site};
+use crate::lookahead::prefetch;
+use crate::pools::Standing;
 use crate::world::World;
 use crate::{ExecutorId, TaskSetId};
+
+/// A task set that wants most executors is cheaper to leave open, so a few declined ones do not park it.
+const IDLE_TURNS_TO_PARK: u8 = 3;
+
+impl TaskScheduler<'_> {
+    /// After a turn in which the task set declined, ran out of tasks or was parked.
+    #[inline(never)]
+    pub(super) fn park_or_wake(&mut self, id: TaskSetId, turn: &Turn, offer: Offer, world: &mut World) {
+        let Some(set) = self.sets[id].as_deref_mut() else { return };
+        let was_parked = self.pools.standing(id) == Standing::Parked;
+        let is_plain = self.rules.lists_declines(id);
+        if let Some(deadline) = set.delay.deadline().filter(|_| turn.declined) {
+            self.outlook.may_change_at(if is_plain { world.now } else { deadline });
+        }
+        let can_rest = !(is_plain || self.rules.exclusion.is_some() || set.spec.is_barrier || turn.held.is_some())
+            && set.is_schedulable()
+            && (self.rules.legacy_reset || !set.delay.undeclined)
+            && is_settled(set, world);
+        if can_rest && was_parked && set.delay.level == turn.level_before {
+            if let (Offer::One(executor), true) = (offer, turn.declined) {
+                self.parking.lose_interest(id, world.executors.site(executor));
+            }
+        } else if can_rest && turn.declined && is_ground_to_park(offer, set.idle_turns, world) {
+            if was_parked {
+                self.parking.wake(id);
+            }
+            self.parking.park(set, world);
+            self.pools.set_standing(id, Standing::Parked);
+        } else {
+            self.reconsider(id);
+        }
+    }
+}
+
+/// Whether declining an offer would leave the task set as it is, until its wait runs out.
+#[inline]
+fn is_settled(set: &mut TaskSet, world: &World) -> bool {
+    let holds_out = match set.delay.deadline() {
+        Some(deadline) => world.now < deadline && set.waits_for(set.delay.level, &world.model.cluster),
+        None => set.waiting() == 0 && set.pending.all().is_empty(),
+    };
+    holds_out && !set.wants_copies() && !(reach(set) >= Locality::NoPref && set.pending.has_unplaced_entries())
+}
+
+/// A task set may be parked only if no executor outside the offer has room.
+fn is_ground_to_park(offer: Offer, idle_turns: u8, world: &World) -> bool {
+    offer == Offer::All
+        || (idle_turns >= IDLE_TURNS_TO_PARK && world.executors.count_with_room() == u32::from(offer.has_room(world)))
+}
 
 /// One stay of one task set. It is void once the task set's count of stays has moved on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,17 +104,7 @@ impl Parking {
         self.by_executor.push(Vec::new());
     }
 
-    /// Whether declining an offer would leave the task set as it is, until its wait runs out.
-    #[inline]
-    pub(super) fn is_settled(set: &mut TaskSet, world: &World) -> bool {
-        let holds_out = match set.delay.deadline() {
-            Some(deadline) => world.now < deadline && set.waits_for(set.delay.level, &world.model.cluster),
-            None => set.waiting() == 0 && set.pending.all().is_empty(),
-        };
-        holds_out && !set.wants_copies() && !(reach(set) >= Locality::NoPref && set.pending.has_unplaced_entries())
-    }
-
-    pub(super) fn park(&mut self, set: &mut TaskSet, world: &World) {
+    fn park(&mut self, set: &mut TaskSet, world: &World) {
         let ticket = Ticket { set: set.id, stay: self.stays[set.id] };
         self.parked += 1;
         let Some(deadline) = set.delay.deadline() else { return };
@@ -71,7 +115,7 @@ impl Parking {
             set.pending.places_in_use(reach).for_each(|id| self.by_executor[ExecutorId(id)].push(ticket));
             return;
         }
-        for host in set.pending.places_in_use(Locality::NodeLocal).map(HostId) {
+        for host in set.pending.hosts_in_use() {
             if world.executors.any_on_host(host) && (reach < Locality::RackLocal || cluster.hosts[host].rack.is_none())
             {
                 self.by_host[host].push(ticket);
@@ -104,19 +148,27 @@ impl Parking {
         self.deadlines.peek().filter(|_| self.parked > 0).map(|Reverse((time, _))| *time)
     }
 
-    /// Appends the parked task sets that may want the site.
+    /// Appends the parked task sets that may want the executor.
     #[inline]
-    pub(super) fn interested_in(&mut self, site: Site, found: &mut Vec<TaskSetId>) {
+    pub(super) fn interested_in(&mut self, executor: ExecutorId, executors: &Executors, found: &mut Vec<TaskSetId>) {
         if self.parked > 0 {
-            self.retain_at(site, |set| {
+            self.retain_at(executors.site(executor), |set| {
                 found.push(set);
                 true
             });
         }
     }
 
+    #[inline]
+    pub(super) fn prefetch_tickets(&self, site: Site) {
+        if self.parked > 0 {
+            self.by_host[site.host].first().map(prefetch);
+            prefetch(&self.by_executor[site.executor]);
+        }
+    }
+
     /// The task set has declined the site, and its lists only shrink while it stays.
-    pub(super) fn lose_interest(&mut self, set: TaskSetId, site: Site) {
+    fn lose_interest(&mut self, set: TaskSetId, site: Site) {
         self.retain_at(site, |other| other != set);
     }
 

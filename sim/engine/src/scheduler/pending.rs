@@ -3,7 +3,7 @@
 //! A task is on every list that suits it, and lists are taken from the end. A launch leaves its other entries behind,
 //! to be dropped when they are met.
 
-use stagesim_model::{Cluster, HostId, Locality, RackId};
+use stagesim_model::{Cluster, HostId, Id, Locality, Locations, RackId};
 
 use super::place_lists::{PlaceLists, Verdict, take_from};
 use crate::ExecutorId;
@@ -17,6 +17,7 @@ pub(super) struct Pending {
     /// Most task sets never reach their racks, so these are filled on first use.
     by_rack: PlaceLists,
     racks_filled: bool,
+    all_racked: bool,
     no_preference: Vec<u32>,
     all: Vec<u32>,
     /// By level: whether every task is on one of its lists.
@@ -27,12 +28,14 @@ impl Pending {
     /// Lists for tasks with these preferences, with no task on them yet.
     pub(super) fn empty(preferences: &Preferences, cluster: &Cluster) -> Self {
         let by_host = PlaceLists::new(preferences.hosts.all().iter().map(|host| host.0));
-        let racks = by_host.known().filter_map(|host| cluster.hosts[HostId(host)].rack);
+        let mut racks: Vec<_> = by_host.known().map(|host| cluster.hosts[HostId(host)].rack).collect();
+        racks.dedup();
         Self {
             by_executor: PlaceLists::new(preferences.executors.all().iter().map(|executor| executor.0)),
-            by_rack: PlaceLists::new(racks.map(|rack| rack.0)),
+            by_rack: PlaceLists::new(racks.iter().flatten().map(|rack| rack.0)),
             by_host,
             racks_filled: true,
+            all_racked: !racks.contains(&None),
             ..Self::default()
         }
     }
@@ -45,31 +48,28 @@ impl Pending {
             return pending;
         }
         pending.racks_filled = false;
-        pending.by_host.reserve(preferences.hosts.all().len());
-        (0..tasks).rev().for_each(|task| pending.add_below_racks(task, preferences));
+        fill(&mut pending.by_executor, &preferences.executors);
+        fill(&mut pending.by_host, &preferences.hosts);
+        if preferences.hosts.partitions_with_any() < tasks {
+            pending.no_preference = (0..tasks).rev().filter(|task| preferences.hosts.at(*task).is_empty()).collect();
+        }
         let all_cached = preferences.executors.partitions_with_any() == tasks;
         let all_placed = pending.no_preference.is_empty();
-        let all_racked = pending.by_host.known().all(|host| cluster.hosts[HostId(host)].rack.is_some());
-        pending.covers_all = [all_cached, all_placed, false, all_placed && all_racked, true];
+        pending.covers_all = [all_cached, all_placed, false, all_placed && pending.all_racked, true];
         pending
     }
 
     pub(super) fn add(&mut self, task: u32, preferences: &Preferences, cluster: &Cluster) {
         self.fill_racks(cluster);
-        self.add_below_racks(task, preferences);
-        for rack in preferences.hosts.at(task).iter().filter_map(|host| cluster.hosts[*host].rack) {
-            self.by_rack.push(rack.0, task);
-        }
-        self.all.push(task);
-    }
-
-    #[inline(always)]
-    fn add_below_racks(&mut self, task: u32, preferences: &Preferences) {
         preferences.executors.at(task).iter().for_each(|executor| self.by_executor.push(executor.0, task));
         match preferences.hosts.at(task) {
             [] => self.no_preference.push(task),
             hosts => hosts.iter().for_each(|host| self.by_host.push(host.0, task)),
         }
+        for rack in preferences.hosts.at(task).iter().filter_map(|host| cluster.hosts[*host].rack) {
+            self.by_rack.push(rack.0, task);
+        }
+        self.all.push(task);
     }
 
     /// A rack's list starts as its hosts' lists joined in file order. What they have lost since is out of date anyway.
@@ -81,13 +81,15 @@ impl Pending {
     }
 
     fn join_host_lists(&mut self, cluster: &Cluster) {
-        let mut from_the_top = Vec::new();
-        for (host, tasks) in self.by_host.in_use() {
+        let mut joined = Vec::new();
+        for (host, from_the_top) in self.by_host.in_use() {
             if let Some(rack) = cluster.hosts[HostId(host)].rack {
-                from_the_top.extend(tasks);
-                from_the_top.drain(..).rev().for_each(|task| self.by_rack.push(rack.0, task));
+                let start = joined.len();
+                joined.extend(from_the_top.map(|task| (rack.0, task)));
+                joined[start..].reverse();
             }
         }
+        self.by_rack.fill(joined.iter().map(|(rack, _)| *rack), joined.iter().copied());
     }
 
     /// The best task for the site, no worse than `worst`, and the level that it is reported at.
@@ -151,6 +153,10 @@ impl Pending {
         }
     }
 
+    pub(super) fn hosts_in_use(&self) -> impl Iterator<Item = HostId> {
+        self.by_host.in_use().map(|(host, _)| HostId(host))
+    }
+
     /// The places of an executor, host or rack level whose lists have entries.
     pub(super) fn places_in_use(&mut self, level: Locality) -> impl Iterator<Item = u32> {
         self.lists_mut(level).in_use().map(|(place, _)| place)
@@ -188,4 +194,11 @@ impl Pending {
             self.all.clear();
         }
     }
+}
+
+/// Puts every task on the lists of its places, the lowest on top.
+fn fill<T: Id>(lists: &mut PlaceLists, places: &Locations<T>) {
+    let number = |place: &T| place.index() as u32;
+    let of_task = |task| places.at(task).iter().map(move |place| (number(place), task));
+    lists.fill(places.all().iter().map(number), (0..places.partitions()).rev().flat_map(of_task));
 }

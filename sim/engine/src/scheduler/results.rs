@@ -9,8 +9,9 @@ use crate::{ExecutorId, JobFailure, Outcome, StageId, TaskId, TaskSetId, TaskSet
 
 impl TaskScheduler<'_> {
     /// The end is recorded, then the executor is offered alone, and only then is the result handled.
-    #[inline]
-    pub(crate) fn task_ended(&mut self, task: TaskId, world: &mut World) {
+    /// True if the attempt succeeded, which the caller passes on to the DAG scheduler.
+    #[inline(always)]
+    pub(crate) fn task_ended(&mut self, task: TaskId, world: &mut World) -> bool {
         let outcome = world.attempts[task].fate;
         let (id, executor) = self.close(task, outcome, world);
         if world.executors.accepts(executor) {
@@ -21,6 +22,7 @@ impl TaskScheduler<'_> {
         } else if self.handle_failure(id, task, world) {
             self.revive(world);
         }
+        outcome == Outcome::Success
     }
 
     #[inline(always)]
@@ -28,9 +30,7 @@ impl TaskScheduler<'_> {
         let attempt = &mut world.trace.tasks[task];
         (attempt.finish, attempt.outcome) = (world.now, outcome);
         let (id, executor) = (attempt.task_set, attempt.executor);
-        if let Some(blocks) = self.launcher.ended(task).filter(|_| outcome == Outcome::Success) {
-            blocks.into_iter().for_each(|block| world.cache.store(block, executor));
-        }
+        self.launcher.ended(task, world);
         let demand = live(&mut self.sets, id).spec.need.demand;
         world.executors.free_cores(executor, demand.cpus);
         if demand.gpus.0 > 0 {
@@ -41,7 +41,7 @@ impl TaskScheduler<'_> {
         (id, executor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn handle_success(&mut self, id: TaskSetId, task: TaskId, world: &mut World) {
         let (set, state) = (live(&mut self.sets, id), world.attempts[task]);
         set.running -= 1;
@@ -53,19 +53,16 @@ impl TaskScheduler<'_> {
         }
         let latest = set.task(state.index).latest_attempt().unwrap_or(task);
         if latest != task || state.previous != task {
-            for other in world.attempts_back_from(latest).filter(|other| world.is_running(*other)).collect::<Vec<_>>() {
-                world.attempts[other].beaten = true;
-                world.kill(other);
-            }
+            kill_other_copies(latest, world);
         }
         set.record_success(state.index);
-        world.dag_events.push_back(DagEvent::Succeeded(task));
         if set.all_succeeded() || set.life == Life::Zombie {
             self.retire(id, TaskSetOutcome::Success, world);
         }
     }
 
     /// True if the task now waits for another slot.
+    #[inline(never)]
     fn handle_failure(&mut self, id: TaskSetId, task: TaskId, world: &mut World) -> bool {
         let (set, index, attempt) = (live(&mut self.sets, id), world.attempts[task].index, world.trace.tasks[task]);
         set.running -= 1;
@@ -86,9 +83,7 @@ impl TaskScheduler<'_> {
                 exclusions.record_failure(id, index, world.executors.site(attempt.executor), world);
                 self.has_exclusions = true;
             }
-            let failures = set.failures.entry(index).or_default();
-            *failures += 1;
-            if *failures >= self.rules.max_failures {
+            if set.record_failure(index) >= self.rules.max_failures {
                 let stage = set.spec.stage;
                 world.dag_events.push_back(DagEvent::Abort(JobFailure::TaskFailures(stage), stage, Some(task)));
                 self.retire(id, TaskSetOutcome::Aborted, world);
@@ -154,6 +149,14 @@ impl TaskScheduler<'_> {
         if let Some(health) = &mut self.health {
             health.executor_removed(executor);
         }
+    }
+}
+
+#[cold]
+fn kill_other_copies(latest: TaskId, world: &mut World) {
+    for other in world.attempts_back_from(latest).filter(|other| world.is_running(*other)).collect::<Vec<_>>() {
+        world.attempts[other].beaten = true;
+        world.kill(other);
     }
 }
 

@@ -4,15 +4,11 @@ use stagesim_model::Ms;
 
 use super::TaskScheduler;
 use super::offers::Offer;
-use super::parking::Parking;
 use super::turn::Turn;
 use crate::agenda::Tick;
 use crate::pools::Standing;
 use crate::world::World;
 use crate::{ExecutorId, TaskSetId};
-
-/// A task set that wants most executors is cheaper to leave open, so one declined executor does not park it.
-const IDLE_TURNS_TO_PARK: u8 = 3;
 
 /// What a round says about the next one, if no event comes between them.
 #[derive(Default)]
@@ -43,18 +39,11 @@ impl Offer {
             Self::All => world.executors.count_with_room() > 0,
         }
     }
-
-    /// A task set may be parked only if no executor outside the offer has room.
-    fn is_ground_to_park(self, idle_turns: u8, world: &World) -> bool {
-        self == Self::All
-            || (idle_turns >= IDLE_TURNS_TO_PARK
-                && world.executors.count_with_room() == u32::from(self.has_room(world)))
-    }
 }
 
 impl TaskScheduler<'_> {
     // The round is inlined into these two, so that each is compiled for its own kind of offer.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn offer(&mut self, executor: ExecutorId, world: &mut World) {
         self.round(Offer::One(executor), world);
     }
@@ -105,7 +94,7 @@ impl TaskScheduler<'_> {
         self.pools.rank(world.now, world.executors.live_cores());
         self.interested.clear();
         match offer {
-            Offer::One(executor) => self.parking.interested_in(world.executors.site(executor), &mut self.interested),
+            Offer::One(executor) => self.parking.interested_in(executor, &world.executors, &mut self.interested),
             Offer::All => self.lineup.begin(world),
         }
         while let Some(id) = self.next_in_turn() {
@@ -122,6 +111,11 @@ impl TaskScheduler<'_> {
     #[inline(always)]
     fn next_in_turn(&mut self) -> Option<TaskSetId> {
         let open = self.pools.first();
+        if self.interested.is_empty() { open } else { self.earlier_of_parked_and(open) }
+    }
+
+    #[inline(never)]
+    fn earlier_of_parked_and(&mut self, open: Option<TaskSetId>) -> Option<TaskSetId> {
         let parked = self.interested.iter().enumerate().min_by(|a, b| self.pools.compare(*a.1, *b.1));
         match parked {
             Some((at, id)) if open.is_none_or(|open| self.pools.compare(*id, open).is_lt()) => {
@@ -146,32 +140,6 @@ impl TaskScheduler<'_> {
         }
         if self.pools.standing(id) == Standing::Parked || turn.declined || !set.is_schedulable() {
             self.park_or_wake(id, turn, offer, world);
-        }
-    }
-
-    fn park_or_wake(&mut self, id: TaskSetId, turn: &Turn, offer: Offer, world: &mut World) {
-        let Some(set) = self.sets[id].as_deref_mut() else { return };
-        let was_parked = self.pools.standing(id) == Standing::Parked;
-        if let Some(deadline) = set.delay.deadline().filter(|_| turn.declined) {
-            self.outlook.may_change_at(if self.rules.lists_declines(id) { world.now } else { deadline });
-        }
-        let can_rest = self.rules.parks(set)
-            && turn.held.is_none()
-            && set.is_schedulable()
-            && (self.rules.legacy_reset || !set.delay.undeclined)
-            && Parking::is_settled(set, world);
-        if can_rest && was_parked && set.delay.level == turn.level_before {
-            if let (Offer::One(executor), true) = (offer, turn.declined) {
-                self.parking.lose_interest(id, world.executors.site(executor));
-            }
-        } else if can_rest && turn.declined && offer.is_ground_to_park(set.idle_turns, world) {
-            if was_parked {
-                self.parking.wake(id);
-            }
-            self.parking.park(set, world);
-            self.pools.set_standing(id, Standing::Parked);
-        } else {
-            self.reconsider(id);
         }
     }
 }

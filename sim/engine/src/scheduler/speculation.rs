@@ -62,8 +62,8 @@ pub(super) struct Speculation {
 }
 
 impl Speculation {
-    pub(super) fn new(spec: &NewTaskSet, rules: &SpeculationRules, world: &World) -> Option<Box<Self>> {
-        let tasks = spec.partitions.len();
+    pub(super) fn new(new: &NewTaskSet, rules: &SpeculationRules, world: &World) -> Option<Box<Self>> {
+        let (spec, tasks) = (&new.spec, new.partitions.len());
         if spec.is_barrier || (tasks == 1 && rules.duration_threshold.is_none()) {
             return None;
         }
@@ -157,7 +157,7 @@ impl TaskSet {
                 next_check = next_check.min(slow_from);
                 continue;
             }
-            let (preferences, cluster) = (&self.spec.preferences, &model.cluster);
+            let (preferences, cluster) = (self.preferences(), &model.cluster);
             speculation.copies.get_or_insert_with(|| Pending::empty(preferences, cluster)).add(
                 index,
                 preferences,

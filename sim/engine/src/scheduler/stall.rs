@@ -11,16 +11,17 @@ impl TaskScheduler<'_> {
     /// `None` if no task set has tasks left.
     pub(crate) fn explain_stall(&self, world: &World) -> Option<Problem> {
         let sets = self.live_sets().into_iter().filter_map(|id| self.sets[id].as_deref());
-        let set = sets.filter(|set| set.life == Life::Active).min_by_key(|set| (set.waiting() == 0, set.spec.job))?;
+        let job_of = |set: &TaskSet| world.trace.task_sets[set.id].job;
+        let set = sets.filter(|set| set.life == Life::Active).min_by_key(|set| (set.waiting() == 0, job_of(set)))?;
         let workload = &world.model.workload;
-        let (rdd, job) = (&workload.rdds[set.spec.rdd].name, &workload.jobs[world.trace.jobs[set.spec.job].spec].name);
+        let (rdd, job) = (&workload.rdds[set.spec.rdd].name, &workload.jobs[world.trace.jobs[job_of(set)].spec].name);
         let Problem { cause, fix } = self.lack(set, world);
         Some(Problem::new(format!("stage {} (`{rdd}`) of job `{job}` {cause}", set.spec.stage), fix))
     }
 
     fn lack(&self, set: &TaskSet, world: &World) -> Problem {
         let (need, executors) = (&set.spec.need, &world.executors);
-        let waiting = format!("has {} of its {} tasks waiting", set.waiting(), set.spec.partitions.len());
+        let waiting = format!("has {} of its {} tasks waiting", set.waiting(), set.task_count());
         let lacking = |what: String, fix: &str| Problem::new(format!("{waiting}, and {what}"), fix);
         if set.waiting() == 0 {
             let cause = "has a task that Spark no longer launches, since an executor on which it had failed was lost";
@@ -43,7 +44,7 @@ impl TaskScheduler<'_> {
             );
         }
         let slots = executors.capacity(need);
-        if set.spec.is_barrier && slots < set.spec.partitions.len() as u64 {
+        if set.spec.is_barrier && slots < set.task_count() as u64 {
             let what = format!("as a barrier stage it needs a slot for each at once, of which {slots} are left");
             return lacking(what, "keep more executors to the end, or use fewer partitions");
         }

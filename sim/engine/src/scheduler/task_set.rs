@@ -8,25 +8,32 @@ use super::exclusion::Exclusions;
 use super::pending::Pending;
 use super::place_lists::Verdict;
 use super::speculation::Speculation;
-use crate::backend::{Need, Recipe, Site};
-use crate::data::{KnownWork, Preferences, UNKNOWN_WORK};
+use super::task::Task;
+use crate::backend::{Executors, Need, Recipe, Site};
+use crate::data::{KnownWork, Preferences};
+use crate::lookahead::prefetch;
 use crate::world::World;
 use crate::{JobId, StageId, TaskId, TaskSetId, Trigger};
 
 /// What the DAG scheduler hands over.
 pub(crate) struct NewTaskSet {
-    pub stage: StageId,
+    pub spec: TaskSetSpec,
     pub attempt: u32,
     pub job: JobId,
     pub trigger: Trigger,
-    pub rdd: RddId,
-    pub is_map: bool,
-    pub is_barrier: bool,
-    pub need: Need,
     /// A task's index is its position here.
     pub partitions: Vec<u32>,
     pub preferences: Preferences,
     pub work: KnownWork,
+}
+
+/// What all its tasks have in common.
+pub(crate) struct TaskSetSpec {
+    pub stage: StageId,
+    pub rdd: RddId,
+    pub is_map: bool,
+    pub is_barrier: bool,
+    pub need: Need,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,43 +45,6 @@ pub(super) enum Life {
     Zombie,
 }
 
-const NO_ATTEMPT: TaskId = TaskId(u32::MAX);
-
-#[derive(Clone, Copy)]
-pub(super) struct Task {
-    latest: TaskId,
-    pub partition: u32,
-    pub known_work: u32,
-    /// Launches that have not failed. Spark can count below zero here, and so do we.
-    pub copies: i8,
-    pub succeeded: bool,
-    pub speculatable: bool,
-    /// A barrier task that has a slot in this round, and launches if all get one.
-    pub reserved: bool,
-}
-
-impl Task {
-    const UNTRIED: Self = Self {
-        latest: NO_ATTEMPT,
-        partition: 0,
-        known_work: UNKNOWN_WORK,
-        copies: 0,
-        succeeded: false,
-        speculatable: false,
-        reserved: false,
-    };
-
-    #[inline]
-    pub(super) fn waits(self) -> bool {
-        (self.copies == 0) & !self.succeeded
-    }
-
-    #[inline]
-    pub(super) fn latest_attempt(self) -> Option<TaskId> {
-        Some(self.latest).filter(|latest| *latest != NO_ATTEMPT)
-    }
-}
-
 /// A task that accepts an offer.
 #[derive(Clone, Copy)]
 pub(super) struct Pick {
@@ -83,50 +53,54 @@ pub(super) struct Pick {
     pub speculative: bool,
 }
 
+/// In this order, because under FAIR each offer may go to another task set: what a turn reads lies together.
+#[repr(C)]
 pub(super) struct TaskSet {
     pub id: TaskSetId,
-    pub spec: NewTaskSet,
-    pub recipe: Recipe,
-    pub life: Life,
-    pub delay: Delay,
-    pub pending: Pending,
-    tasks: Vec<Task>,
     waiting: u32,
     succeeded: u32,
     pub running: u32,
+    pub life: Life,
     /// Turns in a row in which it declined and launched nothing.
     pub idle_turns: u8,
-    pub failures: FxHashMap<u32, u32>,
+    has_failures: bool,
+    pub spec: TaskSetSpec,
+    tasks: Vec<Task>,
+    /// Which tasks wait and are not reserved. Most entries of the lists are out of date, and this tells so cheaply.
+    is_wanted: Vec<bool>,
     pub speculation: Option<Box<Speculation>>,
     /// From the first failure on, if exclusion is enabled.
     pub exclusions: Option<Box<Exclusions>>,
+    pub recipe: Recipe,
+    pub delay: Delay,
+    pub pending: Pending,
+    rare: Box<Rare>,
+}
+
+/// What only failures and speculation need.
+struct Rare {
+    preferences: Preferences,
+    failures: FxHashMap<u32, u32>,
     /// Tasks by partition, made when an earlier attempt of the stage first completes one.
     index_of: FxHashMap<u32, u32>,
 }
 
 impl TaskSet {
-    pub(super) fn new(
-        id: TaskSetId,
-        mut spec: NewTaskSet,
-        speculation: Option<Box<Speculation>>,
-        world: &World,
-    ) -> Self {
-        let (count, cluster) = (spec.partitions.len() as u32, &world.model.cluster);
-        let mut pending = Pending::full(count, &spec.preferences, cluster);
+    pub(super) fn new(id: TaskSetId, new: NewTaskSet, speculation: Option<Box<Speculation>>, world: &World) -> Self {
+        let NewTaskSet { spec, partitions, preferences, work, .. } = new;
+        let (count, cluster) = (partitions.len() as u32, &world.model.cluster);
+        let mut pending = Pending::full(count, &preferences, cluster);
         if spec.is_barrier {
             // A reserved task leaves its host's list while it still waits, so the racks' lists cannot be made later.
             pending.fill_racks(cluster);
         }
-        let work = std::mem::take(&mut spec.work.ms).into_iter().chain(std::iter::repeat(UNKNOWN_WORK));
-        let tasks = spec.partitions.iter().zip(work).map(|(&partition, known_work)| Task {
-            partition,
-            known_work,
-            ..Task::UNTRIED
-        });
+        let mut tasks: Vec<_> = partitions.into_iter().map(|partition| Task { partition, ..Task::UNTRIED }).collect();
+        tasks.iter_mut().zip(work.ms).for_each(|(task, ms)| task.known_work = ms);
         Self {
             id,
-            recipe: Recipe::new(spec.rdd, spec.work.has_penalty, world),
-            tasks: tasks.collect(),
+            recipe: Recipe::new(spec.rdd, work.has_penalty, world),
+            tasks,
+            is_wanted: vec![true; count as usize],
             spec,
             life: Life::Preparing,
             delay: Delay::new(Levels::matching(|_| true), Waits::default(), 0),
@@ -135,10 +109,10 @@ impl TaskSet {
             succeeded: 0,
             running: 0,
             idle_turns: 0,
-            failures: FxHashMap::default(),
+            has_failures: false,
             speculation,
             exclusions: None,
-            index_of: FxHashMap::default(),
+            rare: Box::new(Rare { preferences, failures: FxHashMap::default(), index_of: FxHashMap::default() }),
         }
     }
 
@@ -151,21 +125,36 @@ impl TaskSet {
         self.tasks[index as usize]
     }
 
-    /// Every change to a task goes through here, to keep the counts.
+    pub(super) fn task_count(&self) -> usize {
+        self.tasks.len()
+    }
+
     #[inline]
+    pub(super) fn prefetch_task(&self, index: u32) {
+        prefetch(&self.tasks[index as usize]);
+        prefetch(&self.is_wanted[index as usize]);
+    }
+
+    /// Every change to a task goes through here, to keep the counts.
+    #[inline(always)]
     pub(super) fn update(&mut self, index: u32, change: impl FnOnce(&mut Task)) {
         let task = &mut self.tasks[index as usize];
-        let before = *task;
+        let (waited, had_succeeded) = (task.waits(), task.succeeded);
         change(task);
-        self.waiting = self.waiting + u32::from(task.waits()) - u32::from(before.waits());
-        self.succeeded = self.succeeded + u32::from(task.succeeded) - u32::from(before.succeeded);
+        let (waits, succeeded, reserved) = (task.waits(), task.succeeded, task.reserved);
+        self.is_wanted[index as usize] = waits & !reserved;
+        self.waiting = self.waiting + u32::from(waits) - u32::from(waited);
+        self.succeeded = self.succeeded + u32::from(succeeded) - u32::from(had_succeeded);
     }
 
     /// Counts the launch, and returns the task's attempt before it.
     #[inline]
     pub(super) fn record_launch(&mut self, index: u32, attempt: TaskId) -> Option<TaskId> {
-        let previous = self.task(index).latest_attempt();
-        self.update(index, |task| (task.latest, task.copies) = (attempt, task.copies.saturating_add(1)));
+        let mut previous = None;
+        self.update(index, |task| {
+            previous = task.latest_attempt();
+            (task.latest, task.copies) = (attempt, task.copies.saturating_add(1));
+        });
         self.running += 1;
         previous
     }
@@ -173,14 +162,24 @@ impl TaskSet {
     #[inline]
     pub(super) fn record_success(&mut self, index: u32) {
         self.update(index, |task| task.succeeded = true);
-        if !self.failures.is_empty() {
-            self.failures.remove(&index);
+        if self.has_failures {
+            self.rare.failures.remove(&index);
         }
+    }
+
+    /// How often the task has now failed since it last succeeded.
+    pub(super) fn record_failure(&mut self, index: u32) -> u32 {
+        self.has_failures = true;
+        *self.rare.failures.entry(index).and_modify(|count| *count += 1).or_insert(1)
+    }
+
+    pub(super) fn preferences(&self) -> &Preferences {
+        &self.rare.preferences
     }
 
     pub(super) fn queue_again(&mut self, index: u32, cluster: &Cluster) {
         if self.life != Life::Zombie {
-            self.pending.add(index, &self.spec.preferences, cluster);
+            self.pending.add(index, &self.rare.preferences, cluster);
         }
     }
 
@@ -194,10 +193,11 @@ impl TaskSet {
     }
 
     pub(super) fn index_of(&mut self, partition: u32) -> Option<u32> {
-        if self.index_of.is_empty() {
-            self.index_of = self.spec.partitions.iter().copied().zip(0..).collect();
+        let index_of = &mut self.rare.index_of;
+        if index_of.is_empty() {
+            *index_of = self.tasks.iter().map(|task| task.partition).zip(0..).collect();
         }
-        self.index_of.get(&partition).copied()
+        index_of.get(&partition).copied()
     }
 
     /// All its attempts that `matter`, by id.
@@ -263,20 +263,40 @@ impl TaskSet {
     /// A waiting task for the site at `worst` or better, or else a copy of a slow one (`dequeueTask`).
     #[inline(always)]
     pub(super) fn dequeue(&mut self, site: Site, worst: Locality, world: &World) -> Option<Pick> {
-        let (tasks, cluster) = (&self.tasks, &world.model.cluster);
-        let exclusions = self.exclusions.as_deref();
-        let avoids = |index| exclusions.is_some_and(|exclusions| exclusions.bars_task(index, site));
-        if self.waiting == 0 && exclusions.is_none() {
+        let (is_wanted, cluster) = (&self.is_wanted[..], &world.model.cluster);
+        // It is needed after two other loads, and the lowest tasks go first.
+        is_wanted.first().map(prefetch);
+        let taken = if self.exclusions.is_some() {
+            self.take_unless_barred(site, worst, cluster)
+        } else if self.waiting > 0 {
+            self.pending.take(site, worst, cluster, |index| verdict(false, is_wanted[index as usize]))
+        } else {
             self.pending.drop_entries(worst);
-        } else if let Some((index, locality)) = self.pending.take(site, worst, cluster, |index| {
-            let task = tasks[index as usize];
-            verdict(avoids(index), task.waits() & !task.reserved)
-        }) {
+            None
+        };
+        if let Some((index, locality)) = taken {
             return Some(Pick { index, locality, speculative: false });
         }
         if self.wants_copies() { self.dequeue_copy(site, worst, world) } else { None }
     }
 
+    #[inline(never)]
+    fn take_unless_barred(&mut self, site: Site, worst: Locality, cluster: &Cluster) -> Option<(u32, Locality)> {
+        let (is_wanted, exclusions) = (&self.is_wanted, self.exclusions.as_deref()?);
+        let judge = |index| verdict(exclusions.bars_task(index, site), is_wanted[index as usize]);
+        self.pending.take(site, worst, cluster, judge)
+    }
+
+    /// Whether every executor with room would decline at `worst`, as far as a look at the preferred hosts can tell.
+    pub(super) fn has_no_use_for_room(&self, worst: Locality, executors: &Executors) -> bool {
+        worst <= Locality::NoPref
+            && !self.wants_copies()
+            && !(worst == Locality::NoPref && self.pending.has_unplaced_entries())
+            && self.exclusions.is_none()
+            && !self.pending.hosts_in_use().any(|host| executors.any_room_on(host))
+    }
+
+    #[inline(never)]
     fn dequeue_copy(&mut self, site: Site, worst: Locality, world: &World) -> Option<Pick> {
         let (tasks, exclusions, speculation) = (&self.tasks, self.exclusions.as_deref(), self.speculation.as_mut()?);
         let avoids = |index| exclusions.is_some_and(|exclusions| exclusions.bars_task(index, site));

@@ -95,7 +95,8 @@ impl TaskScheduler<'_> {
                     })
                 }
             };
-            if let Some(pick) = set.dequeue(site, worst, world) {
+            let is_fruitless = turn.fruitless_up_to >= Some(worst);
+            if !is_fruitless && let Some(pick) = set.dequeue(site, worst, world) {
                 if self.rules.legacy_reset && cap != Locality::NoPref {
                     set.delay.restart(pick.locality, world.now);
                 }
@@ -112,11 +113,16 @@ impl TaskScheduler<'_> {
                 if cap == Locality::Any && worst != Locality::Any {
                     list_decline(set, executor, world);
                 }
-            } else if set.wants_nothing() || turn.fruitless_up_to >= Some(worst) {
+            } else if is_fruitless
+                || set.wants_nothing()
+                || (offer == Offer::All
+                    && is_time_to_look(position, world)
+                    && set.has_no_use_for_room(worst, &world.executors))
+            {
                 break;
             }
         }
-        if !launched {
+        if !launched && !self.rules.lists_declines(set.id) {
             turn.fruitless_up_to = turn.fruitless_up_to.max(allowed);
         }
         launched
@@ -172,6 +178,14 @@ impl TaskScheduler<'_> {
     }
 }
 
+/// A look at all preferred hosts pays only against a long lineup, and ever more rarely as the pass goes on.
+#[inline]
+fn is_time_to_look(position: usize, world: &World) -> bool {
+    const FIRST: usize = 16;
+    position >= FIRST && position.is_power_of_two() && world.executors.count_with_room() as usize > 2 * position
+}
+
+#[cold]
 fn list_decline(set: &TaskSet, executor: ExecutorId, world: &mut World) {
     if world.trace.declines.len() as u64 >= limits::TASKS {
         return world.refuse("listed offers", limits::TASKS, "run it without the declined offers");

@@ -6,8 +6,8 @@
 use rustc_hash::FxHashMap;
 use stagesim_model::{Conf, Key, Ms};
 
-use super::set;
 use super::step::{Step, Steps};
+use crate::conf::set;
 use crate::facts::{End, ExecutorNo};
 
 /// Returns whether the log had exclusion at work.

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 use stagesim_model::{Cluster, Conf, Executor, Host, HostId, IdVec, Key, Locality, Ms, limits};
 
-use super::set;
 use super::silence::Backlogs;
 use super::slots::{Timelines, most_at_once};
 use super::stats::median;
 use super::step::Steps;
+use crate::conf::set;
 use crate::damage::Damage;
 use crate::facts::{self, ExecutorNo, Facts};
 

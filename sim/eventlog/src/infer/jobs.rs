@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use stagesim_model::text::counted;
 use stagesim_model::{IdVec, JobIndex, Ms, Problem};
 
-use crate::damage::{Damage, counted};
+use crate::damage::Damage;
 use crate::facts::{self, Facts, Origin, Stage, StageNo};
 
 #[derive(Debug)]

@@ -28,12 +28,12 @@ use costs::Place;
 use executors::Life;
 use graph::Graph;
 use jobs::Job;
-pub(crate) use settings::{is_needed_property, set};
 use slow_hosts::Slowness;
 use stagesim_model::{self as model, Executor, HostId, IdVec, JobIndex, Key, Model, Problem, ProfileId, Recording};
 use step::{Preference, Run};
 
 use crate::assumptions::Unknowns;
+use crate::conf::set;
 use crate::damage::Damage;
 use crate::facts::{End, ExecutorNo, Facts};
 use crate::log::Log;

@@ -1,17 +1,10 @@
 //! The log's scheduling settings, over the defaults of its own Spark version.
 
-use stagesim_model::{Conf, DEFAULT_POOL, FAIR, FIFO, Key, PolicyInfo, Pool, SparkVersion};
+use stagesim_model::{Conf, DEFAULT_POOL, Key, Pool, SparkVersion};
 
+use crate::conf::{ALLOCATION_FILE, MASTER, set};
 use crate::damage::Damage;
 use crate::facts::Facts;
-
-const MASTER: &str = "spark.master";
-const ALLOCATION_FILE: &str = "spark.scheduler.allocation.file";
-
-/// Whether inference reads this property of the application.
-pub(crate) fn is_needed_property(name: &str) -> bool {
-    Key::named(name).is_some() || [MASTER, ALLOCATION_FILE].contains(&name)
-}
 
 pub(super) struct Settings {
     pub conf: Conf,
@@ -51,12 +44,6 @@ pub(super) fn read(facts: &Facts, damage: &mut Damage) -> Settings {
         had_allocation_file,
         instances: facts.property(Key::ExecutorInstances.name()).and_then(|count| count.parse().ok()),
     }
-}
-
-/// Whether the value could be used.
-pub(crate) fn set(conf: &mut Conf, key: Key, value: impl ToString) -> bool {
-    let policies = [FIFO, FAIR].map(|name| PolicyInfo { name: name.into(), parameters: Vec::new() });
-    conf.set(key.name(), &value.to_string(), &policies).is_ok()
 }
 
 /// The release and patch level in free text such as `3.0.1-amzn-0`.

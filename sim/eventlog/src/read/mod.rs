@@ -7,17 +7,18 @@ mod collect;
 mod events;
 mod lines;
 mod lzf;
+mod meter;
 mod parts;
 mod text;
 
-use std::cell::{Cell, RefCell};
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use codec::Content;
 pub(crate) use codec::looks_like_log;
 use lines::Lines;
+use meter::Meter;
 use stagesim_model::Problem;
 use zip::ZipArchive;
 
@@ -168,42 +169,4 @@ pub(crate) fn first_bytes(stream: impl Read) -> Vec<u8> {
 
 fn unreadable(error: io::Error) -> Problem {
     Problem::new(format!("it cannot be read: {error}"), "check the path and its permissions")
-}
-
-/// Counts the bytes that are read as they are stored, and keeps the first error in reading them.
-#[derive(Default)]
-struct Meter {
-    bytes: Cell<u64>,
-    failure: RefCell<Option<Problem>>,
-}
-
-impl Meter {
-    fn on<R>(&self, source: R) -> Metered<'_, R> {
-        Metered { source, meter: self }
-    }
-}
-
-struct Metered<'a, R> {
-    source: R,
-    meter: &'a Meter,
-}
-
-impl<R: Read> Read for Metered<'_, R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let count = self.source.read(out).map_err(|error| {
-            let kind = error.kind();
-            if kind != io::ErrorKind::Interrupted {
-                self.meter.failure.borrow_mut().get_or_insert(unreadable(error));
-            }
-            kind
-        })?;
-        self.meter.bytes.set(self.meter.bytes.get() + count as u64);
-        Ok(count)
-    }
-}
-
-impl<R: Seek> Seek for Metered<'_, R> {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.source.seek(to)
-    }
 }

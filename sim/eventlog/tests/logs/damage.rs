@@ -38,6 +38,12 @@ fn a_cut_last_line_is_dropped_with_the_job_that_it_would_end() {
 }
 
 #[test]
+fn an_end_reason_that_spark_does_not_give_is_counted() {
+    let log = read(two_jobs().text().replacen(r#""Reason":"Success""#, r#""Reason":"success""#, 1));
+    assert_eq!(warnings(&log)[0], "the end reason of 1 task is none that Spark gives");
+}
+
+#[test]
 fn lines_that_are_no_event_are_counted() {
     let mut log = two_jobs();
     let junk = [

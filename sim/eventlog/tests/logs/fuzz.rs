@@ -1,10 +1,10 @@
-//! Seeded fuzzing. `STAGESIM_FUZZ_SECONDS=600 cargo test -p stagesim-eventlog fuzz::lzf` runs one target for longer.
+//! Damaged logs get a model or a message, never a panic. `tests/fuzz` runs these for longer.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use serde_json::{Value, json};
-use stagesim_engine::{Options, Policies, simulate};
+use stagesim_engine::{Catalogue, Options, Policies, simulate};
 use stagesim_model::Source;
 use stagesim_model::random::Stream;
 

@@ -11,9 +11,9 @@ mod packing;
 mod work;
 mod writer;
 
-use stagesim_engine::{Options, Policies, Trace, simulate};
+use stagesim_engine::{Catalogue, Options, Policies, Trace, simulate};
 use stagesim_eventlog::{Log, read_stream};
-use stagesim_model::{Change, JobFigures, Model, Ms, Problem, Rdd, Source};
+use stagesim_model::{Change, Model, Ms, Problem, Rdd, RunTimes, Source};
 
 fn try_read(bytes: impl AsRef<[u8]>) -> Result<Log, Problem> {
     read_stream(bytes.as_ref(), &mut |_| {})
@@ -38,7 +38,7 @@ fn run(log: &Log, settings: &str) -> Trace {
 }
 
 fn busy(log: &Log, settings: &str) -> Ms {
-    JobFigures::of(run(log, settings).jobs.iter().map(|job| (job.submit, job.finish))).busy
+    RunTimes::of(run(log, settings).jobs.iter().map(|job| (job.submit, job.finish))).busy
 }
 
 /// The RDD that the log's stage ends in.

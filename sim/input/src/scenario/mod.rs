@@ -33,6 +33,9 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    /// The limit on a file's size.
+    pub const MOST_BYTES: usize = FILE_BYTES;
+
     /// Reads a TOML or JSON file. The error lists every mistake in it.
     pub fn read(path: &Path, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
         Self::parse(TextFile::read(path, FILE_BYTES)?, policies)

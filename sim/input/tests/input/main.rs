@@ -3,9 +3,9 @@
 mod drawn;
 mod faults;
 mod forms;
+mod fuzz;
 mod limits;
 mod mistakes;
-mod mutations;
 mod round_trip;
 mod schema;
 mod spark_files;
@@ -55,13 +55,7 @@ fn rdd<'m>(model: &'m Model, name: &str) -> &'m Rdd {
     model.workload.rdds.iter().find(|rdd| rdd.name == name).expect("the RDD exists")
 }
 
-/// The same few cases on every run, unless `PROPTEST_CASES` and `PROPTEST_RNG_SEED` ask for others.
+/// The same cases on every run.
 fn seeded(cases: u32) -> Config {
-    let asked = Config::default();
-    Config {
-        cases: if std::env::var_os("PROPTEST_CASES").is_some() { asked.cases } else { cases },
-        rng_seed: if asked.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { asked.rng_seed },
-        failure_persistence: None,
-        ..asked
-    }
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

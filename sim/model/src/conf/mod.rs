@@ -54,7 +54,7 @@ impl Conf {
     pub fn set(&mut self, name: &str, text: &str, policies: &[PolicyInfo]) -> Result<KeyUse, Problem> {
         if let Some(parameter) = name.strip_prefix(POLICY_PREFIX) {
             let parameter = PolicyInfo::parameter(policies, parameter, &[])?;
-            parameter.parse(text)?;
+            PolicyInfo::parameter_value(parameter, text)?;
             self.policy_defaults.insert(parameter.name(), text.trim().into());
             return Ok(KeyUse::Modelled);
         }

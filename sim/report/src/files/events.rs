@@ -6,7 +6,8 @@ use serde::Serialize;
 use stagesim_engine::{ExecutorId, JobId, Note, TaskId, TaskSetId, Trace};
 use stagesim_model::{Model, Ms};
 
-use super::{VERSION, spelling};
+use super::task_events::TaskEvents;
+use super::{CHUNK, VERSION, spelling};
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -26,11 +27,6 @@ enum Event<'a> {
     JobFinished { job_id: u32, outcome: &'a str },
     StageSubmitted { stage_id: u32, stage_attempt: u32, job_id: u32, tasks: u32 },
     StageFinished { stage_id: u32, stage_attempt: u32, outcome: &'a str },
-    TaskLaunched {
-        task_id: u32, stage_id: u32, stage_attempt: u32, partition: u32,
-        executor: &'a str, locality: &'a str, speculative: bool,
-    },
-    TaskFinished { task_id: u32, outcome: &'a str },
     TaskSpeculatable { task_id: u32 },
     ExecutorTarget { executors: u32 },
     ExecutorExcluded { executor: &'a str, stage_id: Option<u32> },
@@ -55,18 +51,26 @@ enum Entry {
 
 pub(crate) fn write(model: &Model, trace: &Trace, out: &mut impl Write) -> io::Result<()> {
     let first = Line { time_ms: 0, event: Event::TraceStarted { version: VERSION, seed: model.seed } };
-    let rest =
-        entries(trace).into_iter().map(|(time_ms, _, entry)| Line { time_ms, event: event(model, trace, entry) });
-    for line in [first].into_iter().chain(rest) {
-        serde_json::to_writer(&mut *out, &line)?;
-        out.write_all(b"\n")?;
+    let (tasks, mut text) = (TaskEvents::new(trace)?, serde_json::to_vec(&first)?);
+    for (time_ms, _, entry) in entries(trace) {
+        text.push(b'\n');
+        if text.len() >= CHUNK {
+            out.write_all(&text)?;
+            text.clear();
+        }
+        match entry {
+            Entry::Launch(id) => tasks.launched(id, &mut text),
+            Entry::TaskEnd(id) => tasks.finished(id, &mut text),
+            _ => serde_json::to_writer(&mut text, &Line { time_ms, event: event(model, trace, entry) })?,
+        }
     }
-    Ok(())
+    text.push(b'\n');
+    out.write_all(&text)
 }
 
 /// The flag puts the end of what took no time after its start.
-fn entries(trace: &Trace) -> Vec<(Ms, bool, Entry)> {
-    let mut entries = Vec::with_capacity(2 * trace.tasks.len() + trace.declines.len());
+fn entries(trace: &Trace) -> impl Iterator<Item = (Ms, bool, Entry)> {
+    let mut entries = Vec::new();
     let mut span = |from: Ms, start: Entry, to: Option<Ms>, end: Entry| {
         entries.push((from, false, start));
         entries.extend(to.map(|to| (to, to == from, end)));
@@ -80,13 +84,25 @@ fn entries(trace: &Trace) -> Vec<(Ms, bool, Entry)> {
     for (id, set) in trace.task_sets.entries() {
         span(set.submitted.min(set.finished), Entry::StageStart(id), Some(set.finished), Entry::StageEnd(id));
     }
-    for (id, task) in trace.tasks.entries() {
-        span(task.launch, Entry::Launch(id), Some(task.finish), Entry::TaskEnd(id));
-    }
     entries.extend(trace.notes.iter().zip(0..).map(|(note, index)| (note.0, false, Entry::Note(index))));
     entries.extend(trace.declines.iter().zip(0..).map(|(offer, index)| (offer.time, false, Entry::Decline(index))));
     entries.sort_unstable();
-    entries
+    let mut ends: Vec<_> =
+        trace.tasks.entries().map(|(id, task)| (task.finish, task.finish == task.launch, id)).collect();
+    ends.sort_unstable_by_key(|&(time, is_instant, id)| {
+        u128::from(time) << 64 | u128::from(is_instant) << 32 | u128::from(id.0)
+    });
+    let ends = ends.into_iter().map(|(time, is_instant, id)| (time, is_instant, Entry::TaskEnd(id)));
+    let launches = trace.tasks.entries().map(|(id, task)| (task.launch, false, Entry::Launch(id)));
+    merged(merged(launches, ends), entries.into_iter())
+}
+
+/// Of two rising sequences.
+fn merged<T: Ord>(first: impl Iterator<Item = T>, second: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+    let (mut first, mut second) = (first.peekable(), second.peekable());
+    std::iter::from_fn(move || {
+        first.next_if(|one| second.peek().is_none_or(|other| one < other)).or_else(|| second.next())
+    })
 }
 
 fn event<'a>(model: &'a Model, trace: &'a Trace, entry: Entry) -> Event<'a> {
@@ -113,20 +129,7 @@ fn event<'a>(model: &'a Model, trace: &'a Trace, entry: Entry) -> Event<'a> {
             let (stage_id, stage_attempt) = stage(id);
             Event::StageFinished { stage_id, stage_attempt, outcome: spelling::stage_outcome(&trace.task_sets[id]) }
         }
-        Entry::Launch(id) => {
-            let task = &trace.tasks[id];
-            let (stage_id, stage_attempt) = stage(task.task_set);
-            Event::TaskLaunched {
-                task_id: id.0,
-                stage_id,
-                stage_attempt,
-                partition: task.partition,
-                executor: name(task.executor),
-                locality: task.locality.name(),
-                speculative: task.speculative,
-            }
-        }
-        Entry::TaskEnd(id) => Event::TaskFinished { task_id: id.0, outcome: trace.tasks[id].outcome.name() },
+        Entry::Launch(_) | Entry::TaskEnd(_) => unreachable!("`TaskEvents` writes these"),
         Entry::Note(index) => match trace.notes[index as usize].1 {
             Note::ExecutorTarget(executors) => Event::ExecutorTarget { executors },
             Note::Speculatable(task) => Event::TaskSpeculatable { task_id: task.0 },

@@ -1,6 +1,7 @@
 //! The files that programs read.
 
 pub(crate) mod events;
+pub(crate) mod partial;
 pub(crate) mod perfetto;
 mod rows;
 pub(crate) mod spark;
@@ -8,7 +9,11 @@ pub(crate) mod spelling;
 pub(crate) mod summary;
 pub(crate) mod sweep;
 pub(crate) mod tables;
+mod task_events;
 pub(crate) mod tasks;
 
 /// Of `summary.json`, `events.jsonl` and all that `--json` prints. New keys and columns leave it as it is.
 pub(crate) const VERSION: u32 = 1;
+
+/// The largest files are put together in memory, so many bytes at a time.
+const CHUNK: usize = 1 << 17;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
-use stagesim_model::{Change, JobFigures, Measure, Scope};
-use stagesim_study::{Causes, Checked, Figures};
+use stagesim_model::{Change, Measure, RunTimes, Scope};
+use stagesim_study::{Causes, Checked, Figures, rounded};
 
 use super::VERSION;
 use crate::Replay;
@@ -60,8 +60,8 @@ struct JobTimes {
     mean_job_ms: u64,
 }
 
-impl From<JobFigures> for JobTimes {
-    fn from(JobFigures { jobs, makespan, busy, mean_job }: JobFigures) -> Self {
+impl From<RunTimes> for JobTimes {
+    fn from(RunTimes { jobs, makespan, busy, mean_job }: RunTimes) -> Self {
         Self { jobs, makespan_ms: makespan, busy_ms: busy, mean_job_ms: mean_job }
     }
 }
@@ -123,11 +123,6 @@ impl From<stagesim_study::Estimate> for Estimate {
     fn from(estimate: stagesim_study::Estimate) -> Self {
         Self { mean: Number(rounded(estimate.mean)), margin: estimate.margin.map(rounded).map(Number) }
     }
-}
-
-/// To the six decimals that a run's metrics have.
-pub(crate) fn rounded(value: f64) -> f64 {
-    if value.abs() < 1e9 { (value * 1e6).round() / 1e6 + 0.0 } else { value }
 }
 
 /// As a flag takes it: `makespan`, `pool.bi.p95`.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use stagesim_engine::{StageId, TaskSetId};
-use stagesim_model::{IdVec, Pool, Recording};
+use stagesim_engine::StageId;
+use stagesim_model::{Pool, Recording};
 use stagesim_study::{Figures, Work, failure_words};
 
 use super::rows::{Field, Rows, fields};
@@ -37,8 +37,7 @@ pub(crate) fn stages(run: &Run, out: impl Write) -> io::Result<()> {
     const OWN: &str = "stage_id,stage_attempt,job_id,name,kind,parents,tasks,submit_ms,first_launch_ms,finish_ms,outcome,\
                        median_task_ms,max_task_ms";
     let (trace, figures) = (run.trace, run.metrics.stages(run.trace));
-    let mut attempts: IdVec<StageId, Vec<TaskSetId>> = trace.stages.map(|_| Vec::new());
-    trace.task_sets.entries().for_each(|(id, set)| attempts[set.stage].push(id));
+    let attempts = trace.task_sets_by_stage();
 
     let mut rows = Rows::with_header(out, OWN.split(',').chain(WORK))?;
     for (id, stage) in trace.stages.entries() {

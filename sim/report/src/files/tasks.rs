@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use stagesim_engine::Trace;
 
+use super::CHUNK;
 use super::rows::{Rows, fields};
 
 const HEADER: &str =
     "task_id,job_id,stage_id,stage_attempt,partition,executor,locality,speculative,launch_ms,finish_ms,outcome\n";
-const CHUNK: usize = 1 << 17;
 
 pub(crate) fn write(trace: &Trace, out: &mut impl Write) -> io::Result<()> {
     let sets = trace.task_sets.map(|set| format!(",{},{},{},", set.job, set.stage, set.attempt));

@@ -132,16 +132,26 @@ fn pack_these(run: &Schedule, order: &[(u32, u32)]) -> io::Result<String> {
 
 /// The groups in use, in the order of the workload's jobs, and the position of each attempt's group among them.
 fn groups(run: &Schedule, order: &[(u32, u32)]) -> (Vec<Group>, Vec<u32>) {
-    let group = |&(_, index): &(u32, u32)| {
-        let set = run.trace.map(|trace| &trace.task_sets[trace.tasks[TaskId(index)].task_set]);
-        (run.bars[index as usize].job.0, set.map(|set| (set.stage.0, set.attempt)))
+    // A group is a task set, or in a recording a job.
+    let all: Vec<Group> = match run.trace {
+        Some(trace) => {
+            trace.task_sets.iter().map(|set| (trace.jobs[set.job].spec.0, Some((set.stage.0, set.attempt)))).collect()
+        }
+        None => run.workload.jobs.ids().map(|job| (job.0, None)).collect(),
     };
-    let each: Vec<Group> = order.iter().map(group).collect();
-    let mut groups = each.clone();
+    let among_all = |&(_, index): &(u32, u32)| match run.trace {
+        Some(trace) => trace.tasks[TaskId(index)].task_set.0 as usize,
+        None => run.bars[index as usize].job.0 as usize,
+    };
+    let each: Vec<usize> = order.iter().map(among_all).collect();
+    let mut is_used = vec![false; all.len()];
+    each.iter().for_each(|group| is_used[*group] = true);
+    let mut groups: Vec<Group> =
+        all.iter().zip(is_used).filter(|(_, is_used)| *is_used).map(|(group, _)| *group).collect();
     groups.sort_unstable();
     groups.dedup();
-    let positions = each.iter().map(|group| groups.partition_point(|other| other < group) as u32).collect();
-    (groups, positions)
+    let positions: Vec<u32> = all.iter().map(|group| groups.partition_point(|other| other < group) as u32).collect();
+    (groups, each.into_iter().map(|group| positions[group]).collect())
 }
 
 fn differences(values: impl Iterator<Item = u32>) -> Vec<u64> {

@@ -181,7 +181,7 @@ impl Printable for ExplainReport<'_> {
             }
         };
         sections.push(self.advice());
-        sections.extend(self.origin.replay.iter().flat_map(|replay| replay.sections(Some(self.run.job_figures()))));
+        sections.extend(self.origin.replay.iter().flat_map(|replay| replay.sections(Some(self.run.times()))));
         terminal::render(&super::document("explain", self.origin, self.answer(), sections))
     }
 

@@ -19,7 +19,7 @@ use stagesim_study::{Checked, Estimate};
 pub use tune::TuneReport;
 
 use crate::document::{Block, Cell, Document, Section};
-pub use crate::files::sweep::SweepRows;
+use crate::text::capitalised;
 use crate::{Origin, text};
 
 /// The two forms in which a command prints its result.
@@ -49,11 +49,6 @@ fn unmet(checked: &[Checked]) -> Option<String> {
 fn not_in_spark(policies: &[String]) -> Option<String> {
     let verb = if policies.len() == 1 { "is a policy" } else { "are policies" };
     (!policies.is_empty()).then(|| format!("{} {verb} that Spark does not have.", policies.join(", ")))
-}
-
-fn capitalised(words: &str) -> String {
-    let mut letters = words.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// Short enough for a table of many columns.

@@ -1,7 +1,7 @@
 //! An event log's recorded figures beside the simulated ones, and how far to trust a prediction.
 
 use stagesim_model::units::show_duration;
-use stagesim_model::{JobFigures, Ms};
+use stagesim_model::{Ms, RunTimes};
 
 use super::signed_percent;
 use crate::document::{Block, Cell, Section, Table};
@@ -13,8 +13,8 @@ fn difference(simulated: Ms, recorded: Ms) -> f64 {
 
 impl Replay<'_> {
     /// The answer of `run`.
-    pub(super) fn headline(&self, run: JobFigures) -> String {
-        let jobs = text::counted(self.recorded.jobs as usize, "job");
+    pub(super) fn headline(&self, run: RunTimes) -> String {
+        let jobs = text::counted(self.recorded.jobs, "job");
         let [simulated, recorded] = [run.makespan, self.recorded.makespan].map(show_duration);
         let change = signed_percent(difference(run.makespan, self.recorded.makespan));
         match self.predicts {
@@ -36,8 +36,8 @@ impl Replay<'_> {
     }
 
     /// `run` is the single run that the report is about, if there is one.
-    pub(super) fn sections<'a>(&self, run: Option<JobFigures>) -> [Section<'a>; 2] {
-        let times = |figures: JobFigures| [figures.makespan, figures.busy, figures.mean_job];
+    pub(super) fn sections<'a>(&self, run: Option<RunTimes>) -> [Section<'a>; 2] {
+        let times = |figures: RunTimes| [figures.makespan, figures.busy, figures.mean_job];
         let predicted = run.filter(|_| self.predicts).map(times);
         let rows = ["Makespan", "Busy time", "Mean job time"].into_iter().enumerate().map(|(index, name)| {
             let recorded = times(self.recorded)[index];

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use stagesim_model::units::show_duration;
 use stagesim_model::{Key, Metric, Problem};
-use stagesim_study::{Checked, causes_headline, failure_words, modes_not_in_spark};
+use stagesim_study::{Checked, causes_headline, failure_words, modes_not_in_spark, side_by_side};
 
 use super::gallery::Gallery;
 use super::{Printable, causes, tables};
 use crate::document::{Block, Section};
 use crate::files::summary::{self, Expectation, Number, Ordered, Settings, Summary};
+use crate::folder::Folder;
 use crate::output::{EVENTS, PERFETTO, RUN_TABLES};
 use crate::plot::{Plot, lines, palette};
 use crate::schedule::Schedule;
@@ -53,7 +54,7 @@ impl<'a> RunReport<'a> {
     pub fn new(origin: &'a Origin<'a>, run: &'a Run<'a>, expectations: &'a [Checked]) -> Self {
         let mut answer = Vec::new();
         if let Some(replay) = &origin.replay {
-            answer.extend([replay.headline(run.job_figures()), replay.trust()]);
+            answer.extend([replay.headline(run.times()), replay.trust()]);
         }
         answer.extend([run.metrics.headline(), causes_headline(&run.causes)]);
         answer.extend(super::unmet(expectations));
@@ -63,33 +64,52 @@ impl<'a> RunReport<'a> {
 
     /// Returns the names of the files.
     pub fn write(&self, mut output: Output) -> Result<Vec<String>, Problem> {
-        let (run, replay, folder) = (self.run, self.origin.replay.as_ref(), &mut output.folder);
-        let [tasks, stages, jobs, pools, executors, causes] = RUN_TABLES;
-        folder.write(tasks, |sink| files::tasks::write(run.trace, sink))?;
+        let (model, trace) = (self.run.model, self.run.trace);
+        let tasks = output.folder.stage(RUN_TABLES[0])?;
+        let (long, short) = side_by_side(
+            || tasks.fill(|sink| files::tasks::write(trace, sink)),
+            || self.write_tables(&mut output.folder),
+        );
+        long.and(short)?;
+        if output.with_events {
+            let events = output.folder.stage(EVENTS)?;
+            let write_events = || events.fill(|sink| files::events::write(model, trace, sink));
+            let (long, short) = side_by_side(write_events, || self.write_pictures(&mut output));
+            long.and(short)?;
+        } else {
+            self.write_pictures(&mut output)?;
+        }
+        output.commit(&self.summary())
+    }
+
+    fn write_tables(&self, folder: &mut Folder) -> Result<(), Problem> {
+        let (run, recording) = (self.run, self.origin.replay.as_ref().map(|replay| replay.recording));
+        let [_, stages, jobs, pools, executors, causes] = RUN_TABLES;
         folder.write(stages, |sink| files::tables::stages(run, sink))?;
-        folder.write(jobs, |sink| files::tables::jobs(run, replay.map(|replay| replay.recording), sink))?;
+        folder.write(jobs, |sink| files::tables::jobs(run, recording, sink))?;
         folder.write(pools, |sink| files::tables::pools(run, sink))?;
         folder.write(executors, |sink| files::tables::executors(run, sink))?;
-        folder.write(causes, |sink| files::tables::causes(run, sink))?;
-        if output.with_events {
-            folder.write(EVENTS, |sink| files::events::write(run.model, run.trace, sink))?;
-        }
+        folder.write(causes, |sink| files::tables::causes(run, sink))
+    }
+
+    fn write_pictures(&self, output: &mut Output) -> Result<(), Problem> {
+        let (run, replay) = (self.run, self.origin.replay.as_ref());
         if output.with_perfetto {
             let schedule = Schedule::simulated(&run.label, run.model, run.trace);
-            folder.write(PERFETTO, |sink| files::perfetto::write(&schedule, run.trace, sink))?;
+            output.folder.write(PERFETTO, |sink| files::perfetto::write(&schedule, run.trace, sink))?;
         }
         if output.is_illustrated() {
             let answer = [self.answer.clone(), vec![self.setup()]].concat();
             let opening = super::document("run", self.origin, answer, self.caveats());
             let (plots, runs) = (self.job_times().into_iter().collect(), std::slice::from_ref(run));
-            Gallery { opening, plots, tables: Vec::new(), runs, replay }.write(&mut output)?;
+            Gallery { opening, plots, tables: Vec::new(), runs, replay }.write(output)?;
         }
-        output.commit(&self.summary())
+        Ok(())
     }
 
     fn setup(&self) -> String {
         let (model, executors) = (self.run.model, &self.run.trace.executors);
-        let cores = text::counted(executors.iter().map(|executor| executor.cores as usize).sum(), "core");
+        let cores = text::counted(executors.iter().map(|executor| u64::from(executor.cores)).sum::<u64>(), "core");
         let how = match executors.iter().any(|executor| executor.left.is_some()) {
             _ if model.is_dynamic() => " in all, as dynamic allocation started and released them",
             true => ", counting those that left",
@@ -116,7 +136,7 @@ impl<'a> RunReport<'a> {
         failures
             .extend(Some(failed.count()).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more, in jobs.csv")));
 
-        let log = self.origin.replay.iter().flat_map(|replay| replay.sections(Some(self.run.job_figures())));
+        let log = self.origin.replay.iter().flat_map(|replay| replay.sections(Some(self.run.times())));
         [super::expectations(self.expectations), Section::new("Failed jobs", [Block::List(failures)])]
             .into_iter()
             .chain(log)
@@ -150,7 +170,7 @@ impl<'a> RunReport<'a> {
         let own = Json {
             seed: model.seed,
             overall: summary::figures(&metrics.overall),
-            busy_ms: self.run.job_figures().busy,
+            busy_ms: self.run.times().busy,
             causes_ms: summary::causes(&causes.iter().copied().sum()),
             pools: metrics.pools.iter().map(|(name, figures)| (name.as_str(), summary::figures(figures))).collect(),
             conf: model.conf.entries().collect(),

@@ -4,12 +4,12 @@ use std::io::Write;
 
 use serde::Serialize;
 use stagesim_model::{Metric, Problem};
-use stagesim_study::{Point, Tuning};
+use stagesim_study::{Point, Tuning, rounded};
 
 use super::gallery::Gallery;
 use super::{Printable, capitalised, estimate_cell, metric_cell};
 use crate::document::{Block, Cell, Section, Table};
-use crate::files::summary::{self, Estimate, Number, Settings, Summary, rounded};
+use crate::files::summary::{self, Estimate, Number, Settings, Summary};
 use crate::files::{spark, sweep};
 use crate::output::CURVE;
 use crate::plot::lines::{self, Tradeoff};

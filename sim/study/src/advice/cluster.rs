@@ -1,13 +1,15 @@
 //! Too few executors or too many, executors that come slowly, and failures that a setting would soften.
 
 use stagesim_engine::{Departure, JobFailure, Outcome};
+use stagesim_model::text::counted;
 use stagesim_model::units::{show_duration, spark_duration};
 use stagesim_model::{Change, Key, Metric, Model, limits};
 
-use super::{Advice, Case, Remedy, Suspicion, WORTHWHILE, advice, failures};
+use super::judge::{advice, failures};
+use super::{Advice, Case, Remedy, Suspicion, WORTHWHILE};
 use crate::metrics::peak;
 use crate::settings::set;
-use crate::words::{count, percent};
+use crate::words::percent;
 use crate::{Cause, Metrics};
 
 /// The share of the time that queueing must take before more executors are worth a thought.
@@ -32,7 +34,7 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
     }
     let gave_up = case.trace.jobs.iter().filter(|job| matches!(job.failure, Some(JobFailure::TaskFailures(_)))).count();
     if gave_up > 0 {
-        let finding = format!("{} failed because a task ran out of attempts", count(gave_up, "job"));
+        let finding = format!("{} failed because a task ran out of attempts", counted(gave_up, "job"));
         suspect(
             "max_failures",
             finding,
@@ -43,7 +45,7 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
         case.trace.executors.iter().filter(|executor| matches!(executor.left, Some((_, Departure::Lost)))).count();
     let refetched = case.trace.tasks.iter().any(|attempt| attempt.outcome == Outcome::FetchFailed);
     if lost > 0 && !conf.flag(Key::ShuffleService) && (refetched || case.suspects(Cause::Retries)) {
-        let finding = format!("map output went with {}, and was computed again", count(lost, "lost executor"));
+        let finding = format!("map output went with {}, and was computed again", counted(lost, "lost executor"));
         suspect("lost_output", finding, vec![setting(set(Key::ShuffleService, true))]);
     }
     found

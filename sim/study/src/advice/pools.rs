@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use stagesim_model::text::counted;
 use stagesim_model::{DEFAULT_POOL, FAIR, FIFO, Key, Model, closest};
 
 use super::{Case, Remedy, Suspicion};
 use crate::Cause;
 use crate::settings::{is_fifo, pool, set, set_pool, slots};
-use crate::words::count;
 
 /// Each misspelt name takes a simulation.
 const MOST_MISSPELT: usize = 5;
@@ -92,7 +92,7 @@ fn min_shares(model: &Model) -> Option<Suspicion> {
     let finding = format!(
         "the minShares add up to {}, but the cluster runs {slots} at once, so they cannot all be met, and weights \
          count for nothing while a pool is below its own",
-        count(claimed, "task")
+        counted(claimed, "task")
     );
     (claimed > slots).then(|| Suspicion {
         topic: "min_shares",

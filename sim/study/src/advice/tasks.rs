@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use stagesim_engine::TaskSetId;
+use stagesim_engine::{Catalogue, TaskSetId};
+use stagesim_model::text::counted;
 use stagesim_model::units::show_duration;
 use stagesim_model::{Key, Ms, PerPartition, RddId};
 
 use super::{Case, Remedy, Suspicion, WORTHWHILE, edits};
 use crate::metrics::peak;
-use crate::words::{count, quoted, some_of};
+use crate::words::{quoted, some_of};
 use crate::{Cause, settings};
 
 /// A task this many times as long as the median of its stage stands out.
@@ -52,7 +53,7 @@ fn name(case: &Case, stage: &Critical) -> String {
 }
 
 fn and_others(stages: &[&Critical]) -> String {
-    if stages.len() > 1 { format!(", as in {}", count(stages.len() - 1, "more stage")) } else { String::new() }
+    if stages.len() > 1 { format!(", as in {}", counted(stages.len() - 1, "more stage")) } else { String::new() }
 }
 
 fn longest_against_median(case: &Case, stage: &Critical) -> String {
@@ -99,12 +100,12 @@ fn few_partitions(case: &Case, stages: &[Critical]) -> Option<Suspicion> {
     let splits = edits::Splits::plan(&case.model.workload, narrow.iter().map(|stage| (stage.rdd, pieces(stage))));
     let narrow: Vec<_> = narrow.into_iter().filter(|stage| splits.pieces(stage.rdd) > 1).collect();
     let worst = *narrow.first()?;
-    let (had, slots) = (count(partitions(worst), "partition"), count(slots(worst), "slot"));
+    let (had, slots) = (counted(partitions(worst), "partition"), counted(slots(worst), "slot"));
     let finding =
         format!("there are too few partitions: {} has {had} for {slots}{}", name(case, worst), and_others(&narrow));
     let likewise = if narrow.len() > 1 { ", and the others split likewise" } else { "" };
     let words =
-        format!("{} there{likewise},", count(partitions(worst) * u64::from(splits.pieces(worst.rdd)), "partition"));
+        format!("{} there{likewise},", counted(partitions(worst) * u64::from(splits.pieces(worst.rdd)), "partition"));
     let remedy = Remedy::to_workload(words, move |workload| splits.apply(workload));
     Some(Suspicion { topic: "few_partitions", finding, remedies: vec![remedy], is_slip: false })
 }

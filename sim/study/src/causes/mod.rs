@@ -8,7 +8,7 @@ mod waits;
 use std::iter::Sum;
 use std::ops::Index;
 
-pub(crate) use path::{Leg, Paths, ancestry, task_sets_by_stage};
+pub(crate) use path::{Leg, Paths};
 use stagesim_engine::{JobId, Trace};
 use stagesim_model::{IdVec, Model, Ms};
 pub(crate) use waits::{blame, resolve};

@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashSet;
 use stagesim_engine::{JobFailure, JobId, Outcome, StageId, TaskId, TaskSetId, Trace, Trigger};
 use stagesim_model::{IdVec, Ms};
 
@@ -176,25 +175,7 @@ impl<'a> Paths<'a> {
     }
 
     fn task_sets_below(&self, last: StageId) -> Vec<TaskSetId> {
-        let by_stage = self.sets_by_stage.get_or_init(|| task_sets_by_stage(self.trace));
-        ancestry(self.trace, last).into_iter().flat_map(|stage| by_stage[stage].iter().copied()).collect()
+        let by_stage = self.sets_by_stage.get_or_init(|| self.trace.task_sets_by_stage());
+        self.trace.ancestry(last).into_iter().flat_map(|stage| by_stage[stage].iter().copied()).collect()
     }
-}
-
-pub(crate) fn task_sets_by_stage(trace: &Trace) -> IdVec<StageId, Vec<TaskSetId>> {
-    let mut lists = trace.stages.map(|_| Vec::new());
-    trace.task_sets.entries().for_each(|(id, set)| lists[set.stage].push(id));
-    lists
-}
-
-/// The stage and all that it descends from, by id.
-pub(crate) fn ancestry(trace: &Trace, last: StageId) -> Vec<StageId> {
-    let mut seen: FxHashSet<StageId> = [last].into_iter().collect();
-    let (mut stages, mut visited) = (vec![last], 0);
-    while let Some(stage) = stages.get(visited).copied() {
-        stages.extend(trace.stages[stage].parents.iter().filter(|parent| seen.insert(**parent)));
-        visited += 1;
-    }
-    stages.sort_unstable();
-    stages
 }

@@ -1,5 +1,6 @@
 //! The variants of a sweep: every combination of one choice from each axis, made when asked for.
 
+use stagesim_engine::Catalogue;
 use stagesim_model::{Change, KeyUse, Model, PolicyInfo, Problem, Variant};
 
 use super::Axis;

@@ -13,11 +13,11 @@ use std::sync::{Arc, OnceLock};
 pub use alternatives::alternatives;
 pub(crate) use grid::{Grid, position};
 pub use result::{Axis, Comparison, Row, Summary, VariantSummary};
+use stagesim_model::text::counted;
 use stagesim_model::{Change, Key, Measure, Metric, Model, Problem, Variant};
 use standings::Standings;
 use tally::{Outcome, Tally};
 
-use crate::words::count;
 use crate::workers::Workers;
 use crate::{Figures, Setup, Slowdowns, expect, settings};
 
@@ -189,9 +189,9 @@ fn check_size(variants: usize, seeds: u32) -> Result<(), Problem> {
     let (limit, fix) = if seeds == 0 {
         return Err(Problem::new("a comparison needs a seed", "give --seeds 1 or more"));
     } else if variants > MOST_VARIANTS {
-        (count(MOST_VARIANTS, "variant"), "vary fewer keys, or take larger steps")
+        (counted(MOST_VARIANTS, "variant"), "vary fewer keys, or take larger steps")
     } else if variants as u64 * u64::from(seeds) > MOST_RUNS {
-        (count(MOST_RUNS, "run"), "take fewer variants or seeds")
+        (counted(MOST_RUNS, "run"), "take fewer variants or seeds")
     } else {
         return Ok(());
     };

@@ -20,7 +20,7 @@ impl Teller<'_> {
         let worst = self.0.ranking.iter().copied().rfind(|variant| !self.0.fails_more(*variant))?;
         let untold = !self.0.ties_with_best(worst)
             && named.iter().flatten().all(|other| self.0.badness(*other) != self.0.badness(worst));
-        untold.then(|| format!("The worst is {}: {} is {}.", self.marked(worst), self.its_measure(), self.score(worst)))
+        untold.then(|| format!("The worst is {}: {}.", self.marked(worst), self.standing(worst)))
     }
 
     /// Unless one of those `named` already costs about as little.
@@ -30,13 +30,7 @@ impl Teller<'_> {
         let cheapest = sound.min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
         let untold = named.iter().flatten().all(|other| cost(&cheapest) < cost(other) * (1.0 - NEAR));
         let (name, hours) = (self.marked(cheapest), Metric::CoreHours.show(cost(&cheapest)));
-        untold.then(|| {
-            format!(
-                "The cheapest is {name}, at {hours} core-hours: {} is {}.",
-                self.its_measure(),
-                self.score(cheapest)
-            )
-        })
+        untold.then(|| format!("The cheapest is {name}, at {hours} core-hours: {}.", self.standing(cheapest)))
     }
 
     /// How much each key matters, with the others at their best.
@@ -74,12 +68,12 @@ impl Teller<'_> {
         let lacking = &self.0.tallies[self.0.best()].not_in_spark;
         let in_spark = |variant: &usize| self.0.tallies[*variant].not_in_spark.is_empty();
         let best = self.0.ranking.iter().copied().find(in_spark).filter(|_| !lacking.is_empty())?;
-        let (by, score) = (self.its_measure(), self.score(self.0.best()));
+        let score = self.score(self.0.best());
         Some(format!(
-            "Spark does not have {}. The best that it has is {}: {by} is {}, against {score}.",
+            "Spark does not have {}. The best that it has is {}: {}, against {score}.",
             list(lacking),
             self.name(best),
-            self.score(best)
+            self.standing(best)
         ))
     }
 

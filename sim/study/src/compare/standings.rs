@@ -1,5 +1,6 @@
 //! The variants in order, and any two of them side by side.
 
+use stagesim_engine::Catalogue;
 use stagesim_model::{Measure, Metric, Problem};
 
 use super::tally::Tally;

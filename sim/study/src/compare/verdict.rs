@@ -1,10 +1,11 @@
 //! A comparison's answer in plain words.
 
+use stagesim_model::text::counted;
 use stagesim_model::{Measure, Metric, Scope};
 
 use super::standings::{Shift, Standings};
 use crate::Verdict;
-use crate::words::{count, list, margin, pair, percent, quoted};
+use crate::words::{list, margin, pair, percent, quoted};
 
 /// A variant this close to the fastest is as good, if it is this much cheaper.
 pub(super) const NEAR: f64 = 0.05;
@@ -58,7 +59,7 @@ impl Teller<'_> {
     }
 
     /// "its makespan", but "pool bi's p95".
-    pub(super) fn its_measure(&self) -> String {
+    fn its_measure(&self) -> String {
         format!("{}{}", if self.0.by.scope == Scope::All { "its " } else { "" }, self.0.by)
     }
 
@@ -66,9 +67,14 @@ impl Teller<'_> {
         self.0.score(variant).mean().map_or("no value".into(), |mean| self.0.by.metric.show(mean))
     }
 
+    /// "its makespan is 12 s".
+    pub(super) fn standing(&self, variant: usize) -> String {
+        format!("{} {} {}", self.its_measure(), self.0.by.metric.verb(), self.score(variant))
+    }
+
     /// " (±1%, 20 seeds)", for the last figure of a sentence.
     fn noise(&self, shift: Option<Shift>) -> String {
-        let seeds = count(self.0.sweep.seeds, "seed");
+        let seeds = counted(self.0.sweep.seeds, "seed");
         match shift.and_then(|shift| margin(shift.change?)) {
             _ if !self.0.sweep.random => String::new(),
             Some(margin) => format!(" ({margin}, {seeds})"),
@@ -109,8 +115,8 @@ impl Teller<'_> {
         let standing = match (variants, ties.len()) {
             (2, _) if price.is_empty() => "wins".to_owned(),
             (_, 0) if !price.is_empty() && standings.by.metric.is_duration() => "is the fastest".to_owned(),
-            (_, 0) => format!("wins among {}", count(variants, "variant")),
-            (_, ties) => format!("leads {}, level with {}", count(variants, "variant"), count(ties, "other")),
+            (_, 0) => format!("wins among {}", counted(variants, "variant")),
+            (_, ties) => format!("leads {}, level with {}", counted(variants, "variant"), counted(ties, "other")),
         };
         let now = if standings.current == Some(rival) && variants > 2 { "the present " } else { "" };
         let (winner, rival, noise) = (self.marked(best), self.marked(rival), self.noise(last));
@@ -174,11 +180,11 @@ impl Teller<'_> {
         let (standings, best) = (self.0, self.0.best());
         let (by, score) = (&standings.by, self.score(best));
         let Some(&last) = others.last() else {
-            return format!("Only {} ran: {} is {score}{}.", self.name(best), self.its_measure(), self.noise(None));
+            return format!("Only {} ran: {}{}.", self.name(best), self.standing(best), self.noise(None));
         };
         let all = match others {
             [other] => format!("{} and {}", self.name(best.min(*other)), self.name(best.max(*other))),
-            _ => format!("the {}", count(others.len() + 1, "variant")),
+            _ => format!("the {}", counted(others.len() + 1, "variant")),
         };
         match standings.score_shift(last, best).filter(|shift| shift.from != shift.to) {
             None => format!("No difference: {all} give the same {by}, {score}{}.", self.noise(None)),

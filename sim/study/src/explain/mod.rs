@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 
 pub use result::{Explanation, Focus, JobExplanation, Step, TaskExplanation};
 use stagesim_engine::{JobId, TaskId, Trace};
+use stagesim_model::text::counted;
 use stagesim_model::units::show_duration;
 use stagesim_model::{IdVec, Model, Ms, Problem};
 
 use crate::causes::{Leg, Paths, blame, resolve};
-use crate::words::{count, list, percent, quoted};
+use crate::words::{list, percent, quoted};
 use crate::{Cause, Causes, Setup, advice, causes, failure_words, find_job};
 
 /// How many jobs the explanation of a whole run looks at one by one.
@@ -33,7 +34,7 @@ pub fn explain(setup: &Setup, model: &Model, trace: &Trace, focus: &Focus) -> Re
     let (advice, tried) = advice::advise(setup, model, trace, job, explanation.causes)?;
     explanation.no_advice = advice.is_empty().then(|| match tried {
         0 => "No advice: nothing here points to a scheduling setting.".into(),
-        _ => format!("No advice: of {} simulated, none gains enough to mention.", count(tried, "change")),
+        _ => format!("No advice: of {} simulated, none gains enough to mention.", counted(tried, "change")),
     });
     Ok(Explanation { advice, ..explanation })
 }

@@ -1,17 +1,18 @@
 //! One task attempt: how long it waited, for what, and which offers its task set turned down meanwhile.
 
 use stagesim_engine::{Decline, Declines, Options, Outcome, TaskId, Trace, simulate};
+use stagesim_model::text::counted;
 use stagesim_model::units::show_duration;
 use stagesim_model::{Model, Problem};
 
 use super::{TaskExplanation, main_causes};
 use crate::causes::{Leg, Paths, resolve};
-use crate::words::{count, list, quoted};
+use crate::words::{list, quoted};
 use crate::{Causes, Setup};
 
 pub(super) fn explain(setup: &Setup, model: &Model, trace: &Trace, id: TaskId) -> Result<TaskExplanation, Problem> {
     let Some(attempt) = trace.tasks.get(id.0 as usize) else {
-        let cause = format!("there is no task {id}: the run has {}", count(trace.tasks.len(), "task"));
+        let cause = format!("there is no task {id}: the run has {}", counted(trace.tasks.len(), "task"));
         return Err(Problem::new(cause, "use a task_id from tasks.csv; they count from 0"));
     };
     let (set, executor, paths) =
@@ -71,11 +72,11 @@ fn declined(declines: &[Decline]) -> String {
         declines.windows(2).filter(|two| !same_timer(&two[0], &two[1]) && two[1].allowed <= two[0].allowed).count();
     match (declines.len(), restarts) {
         (0, _) => "It declined no offers.".into(),
-        (offers, 0) => format!("It declined {}, holding out for {levels}.", count(offers, "offer")),
+        (offers, 0) => format!("It declined {}, holding out for {levels}.", counted(offers, "offer")),
         (offers, _) => format!(
             "It declined {}, holding out for {levels}; launches of other tasks restarted the timer {}.",
-            count(offers, "offer"),
-            count(restarts, "time")
+            counted(offers, "offer"),
+            counted(restarts, "time")
         ),
     }
 }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use stagesim_engine::{JobId, Options, Policies, Trace, simulate};
+use stagesim_engine::{Catalogue, JobId, Options, Policies, Trace, simulate};
 use stagesim_model::{FIFO, IdVec, Job, JobIndex, Key, Model, Ms, ShuffleId, Workload};
 
 use crate::causes::Paths;

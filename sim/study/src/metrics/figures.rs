@@ -91,7 +91,7 @@ impl Figures {
             Metric::MissedDeadlines => Some(jobs_that(|job| job.missed_deadline == Some(true)).into()),
         });
         let deadlines = jobs_that(|job| job.missed_deadline.is_some());
-        Self { jobs: count as u32, deadlines, makespan, work, values: values.map(|value| value.map(tidy)) }
+        Self { jobs: count as u32, deadlines, makespan, work, values: values.map(|value| value.map(rounded)) }
     }
 
     /// `None` if there is nothing to take it over, or if it needs slowdowns and they were not simulated.
@@ -106,7 +106,7 @@ impl Figures {
 
     /// Every metric, the locality mix and the counts. Each prints well with `{}`.
     pub fn cells(&self) -> impl Iterator<Item = Option<f64>> + use<> {
-        let mix = LEVELS.map(|(level, _)| self.work.share_at(level).map(tidy));
+        let mix = LEVELS.map(|(level, _)| self.work.share_at(level).map(rounded));
         self.values.into_iter().chain(mix).chain([Some(self.jobs.into()), Some(self.work.attempts as f64)])
     }
 }
@@ -116,6 +116,7 @@ pub(super) fn ratio(part: f64, whole: f64) -> Option<f64> {
 }
 
 /// Six decimals: enough for a core-second in hours, and free of float dust.
-pub(super) fn tidy(value: f64) -> f64 {
-    if value < 1e9 { (value * 1e6).round() / 1e6 } else { value }
+pub fn rounded(value: f64) -> f64 {
+    // Adding zero turns -0 into 0.
+    if value.abs() < 1e9 { (value * 1e6).round() / 1e6 + 0.0 } else { value }
 }

@@ -6,7 +6,7 @@ mod tables;
 
 use std::collections::BTreeMap;
 
-pub use figures::{Figures, LEVELS, Work};
+pub use figures::{Figures, LEVELS, Work, rounded};
 use stagesim_engine::{Attempt, JobId, Outcome, Policies, TaskId, TaskSetId, Trace};
 use stagesim_model::{IdVec, JobIndex, Locality, Measure, Metric, Model, Ms, Scope};
 pub(crate) use tables::peak;
@@ -53,7 +53,7 @@ impl JobFigures {
 
     /// Its time over its time alone.
     pub fn slowdown(&self) -> Option<f64> {
-        figures::ratio(self.duration() as f64, self.alone? as f64).map(figures::tidy)
+        figures::ratio(self.duration() as f64, self.alone? as f64).map(figures::rounded)
     }
 }
 

@@ -3,7 +3,7 @@
 use stagesim_engine::{ExecutorId, ExecutorRun, Outcome, TaskSetId, Trace};
 use stagesim_model::{IdVec, Ms};
 
-use super::figures::{ratio, tidy};
+use super::figures::{ratio, rounded};
 use super::{Metrics, Work, tally};
 
 /// One attempt of a stage. Its times and outcome are in the trace's task set.
@@ -48,7 +48,7 @@ impl Metrics {
         let work = tally(trace, self.end, trace.executors.len(), |attempt| attempt.executor);
         let figures = trace.executors.iter().zip(&work).map(|(executor, work)| {
             let core_ms = core_ms(executor, self.start, self.end);
-            ExecutorFigures { work: *work, core_ms, utilization: ratio(work.busy_core_ms, core_ms).map(tidy) }
+            ExecutorFigures { work: *work, core_ms, utilization: ratio(work.busy_core_ms, core_ms).map(rounded) }
         });
         figures.collect()
     }

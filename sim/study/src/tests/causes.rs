@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use stagesim_engine::JobId;
+use stagesim_engine::{Catalogue, JobId};
 
 use super::*;
 use crate::{Cause, causes};

@@ -7,7 +7,7 @@ mod metrics;
 mod plan;
 mod tune;
 
-use stagesim_engine::{Policies, Trace};
+use stagesim_engine::{Catalogue, Policies, Trace};
 use stagesim_input::Scenario;
 use stagesim_model::{Change, Model};
 

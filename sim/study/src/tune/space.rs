@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use stagesim_engine::Catalogue;
 use stagesim_model::{Change, FAIR, FIFO, Key, Model, PolicyInfo, Problem, closest, limits};
 
 use super::Request;

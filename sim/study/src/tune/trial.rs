@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use stagesim_engine::Catalogue;
 use stagesim_model::{Change, Expectation, Measure, Metric, Model, Problem};
 
 use crate::metrics::peak;

@@ -1,5 +1,6 @@
 //! A search's answer in plain words.
 
+use stagesim_model::text::counted;
 use stagesim_model::{Expectation, Measure, Metric};
 
 use super::space::{Space, amount};
@@ -7,7 +8,7 @@ use super::trial::{Aim, TOLERANCE, Trial};
 use super::{Confirmation, Point};
 use crate::Verdict;
 use crate::settings::spelled;
-use crate::words::{count, list, margin, pair, percent, sentence};
+use crate::words::{list, margin, pair, percent, sentence};
 
 /// What the search did and found, on its own seeds.
 pub(super) struct Searched<'a> {
@@ -40,7 +41,7 @@ pub(super) fn verdict(
             details.extend(at_the_edge(searched).map(|most| {
                 format!(
                     "The search went up to {}; --vary executors={most}..{}:x2 goes further.",
-                    count(most, "executor"),
+                    counted(most, "executor"),
                     most * 16
                 )
             }));
@@ -94,7 +95,7 @@ fn fewest_executors(searched: &Searched, fresh: &Confirmation) -> String {
         let against = if enough < now { "not" } else { "of those listed, against" };
         return format!(
             "{} will do, {against} {now}: the makespan goes {makespan} and core-hours {cost}.",
-            count(enough, "executor")
+            counted(enough, "executor")
         );
     }
     let fewer = searched.curve.iter().rfind(|point| point.executors < now).map(|point| {
@@ -105,8 +106,8 @@ fn fewest_executors(searched: &Searched, fresh: &Confirmation) -> String {
         }
     });
     match fewer {
-        Some(reason) => format!("Keep the {}: {reason}.", count(now, "executor")),
-        None => format!("Keep the {}: the run cannot do with fewer.", count(now, "executor")),
+        Some(reason) => format!("Keep the {}: {reason}.", counted(now, "executor")),
+        None => format!("Keep the {}: the run cannot do with fewer.", counted(now, "executor")),
     }
 }
 
@@ -148,7 +149,7 @@ fn held(constraint: &Expectation, fresh: &Confirmation) -> String {
     let (kept, wanted) =
         (fresh.after.values_of(constraint).filter(|value| bound.holds(*value)).count(), bound.show(measure.metric));
     sentence(&match fresh.after.values_of(constraint).count() {
-        1 => format!("{measure} is {value}, which is {wanted}"),
+        1 => format!("{measure} {} {value}, which is {wanted}", measure.metric.verb()),
         seeds if kept == seeds => format!("{measure} averages {value}, and is {wanted} on all {seeds} fresh seeds"),
         seeds => format!("{measure} averages {value}, but is {wanted} on only {kept} of {seeds} fresh seeds"),
     })
@@ -176,7 +177,8 @@ fn nothing_fits(searched: &Searched, fresh: &Confirmation, changes: &str) -> Str
         let worst = misses.max_by(|a, b| (a - bound.limit()).abs().total_cmp(&(b - bound.limit()).abs()))?;
         let seed = if searched.random { " on its worst seed" } else { "" };
         Some(format!(
-            "{measure} is {}{seed}, and should be {}",
+            "{measure} {} {}{seed}, and should be {}",
+            measure.metric.verb(),
             pair(measure.metric, worst, bound.limit()).0,
             bound.show(measure.metric)
         ))
@@ -201,7 +203,7 @@ fn at_the_edge(searched: &Searched) -> Option<u32> {
 }
 
 fn method(searched: &Searched, fresh: &Confirmation) -> String {
-    let tried = count(searched.candidates, "candidate");
+    let tried = counted(searched.candidates, "candidate");
     let search = if searched.exhaustive {
         format!("Tried the whole space, {tried}")
     } else {
@@ -209,7 +211,7 @@ fn method(searched: &Searched, fresh: &Confirmation) -> String {
     };
     match searched.random {
         true => {
-            format!("{search}, on {}; the figures here are from {} more.", count(searched.seeds, "seed"), fresh.seeds)
+            format!("{search}, on {}; the figures here are from {} more.", counted(searched.seeds, "seed"), fresh.seeds)
         }
         false => format!("{search}; nothing in the input is random, so the figures are exact."),
     }

@@ -97,7 +97,11 @@ impl Collector {
                 known.lost = true;
                 return Some(());
             }
-            _ => End::Failed,
+            "ExceptionFailure" | "TaskResultLost" | "UnknownReason" => End::Failed,
+            _ => {
+                self.damage.unknown_ends += 1;
+                End::Failed
+            }
         };
         known.lost |= end == End::Lost;
         let Some((launch, finish)) = time(info.launch).zip(time(info.finish)).filter(|(from, to)| from <= to) else {

@@ -1,17 +1,19 @@
-//! The report of `plan`: the stages that jobs split into, as text, JSON, Graphviz, and a graph for the page.
+//! The report of `plan`: the stages that jobs split into.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod graph;
+mod graphviz;
 
+use std::collections::BTreeSet;
+
+pub(super) use graph::graph;
 use serde::Serialize;
 use stagesim_engine::StageId;
-use stagesim_model::units::show_duration;
-use stagesim_model::{Ms, RddId};
-use stagesim_study::{JobPlan, StagePlan, StageStatus, Step};
+use stagesim_model::RddId;
+use stagesim_study::{JobPlan, StagePlan, StageStatus};
 
 use super::Printable;
 use crate::document::{Block, Section};
 use crate::files::summary::Summary;
-use crate::graph::{Graph, Node};
 use crate::{Origin, Run, terminal, text};
 
 pub struct PlanReport<'a> {
@@ -62,7 +64,7 @@ fn did_run(stage: &StagePlan) -> bool {
 
 /// "8 tasks", "8 tasks, shared" or "skipped".
 fn size(stage: &StagePlan) -> String {
-    let tasks = text::counted(stage.tasks_run as usize, "task");
+    let tasks = text::counted(stage.tasks_run, "task");
     match stage.status {
         StageStatus::Ran => tasks,
         StageStatus::Shared => format!("{tasks}, shared"),
@@ -111,35 +113,6 @@ impl PlanReport<'_> {
         }
         answer
     }
-
-    /// In Graphviz's DOT language, with a cluster for each job.
-    pub fn graphviz(&self) -> String {
-        // Graphviz reads HTML entities in any label, as well as backslash escapes.
-        let label = |lines: &[String]| {
-            let escape =
-                |line: &String| text::plain(line).replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;");
-            lines.iter().map(escape).collect::<Vec<_>>().join(r"\n")
-        };
-        let mut dot = format!("digraph stages {{\n  label=\"{}\"; labelloc=t;\n", label(&self.answer()));
-        dot += "  rankdir=LR; fontname=\"sans-serif\";\n";
-        dot += "  node [shape=box, style=\"rounded,filled\", fillcolor=\"#e3f0f8\", fontname=\"sans-serif\"];\n";
-        // Graphviz puts the last cluster on top.
-        for plan in self.plans.iter().rev() {
-            let (job, title) = (plan.job, format!("job {}: {}", plan.job, text::name(&self.run.job(plan.job).name)));
-            dot += &format!("  subgraph cluster_{job} {{\n    label=\"{}\"; color=\"#a6adb5\";\n", label(&[title]));
-            for stage in &plan.stages {
-                let lines =
-                    [vec![format!("stage {} ({})", stage.stage, size(stage))], pipeline(self.run, stage)].concat();
-                let style = if did_run(stage) { "" } else { ", style=\"rounded,dashed\"" };
-                let why: Vec<String> = remarks(stage).iter().map(|remark| text::clipped(remark, 300)).collect();
-                let id = stage.stage;
-                dot += &format!("    j{job}s{id} [label=\"{}\", tooltip=\"{}\"{style}];\n", label(&lines), label(&why));
-                dot.extend(stage.parents.iter().map(|parent| format!("    j{job}s{parent} -> j{job}s{id};\n")));
-            }
-            dot += "  }\n";
-        }
-        dot + "}\n"
-    }
 }
 
 impl Printable for PlanReport<'_> {
@@ -179,34 +152,4 @@ impl Printable for PlanReport<'_> {
         });
         Summary::new("plan", self.answer(), Json { jobs: jobs.collect() }, None).text()
     }
-}
-
-/// `path` is the job's critical path.
-pub(super) fn graph<'a>(run: &Run, plan: &JobPlan, path: &[Step]) -> Block<'a> {
-    const MOST_STAGES: usize = 120;
-    const MOST_SKIPPED: usize = 12;
-    let has_room = plan.stages.iter().filter(|stage| !did_run(stage)).count() <= MOST_SKIPPED;
-    let read: BTreeSet<StageId> =
-        plan.stages.iter().filter(|it| did_run(it)).flat_map(|it| it.parents.clone()).collect();
-    // Of a long history of skipped stages, only those whose output is read.
-    let stages: Vec<_> = plan.stages.iter().filter(|it| has_room || did_run(it) || read.contains(&it.stage)).collect();
-    if stages.len() > MOST_STAGES {
-        return Block::Text("That is too many stages to draw here; `stagesim plan` lists them.".into());
-    }
-    let mut critical: BTreeMap<StageId, Ms> = BTreeMap::new();
-    for (set, step) in path.iter().filter_map(|step| Some((step.task_set?, step))) {
-        *critical.entry(run.trace.task_sets[set].stage).or_default() += step.to - step.from;
-    }
-    let nodes = stages.iter().map(|stage| {
-        let time = critical.get(&stage.stage).map(|ms| format!(": {}", show_duration(*ms)));
-        Node {
-            title: format!("Stage {}{}", stage.stage, time.unwrap_or_default()),
-            lines: [run.stage_name(stage.stage).into(), size(stage)],
-            details: [vec![pipeline(run, stage).join(", ")], remarks(stage)].concat().join("; "),
-            parents: stage.parents.iter().filter_map(|id| stages.iter().position(|other| other.stage == *id)).collect(),
-            ran: did_run(stage),
-            critical: critical.contains_key(&stage.stage),
-        }
-    });
-    Block::Graph(Graph { nodes: nodes.collect() })
 }

@@ -1,9 +1,11 @@
-//! Damaged files get a model or a message, never a panic. A large `PROPTEST_CASES` makes these fuzzers.
+//! Damaged files get a model or a message, never a panic. `tests/fuzz` runs these for longer.
 
 use std::sync::LazyLock;
+use std::time::Instant;
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use stagesim_engine::{Options, Policies, simulate};
 use stagesim_input::{Diagnostics, Settings, explicit_json};
 
@@ -159,40 +161,57 @@ fn check_settings(read: Reader, bytes: &[u8]) {
     assert_presentable(&read(&path, &policies()).map_or_else(|errors| errors, |settings| settings.warnings));
 }
 
-proptest! {
-    #![proptest_config(seeded(60))]
+/// One batch of cases, or as many as `STAGESIM_FUZZ_SECONDS` has time for, each batch from a seed of its own.
+fn fuzz<S: Strategy>(name: &str, cases: S, check: impl Fn(S::Value)) {
+    const BATCH: u32 = 60;
+    let seconds: Option<u64> = std::env::var("STAGESIM_FUZZ_SECONDS").ok().map(|text| text.parse().unwrap());
+    let started = Instant::now();
+    let go_on = |seed: &u64| *seed == 1 || seconds.is_some_and(|seconds| started.elapsed().as_secs() < seconds);
+    let batches = (1..).take_while(go_on).inspect(|seed| {
+        let outcome =
+            TestRunner::new(Config { rng_seed: RngSeed::Fixed(*seed), ..seeded(BATCH) }).run(&cases, |case| {
+                check(case);
+                Ok(())
+            });
+        outcome.unwrap_or_else(|error| panic!("{name} failed on seed {seed}: {error}"));
+    });
+    println!("{name}: {} cases", batches.count() * BATCH as usize);
+}
 
-    #[test]
-    fn toml(edits in rough()) {
-        check_scenario(&edited(EVERYTHING, &edits));
-    }
+#[test]
+fn toml() {
+    fuzz("toml", rough(), |edits| check_scenario(&edited(EVERYTHING, &edits)));
+}
 
-    #[test]
-    fn json(edits in rough()) {
+#[test]
+fn json() {
+    fuzz("json", rough(), |edits| {
         let bytes = edited(&JSON, &edits);
         check_scenario(&bytes);
         if let Some(text) = str::from_utf8(&bytes).ok().filter(|text| text.starts_with('{') && !text.contains('\0')) {
             check_against_serde(text);
         }
-    }
+    });
+}
 
-    #[test]
-    fn properties(edits in rough()) {
-        check_settings(Settings::read_properties, &edited(PROPERTIES, &edits));
-    }
+#[test]
+fn properties() {
+    fuzz("properties", rough(), |edits| check_settings(Settings::read_properties, &edited(PROPERTIES, &edits)));
+}
 
-    #[test]
-    fn pools(edits in rough()) {
-        check_settings(Settings::read_pools, &edited(POOLS, &edits));
-    }
+#[test]
+fn pools() {
+    fuzz("pools", rough(), |edits| check_settings(Settings::read_pools, &edited(POOLS, &edits)));
+}
 
-    #[test]
-    fn scenario_to_run(edits in prop::collection::vec(gentle(), 0..5), seed in 0..1000u64) {
+#[test]
+fn scenario_to_run() {
+    fuzz("scenario_to_run", (prop::collection::vec(gentle(), 0..5), 0..1000u64), |(edits, seed)| {
         if let Ok(model) = try_read(edited(EVERYTHING, &edits)).and_then(|read| read.checked(seed, &[], &policies())) {
             match simulate(&model, &Policies::default(), Options::default()) {
-                Ok(trace) => prop_assert_eq!(trace.jobs.len(), model.workload.jobs.len()),
-                Err(refusal) => prop_assert!(!refusal.fix.is_empty()),
+                Ok(trace) => assert_eq!(trace.jobs.len(), model.workload.jobs.len()),
+                Err(refusal) => assert!(!refusal.fix.is_empty()),
             }
         }
-    }
+    });
 }

@@ -1,0 +1,86 @@
+//! `compare.csv`, which grows as `compare.partial.csv` while a sweep runs.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use stagesim_model::Problem;
+use stagesim_study::{Row, Sweep};
+
+use super::rows::{Field, Rows, fields};
+use crate::Output;
+use crate::folder::cannot_write;
+use crate::output::COMPARE_TABLES;
+
+/// Keeps a sweep's rows in `compare.partial.csv` as they finish, and none in memory.
+pub struct SweepRows {
+    output: Output,
+    /// Opened at the first row, so that a sweep that never starts leaves nothing behind.
+    partial: Option<Partial>,
+    columns: Vec<String>,
+}
+
+struct Partial {
+    file: File,
+    path: PathBuf,
+    length: u64,
+    /// Whether any variant could run. If none could, the error has said all that the rows do.
+    is_worth_keeping: bool,
+}
+
+impl Drop for Partial {
+    fn drop(&mut self) {
+        if !self.is_worth_keeping {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+impl SweepRows {
+    pub fn new(output: Output, sweep: &Sweep) -> Self {
+        Self { output, partial: None, columns: sweep.columns() }
+    }
+
+    pub fn push(&mut self, sweep: &Sweep, row: &Row) -> Result<(), Problem> {
+        let text = self.format(sweep, row).expect("writing to memory cannot fail");
+        let partial = match &mut self.partial {
+            Some(partial) => partial,
+            none => {
+                let (file, path) = self.output.folder.start_partial()?;
+                none.insert(Partial { file, path, length: 0, is_worth_keeping: false })
+            }
+        };
+        // One write for each row, so that an interruption leaves whole rows.
+        partial.file.write_all(&text).map_err(|error| {
+            let _ = partial.file.set_len(partial.length);
+            cannot_write(&partial.path, &error)
+        })?;
+        partial.length += text.len() as u64;
+        partial.is_worth_keeping |= row.cells.is_ok();
+        Ok(())
+    }
+
+    fn format(&self, sweep: &Sweep, row: &Row) -> io::Result<Vec<u8>> {
+        let mut text = Vec::new();
+        let mut rows = Rows::new(&mut text);
+        if self.partial.is_none() {
+            let header = [sweep.keys(), vec!["seed".into()], self.columns.clone(), vec!["error".into()]].concat();
+            rows.push(header.iter().map(Field::from))?;
+        }
+        let (keys, error) = (sweep.key_values(row.variant), row.cells.as_ref().err().map(Problem::to_string));
+        let cells =
+            (0..self.columns.len()).map(|column| row.cells.as_ref().ok().and_then(|cells| cells[column]).into());
+        rows.push(keys.iter().map(Field::from).chain(fields![row.seed]).chain(cells).chain(fields![error.as_ref()]))?;
+        rows.finish()?;
+        Ok(text)
+    }
+
+    /// The folder, with the rows staged as `compare.csv`.
+    pub fn finish(mut self) -> Result<Output, Problem> {
+        let copy = |sink: &mut _| {
+            self.partial.iter().try_for_each(|rows| io::copy(&mut File::open(&rows.path)?, sink).map(drop))
+        };
+        self.output.folder.write(COMPARE_TABLES[0], copy)?;
+        Ok(self.output)
+    }
+}

@@ -1,0 +1,159 @@
+//! Puts a suspicion's remedies to the test of a simulation.
+
+use stagesim_model::{JobIndex, Measure, Metric, OfferOrder};
+
+use super::{Advice, Case, Remedy, Suspicion, WORTHWHILE};
+use crate::words::{list, pair, sentence};
+use crate::{Metrics, Slowdowns};
+
+/// A change to the program or the hosts is more trouble than one to a setting.
+const WORTH_AN_EDIT: f64 = 0.05;
+/// The least loss elsewhere that a piece of advice owns up to.
+const SIDE_EFFECT: f64 = 0.05;
+/// Further orders of offers that a small gain must hold on, lest it be the luck of one.
+const OTHER_ORDERS: u32 = 2;
+const SMALL_GAIN: f64 = 0.2;
+
+/// A time that advice is judged by.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Yardstick {
+    Job(JobIndex),
+    Run(Metric),
+}
+
+impl Yardstick {
+    /// `None` if its jobs all failed: the time that they took to fail is nothing to improve.
+    pub(super) fn read(self, metrics: &Metrics) -> Option<f64> {
+        match self {
+            Self::Job(spec) => {
+                metrics.jobs.iter().find(|job| job.spec == spec && !job.failed).map(|job| job.duration() as f64)
+            }
+            Self::Run(metric) => metrics.overall.value(metric).filter(|_| metrics.jobs.iter().any(|job| !job.failed)),
+        }
+    }
+
+    pub(super) fn column(self) -> &'static str {
+        if let Self::Run(metric) = self { metric.column() } else { "job_ms" }
+    }
+
+    /// "this job takes 12 s, not 19 s".
+    pub(super) fn tell(self, before: f64, after: f64) -> String {
+        let (before, after) = pair(Metric::Makespan, before, after);
+        let subject = match self {
+            Self::Job(_) => "this job takes",
+            Self::Run(Metric::Makespan) => "the run takes",
+            Self::Run(_) => "the mean job takes",
+        };
+        if before == after {
+            format!("{subject} {after}, as it does now")
+        } else {
+            format!("{subject} {after}, not {before}")
+        }
+    }
+}
+
+pub(super) fn failures(metrics: &Metrics) -> f64 {
+    metrics.overall.value(Metric::FailedJobs).unwrap_or(0.0)
+}
+
+impl Case<'_> {
+    /// The first is the one that matters most.
+    pub(super) fn yardsticks(&self) -> Vec<Yardstick> {
+        let (makespan, mean) = (Yardstick::Run(Metric::Makespan), Yardstick::Run(Metric::MeanJob));
+        match self.job {
+            Some(job) => vec![Yardstick::Job(self.trace.jobs[job].spec)],
+            None if self.trace.jobs.len() == 1 => vec![makespan],
+            None if self.metrics.paced_by_arrivals(self.model) => vec![mean, makespan],
+            None => vec![makespan, mean],
+        }
+    }
+
+    /// `None` if the remedy cannot run. `order` picks another order of offers, with the same draws otherwise.
+    pub(super) fn try_out(&self, remedy: &Remedy, order: u32) -> Option<Metrics> {
+        let mut model = self.setup.vary(&self.base, &remedy.changes).ok()?;
+        remedy.edit.iter().for_each(|edit| edit(&mut model));
+        model.seed = model.seed.wrapping_add(order.into());
+        Some(Metrics::new(&model, &self.setup.simulate(&model).ok()?, self.setup.policies, Slowdowns::Never))
+    }
+
+    pub(super) fn judge(&self, suspicion: &Suspicion) -> Option<Advice> {
+        let trials = suspicion.remedies.iter().filter_map(|remedy| Some((remedy, self.try_out(remedy, 0)?)));
+        let trials: Vec<_> = trials.filter(|(_, metrics)| failures(metrics) <= failures(&self.metrics)).collect();
+        if let Some((remedy, metrics)) = trials.iter().find(|(_, metrics)| failures(metrics) < failures(&self.metrics))
+        {
+            let (before, after) = (failures(&self.metrics), failures(metrics));
+            let outcome = format!("failed jobs go from {before} to {after}");
+            return Some(advice(suspicion, remedy, &outcome, Metric::FailedJobs.column(), before, after));
+        }
+        let told = |stick: Yardstick, (remedy, metrics): &(&Remedy, Metrics)| {
+            let (before, after) = (stick.read(&self.metrics)?, stick.read(metrics)?);
+            let outcome = stick.tell(before, after) + &self.side_effects(stick, metrics);
+            Some(advice(suspicion, remedy, &outcome, stick.column(), before, after))
+        };
+        let gainful = self.yardsticks().into_iter().find_map(|stick| {
+            let before = stick.read(&self.metrics)?;
+            let gain = |metrics| stick.read(metrics).map_or(0.0, |after| 1.0 - after / before);
+            // A later remedy is a bolder one, and has to do clearly better.
+            let best = trials
+                .iter()
+                .reduce(|best, next| if gain(&next.1) > gain(&best.1) + WORTHWHILE { next } else { best })?;
+            let least = if best.0.edit.is_some() { WORTH_AN_EDIT } else { WORTHWHILE };
+            let holds =
+                gain(&best.1) >= SMALL_GAIN || (gain(&best.1) >= least && self.holds_in_other_orders(stick, best.0));
+            told(stick, best).filter(|_| holds)
+        });
+        gainful.or_else(|| told(self.yardsticks()[0], trials.first().filter(|_| suspicion.is_slip)?))
+    }
+
+    fn holds_in_other_orders(&self, stick: Yardstick, remedy: &Remedy) -> bool {
+        let time = |remedy: &Remedy, order| stick.read(&self.try_out(remedy, order)?);
+        let gains = |order| {
+            Some(time(remedy, order)? <= time(&Remedy::settings(Vec::new()), order)? * (1.0 - WORTHWHILE / 2.0))
+        };
+        self.model.offer_order == OfferOrder::Fixed || (1..=OTHER_ORDERS).all(|order| gains(order) == Some(true))
+    }
+
+    /// "; but pool etl's mean job time rises from 80 s to 95 s".
+    fn side_effects(&self, told: Yardstick, after: &Metrics) -> String {
+        let pools = self.metrics.pools.keys().filter(|_| self.metrics.pools.len() > 1);
+        let pools =
+            pools.map(|pool| Measure { metric: Metric::MeanJob, scope: stagesim_model::Scope::Pool(pool.clone()) });
+        let overall = [Metric::Makespan, Metric::MeanJob].into_iter().filter(|metric| told != Yardstick::Run(*metric));
+        let rise = |measure: Measure| {
+            let (before, after) = (self.metrics.value(self.model, &measure)?, after.value(self.model, &measure)?);
+            (after > before * (1.0 + SIDE_EFFECT)).then_some((measure, before, after))
+        };
+        let time = overall
+            .map(Measure::overall)
+            .chain(pools)
+            .filter_map(rise)
+            .max_by(|a, b| (a.2 / a.1).total_cmp(&(b.2 / b.1)));
+        // On the same cluster, core-hours only repeat the makespan.
+        let cost =
+            rise(Measure::overall(Metric::CoreHours)).filter(|_| rise(Measure::overall(Metric::Makespan)).is_none());
+        let rises = list(time.into_iter().chain(cost).map(|(measure, before, after)| {
+            let (before, after) = pair(measure.metric, before, after);
+            format!("{measure} from {before} to {after}")
+        }));
+        if rises.is_empty() { rises } else { format!("; it raises {rises}") }
+    }
+}
+
+pub(super) fn advice(
+    suspicion: &Suspicion,
+    remedy: &Remedy,
+    outcome: &str,
+    measure: &str,
+    before: f64,
+    after: f64,
+) -> Advice {
+    Advice {
+        topic: suspicion.topic,
+        finding: sentence(&suspicion.finding),
+        remedy: format!("With {} {outcome}.", remedy.words),
+        changes: remedy.changes.clone(),
+        measure: measure.into(),
+        before,
+        after,
+    }
+}

@@ -1,0 +1,63 @@
+//! Holds a search's choice to seeds that took no part in it.
+
+use stagesim_model::{Change, Metric, Problem};
+
+use super::Confirmed;
+use super::search::Search;
+use super::trial::{Aim, Trial};
+use crate::words::list;
+
+/// How many candidates may fail their confirmation before the search gives up.
+const CONFIRMATIONS: u32 = 4;
+
+/// A candidate and the input as it stands, on the same fresh seeds.
+pub(super) struct Confirmation<'a> {
+    pub(super) before: Trial<'a>,
+    pub(super) after: Trial<'a>,
+    pub(super) seeds: u32,
+    /// The candidates that came before it, and broke a constraint on their fresh seeds.
+    pub(super) rejected: Vec<Vec<Change>>,
+}
+
+/// A candidate that breaks a constraint on fresh seeds gives way to the best one with enough more room. Each gets seeds
+/// of its own, so that the last word is never from seeds that took part in a choice.
+pub(super) fn confirm<'a>(
+    search: &mut Search<'a, '_>,
+    mut best: Trial<'a>,
+    used: u32,
+    seeds: u32,
+) -> Result<(Trial<'a>, Confirmation<'a>), Problem> {
+    let (current, mut rejected) = (search.current, Vec::new());
+    for round in 1.. {
+        let bases = search.lab.bases(used + (round - 1) * seeds..used + round * seeds)?;
+        let (before, after) = (search.lab.try_one(&bases, &[])?, search.lab.try_one(&bases, &best.changes)?);
+        let (strain, seen) = (after.strain(&before), best.strain(current));
+        let trials = search.tried.values().filter_map(|(_, trial)| trial.as_ref().ok()).chain([current]);
+        let roomier =
+            trials.filter(|trial| trial.score(current).is_feasible() && trial.strain(current) <= seen - strain);
+        match roomier.min_by(|a, b| a.score(current).order(&b.score(current))) {
+            Some(next) if strain > 0.0 && seen <= 0.0 && round < CONFIRMATIONS => {
+                rejected.push(std::mem::replace(&mut best, next.clone()).changes)
+            }
+            _ => return Ok((best, Confirmation { before, after, seeds, rejected })),
+        }
+    }
+    unreachable!("the last round returns")
+}
+
+pub(super) fn confirmed(aim: &Aim, Confirmation { before, after, .. }: &Confirmation) -> Vec<Confirmed> {
+    let failures = before.mean(Metric::FailedJobs) + after.mean(Metric::FailedJobs) > 0.0;
+    let measures = aim.measures.iter().filter(|measure| measure.metric != Metric::FailedJobs || failures);
+    let rows = measures.map(|measure| {
+        let constraints = aim.constraints.iter().filter(|constraint| constraint.measure() == *measure);
+        let bound = Some(list(constraints.map(|constraint| constraint.bound.show(measure.metric))))
+            .filter(|text| !text.is_empty());
+        Confirmed {
+            measure: measure.clone(),
+            bound,
+            before: before.sample(measure).estimate(),
+            after: after.sample(measure).estimate(),
+        }
+    });
+    rows.collect()
+}
