@@ -1,7 +1,7 @@
 //! `cargo bench --bench engine -- FILE...`: the engine alone on each scenario or log, beside its floor.
 //!
 //! The floor is a bare event queue, the standard library's binary heap, that pushes and pops the same task ends in
-//! the same order. Each figure is the best of several runs. It prints one JSON line a file; `benches/run.py` reads them.
+//! the same order. Each figure is the best of many runs. It prints one JSON line a file; `benches/run.py` reads them.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -12,25 +12,39 @@ use std::time::{Duration, Instant};
 
 use stagesim_cli::Input;
 use stagesim_engine::{Catalogue, Options, Policies, simulate};
+use stagesim_model::Model;
 
-const LEAST_RUNS: u32 = 3;
-const LEAST_TIME: Duration = Duration::from_secs(5);
+/// The files take turns, and so do the engine and the floor, so that a busy spell of the machine hits all alike.
+const ROUNDS: u32 = 5;
+const TURN: Duration = Duration::from_secs(1);
+
+struct Case {
+    file: String,
+    model: Model,
+    spans: Vec<(u64, u64)>,
+    engine_ms: f64,
+    floor_ms: f64,
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let policies = Policies::default();
+    let (policies, mut cases) = (Policies::default(), Vec::new());
     for file in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")) {
         let input = Input::open(Path::new(&file), policies.infos()).map_err(|errors| errors.to_string())?;
         let model = input.source().model(input.seed())?;
         let trace = simulate(&model, &policies, Options::default())?;
-        let spans: Vec<(u64, u64)> = trace.tasks.iter().map(|task| (task.launch, task.finish)).collect();
-        drop(trace);
-        // In turns, so that a busy spell of the machine hits both alike.
-        let (begun, mut runs, mut engine_ms, mut floor_ms) = (Instant::now(), 0, f64::MAX, f64::MAX);
-        while runs < LEAST_RUNS || begun.elapsed() < LEAST_TIME {
-            engine_ms = engine_ms.min(ms_of(|| simulate(&model, &policies, Options::default())));
-            floor_ms = floor_ms.min(ms_of(|| replay_ends(&spans)));
-            runs += 1;
+        let spans = trace.tasks.iter().map(|task| (task.launch, task.finish)).collect();
+        cases.push(Case { file, model, spans, engine_ms: f64::MAX, floor_ms: f64::MAX });
+    }
+    for _ in 0..ROUNDS {
+        for case in &mut cases {
+            let begun = Instant::now();
+            while begun.elapsed() < TURN {
+                case.engine_ms = case.engine_ms.min(ms_of(|| simulate(&case.model, &policies, Options::default())));
+                case.floor_ms = case.floor_ms.min(ms_of(|| replay_ends(&case.spans)));
+            }
         }
+    }
+    for Case { file, spans, engine_ms, floor_ms, .. } in cases {
         println!(r#"{{"file":{file:?},"tasks":{},"engine_ms":{engine_ms:.3},"floor_ms":{floor_ms:.3}}}"#, spans.len());
     }
     Ok(())

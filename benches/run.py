@@ -11,20 +11,21 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 STAGESIM = ROOT / "target/release/stagesim"
 REFERENCE = ROOT / "tests/spark-reference"
 WORKLOADS = ("batch", "hotspot", "shared")
-# Spark's loop is warm after about half a minute.
-SPARK_RUNS = {"batch": 4, "hotspot": 3, "shared": 2}
+# In one JVM and in this order, so that the longest finds it warm.
+SPARK_RUNS = {"batch": 3, "hotspot": 2, "shared": 1}
+ROUNDS = 5
 
 Word = str | Path | int
+Command = list[Word]
 
 
-@dataclass
+@dataclass(order=True)
 class Cost:
     ms: float
     megabytes: float
@@ -38,34 +39,43 @@ class Engine:
 
 
 def output(*command: Word) -> str:
-    return subprocess.run(
-        [str(word) for word in command], cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+    words = [str(word) for word in command]
+    return subprocess.run(words, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def process(*arguments: Word, runs: int = 5) -> Cost:
-    """The best time of a whole stagesim process, with its peak memory."""
-
-    def once() -> Cost:
-        started = time.perf_counter()
-        child = subprocess.Popen([STAGESIM, *map(str, arguments)], stdout=subprocess.DEVNULL)
+def cost(*commands: Command) -> Cost:
+    """Of whole stagesim processes that run at once."""
+    started, megabytes = time.perf_counter(), 0.0
+    quiet = subprocess.DEVNULL
+    for child in [subprocess.Popen([STAGESIM, *map(str, words)], stdout=quiet, stderr=quiet) for words in commands]:
         _, status, usage = os.wait4(child.pid, 0)
         if status:
-            sys.exit(f"stagesim {arguments} failed")
-        return Cost((time.perf_counter() - started) * 1e3, usage.ru_maxrss / 1024)
-
-    return min((once() for _ in range(runs)), key=lambda cost: cost.ms)
-
-
-@cache
-def engine(path: Path) -> Engine:
-    figures = json.loads(output("cargo", "bench", "--quiet", "--bench", "engine", "--", path))
-    return Engine(figures["tasks"], figures["engine_ms"], figures["floor_ms"])
+            sys.exit(f"{child.args!r} failed")
+        megabytes += usage.ru_maxrss / 1024
+    return Cost((time.perf_counter() - started) * 1e3, megabytes)
 
 
-def spark_ms(path: Path, runs: int) -> float:
-    lines = output(REFERENCE / "run", "--unpinned", *[path] * runs).splitlines()
-    return min(float(line.split()[-2]) for line in lines) * 1e3
+def best(*contenders: list[Command]) -> list[Cost]:
+    """They take turns of a second or more, so that a busy spell of the machine hits all alike."""
+    costs: list[list[Cost]] = [[] for _ in contenders]
+    for _ in range(ROUNDS):
+        for commands, own in zip(contenders, costs, strict=True):
+            until = time.perf_counter() + 1
+            while time.perf_counter() < until:
+                own.append(cost(*commands))
+    return [min(own) for own in costs]
+
+
+def engine(*paths: Path) -> list[Engine]:
+    lines = map(json.loads, output("cargo", "bench", "--quiet", "--bench", "engine", "--", *paths).splitlines())
+    return [Engine(line["tasks"], line["engine_ms"], line["floor_ms"]) for line in lines]
+
+
+def spark_ms(work: Path) -> dict[str, float]:
+    names = [name for name, runs in SPARK_RUNS.items() for _ in range(runs)]
+    lines = output(REFERENCE / "run", "--unpinned", *[work / f"{name}-x1.json" for name in names]).splitlines()
+    times = [(name, float(line.split()[-2]) * 1e3) for name, line in zip(names, lines, strict=True)]
+    return {name: min(ms for other, ms in times if other == name) for name in WORKLOADS}
 
 
 def row(*cells: str) -> None:
@@ -78,66 +88,52 @@ def table(*heads: str) -> None:
     print("|---" * len(heads) + "|")
 
 
-def against_spark(work: Path) -> None:
-    table("Workload", "Spark's loop", "Engine", "Faster", "Whole process", "Faster", "Floor", "Engine over floor")
+def at_scale(work: Path) -> dict[str, tuple[Engine, Cost]]:
+    """Returns the figures at scale 1."""
+    table("Workload at scale 10", "Engine", "Over scale 1", "Whole process", "Over scale 1", "Memory")
+    at_one = {}
     for name in WORKLOADS:
-        path = work / f"{name}-x1.json"
-        alone, whole = engine(path), process("run", path, "--out", work / "out", "--format", "csv", runs=20).ms
-        spark = spark_ms(path, SPARK_RUNS[name])
+        paths = [work / f"{name}-x{scale}.json" for scale in (1, 10)]
+        small, large = engine(*paths)
+        one, ten = best(*[[["run", path, "--out", work / path.stem, "--format", "csv"]] for path in paths])
+        cells = [f"{large.engine_ms:.0f} ms", f"{large.engine_ms / small.engine_ms:.1f}×"]
+        row(f"`{name}`", *cells, f"{ten.ms:.0f} ms", f"{ten.ms / one.ms:.1f}×", f"{ten.megabytes:.0f} MB")
+        at_one[name] = (small, one)
+    return at_one
+
+
+def against_spark(work: Path, ours: dict[str, tuple[Engine, Cost]]) -> None:
+    table("Workload", "Spark's loop", "Engine", "Faster", "Whole process", "Faster", "Floor", "Engine over floor")
+    for name, spark in spark_ms(work).items():
+        alone, whole = ours[name]
         cells = [f"{spark / 1e3:.1f} s", f"{alone.engine_ms:.0f} ms", f"{spark / alone.engine_ms:.0f}×"]
-        cells += [f"{whole:.0f} ms", f"{spark / whole:.0f}×"]
+        cells += [f"{whole.ms:.0f} ms", f"{spark / whole.ms:.0f}×"]
         row(f"`{name}`", *cells, f"{alone.floor_ms:.1f} ms", f"{alone.engine_ms / alone.floor_ms:.1f}×")
 
 
-def at_scale(work: Path) -> None:
-    table("Workload at scale 10", "Engine", "Over scale 1", "Whole process", "Over scale 1", "Memory")
-    for name in WORKLOADS:
-        paths = [work / f"{name}-x{scale}.json" for scale in (1, 10)]
-        small, large = (engine(path).engine_ms for path in paths)
-        one, ten = (process("run", path, "--out", work / "out", "--format", "csv") for path in paths)
-        cells = [f"{large:.0f} ms", f"{large / small:.1f}×", f"{ten.ms:.0f} ms", f"{ten.ms / one.ms:.1f}×"]
-        row(f"`{name}`", *cells, f"{ten.megabytes:.0f} MB")
+def sweep(out: Path, threads: int) -> Command:
+    return ["compare", ROOT / "benches/sweep.toml", "--out", out, "--format", "csv", "--threads", threads]
 
 
 def other_figures(work: Path, logs: list[Path]) -> None:
+    month, hours = ROOT / "benches/idle-month.toml", work / "hours.toml"
+    hours.write_text(month.read_text().replace('every = "1h"', 'every = "1min"'))
+    slow, quick, *on_logs = engine(month, hours, *logs)
     table("What", "Measured")
-    for log in logs:
-        figures = engine(log)
+    for log, figures in zip(logs, on_logs, strict=True):
         row(f"The engine on `{log.name}`", f"{figures.tasks / figures.engine_ms / 1e3:.1f} million tasks a second")
+    row(f"A month with {slow.tasks:,} tasks", f"{slow.engine_ms:.0f} ms; {quick.engine_ms:.0f} ms in 12 hours")
 
-    month = (ROOT / "benches/idle-month.toml").read_text()
-    (work / "hours.toml").write_text(month.replace('every = "1h"', 'every = "1min"'))
-    slow, quick = engine(ROOT / "benches/idle-month.toml"), engine(work / "hours.toml")
-    row(
-        f"A month with {slow.tasks:,} tasks", f"{slow.engine_ms:.0f} ms; {quick.engine_ms:.0f} ms if they take 12 hours"
-    )
+    first, second = work / "sweep", work / "other-sweep"
+    one, two, pair = best([sweep(first, 1)], [sweep(first, 2)], [sweep(first, 1), sweep(second, 1)])
+    speeds = f"{two.ms / 1e3:.1f} s on two cores, {one.ms / 1e3:.1f} s on one: {one.ms / two.ms:.2f}×"
+    row("1,000 variants of 10,000 tasks", speeds)
+    row("Two such sweeps at once, each on one thread", f"{2 * one.ms / pair.ms:.2f}× the work of one")
 
-    sweep: list[Word] = [
-        "compare",
-        ROOT / "benches/sweep.toml",
-        "--out",
-        work / "sweep",
-        "--format",
-        "csv",
-        "--threads",
-    ]
-    one, two = (process(*sweep, threads, runs=3).ms / 1e3 for threads in (1, 2))
-    row("1,000 variants of 10,000 tasks", f"{two:.1f} s on two cores, {one:.1f} s on one: {one / two:.2f}×")
+    reading = ["--example", "read_speed", "--", "scenarios/mixed-base.zstd", "2"]
+    row("Reading a log", "; ".join(output("cargo", "run", "--quiet", "--release", *reading).splitlines()))
 
-    reading = [
-        "cargo",
-        "run",
-        "--quiet",
-        "--release",
-        "--example",
-        "read_speed",
-        "--",
-        "scenarios/mixed-base.zstd",
-        "2",
-    ]
-    row("Reading a log", "; ".join(output(*reading).splitlines()))
-
-    report = process("run", work / "batch-x5.json", "--out", work / "report", runs=3)
+    [report] = best([["run", work / "batch-x5.json", "--out", work / "report"]])
     page = (work / "report/report.html").stat().st_size / 1e6
     row("The full report at a million tasks", f"{report.ms / 1e3:.1f} s, with a page of {page:.1f} MB")
 
@@ -148,9 +144,9 @@ def main() -> None:
         work = Path(folder)
         for scale in (1, 5, 10):
             output(REFERENCE / "workloads.py", work, scale)
-        at_scale(work)
+        ours = at_scale(work)
         other_figures(work, [Path(log).resolve() for log in sys.argv[1:]])
-        against_spark(work)
+        against_spark(work, ours)
 
 
 if __name__ == "__main__":

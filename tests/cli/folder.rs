@@ -58,8 +58,18 @@ fn a_write_that_fails_midway_keeps_the_earlier_report() {
     let out = Scratch::report(&format!("run {SMALL}"));
     let before = out.contents();
     let mut limited = std::process::Command::new("sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -f 16; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_stagesim"), "run"]);
+    limited.args(["-c", "ulimit -f 16; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_stagesim"), "run"]);
     let message = refused(limited.arg(crate::in_project(crate::FIRST)).arg("--out").arg(out.path("")));
     assert!(message.contains("tasks.csv") && message.contains("free some space"), "{message}");
     assert!(out.contents() == before, "{:?}", out.names());
+}
+
+#[test]
+fn no_file_that_a_conversion_reads_is_overwritten() {
+    let scratch = Scratch::new();
+    let (log, pools) = (scratch.path("log.zstd"), scratch.write("pools.xml", "<a><pool name='p'/></a>"));
+    std::fs::copy(crate::in_project("scenarios/mixed-base.zstd"), &log).unwrap();
+    let over_log = refused(stagesim("import").arg(scratch.path("")).arg("--out").arg(&log));
+    let over_pools = refused(stagesim(&format!("expand {SMALL} --pools")).arg(&pools).arg("--out").arg(&pools));
+    assert!(over_log.contains("is the input") && over_pools.contains("is the input"), "{over_log}{over_pools}");
 }

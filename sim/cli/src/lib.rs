@@ -24,6 +24,12 @@ type Examples = &'static [(&'static str, &'static str)];
 
 /// Runs the command that the process's arguments name.
 pub fn main(policies: Policies, examples: Examples) -> ExitCode {
+    // Unhandled, a limit on file size would kill the process before it could clean up and say so.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(
+        signal_hook::consts::SIGXFSZ,
+        std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)),
+    );
     match commands::dispatch(args::Cli::parse().command, &policies, examples) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Unmet) => ExitCode::from(1),

@@ -32,7 +32,7 @@ pub(crate) fn changes(flags: &Subject, policies: &[PolicyInfo]) -> Result<Vec<Ch
 pub(crate) fn grid(flags: &[String], policies: &[PolicyInfo]) -> Result<Vec<Vec<Change>>, Diagnostics> {
     let alternatives = |flag: &String| {
         let (key, values) = key_and_value("--vary", flag, "executors=4,8,16")?;
-        if ["pools", "spark.scheduler.allocation.file"].contains(&key) {
+        if Change::takes_pools_file(key) {
             let files = values.split(',').map(|path| Settings::from_flag("--vary", key, path, policies));
             return Ok(warn_and_join(files.collect::<Result<_, _>>()?));
         }

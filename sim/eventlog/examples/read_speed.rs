@@ -9,6 +9,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+const RUNS: u32 = 3;
 /// How far ids and times move with each repetition.
 const ID_STEP: u64 = 10_000;
 const DAY_MS: u64 = 86_400_000;
@@ -25,13 +26,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     let text = String::from_utf8(zstd::decode_all(File::open(log)?)?)?;
     let megabytes = lengthen(&text, (gigabytes.parse::<f64>()? * 1e9) as u64, &path)? as f64 / 1e6;
 
-    let (started, cpu_before) = (Instant::now(), cpu_seconds());
-    let log = stagesim_eventlog::read(&path, &mut |_| {})?;
-    let (seconds, recording) = (started.elapsed().as_secs_f64(), log.recording());
-    println!("{megabytes:.0} MB, {} jobs, {} tasks", recording.jobs.len(), recording.tasks.len());
+    // Or the disk would still be taking the file while it is read.
+    File::open(&path)?.sync_all()?;
+
+    let mut seconds = f64::MAX;
+    for run in 0..RUNS {
+        let started = Instant::now();
+        let log = stagesim_eventlog::read(&path, &mut |_| {})?;
+        seconds = seconds.min(started.elapsed().as_secs_f64());
+        if run == 0 {
+            println!("{megabytes:.0} MB, {} jobs, {} tasks", log.recording().jobs.len(), log.recording().tasks.len());
+        }
+    }
     println!("{:.0} MB per second", megabytes / seconds);
-    if let (Some(before), Some(after), Some(peak)) = (cpu_before, cpu_seconds(), peak_megabytes()) {
-        println!("{:.0} MB per second of CPU time\n{peak:.0} MB of memory at most", megabytes / (after - before));
+    if let Some(peak) = peak_megabytes() {
+        println!("{peak:.0} MB of memory at most");
     }
     Ok(())
 }
@@ -77,13 +86,7 @@ fn pieces(text: &str) -> Vec<(&str, Option<(u64, u64)>)> {
     pieces
 }
 
-/// Known on Linux only, as is the memory.
-fn cpu_seconds() -> Option<f64> {
-    let stat = fs::read_to_string("/proc/self/stat").ok()?;
-    let user_and_system = stat.rsplit(')').next()?.split_whitespace().skip(11).take(2);
-    user_and_system.map(|ticks| Some(ticks.parse::<f64>().ok()? / 100.0)).sum()
-}
-
+/// Known on Linux only.
 fn peak_megabytes() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let kilobytes: f64 = status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse().ok()?;

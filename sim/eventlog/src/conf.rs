@@ -1,9 +1,8 @@
 //! The properties that are taken from a log, and settings laid over them.
 
-use stagesim_model::{Change, Conf, FAIR, FIFO, Key, PolicyInfo};
+use stagesim_model::{ALLOCATION_FILE, Change, Conf, FAIR, FIFO, Key, PolicyInfo};
 
 pub(crate) const MASTER: &str = "spark.master";
-pub(crate) const ALLOCATION_FILE: &str = "spark.scheduler.allocation.file";
 
 /// Whether inference reads this property of the application.
 pub(crate) fn is_needed_property(name: &str) -> bool {
@@ -12,7 +11,8 @@ pub(crate) fn is_needed_property(name: &str) -> bool {
 
 /// Whether the value could be used.
 pub(crate) fn set(conf: &mut Conf, key: Key, value: impl ToString) -> bool {
-    let policies = [FIFO, FAIR].map(|name| PolicyInfo { name: name.into(), parameters: Vec::new() });
+    let policies =
+        [FIFO, FAIR].map(|name| PolicyInfo { name: name.into(), parameters: Vec::new(), ignores_pools: name == FIFO });
     conf.set(key.name(), &value.to_string(), &policies).is_ok()
 }
 

@@ -5,7 +5,8 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use stagesim_model::Problem;
+use encoding_rs::{Encoding, UTF_8};
+use stagesim_model::{Key, Problem};
 
 use crate::diagnostics::{Diagnostics, Place, Severity};
 
@@ -45,12 +46,12 @@ impl TextFile {
         }
     }
 
-    /// UTF-8, or whatever a byte-order mark names.
+    /// UTF-8, or whatever a byte-order mark or an XML declaration names.
     pub(crate) fn decode(name: &str, bytes: Vec<u8>, most_bytes: usize) -> Result<Self, Problem> {
         if bytes.len() > most_bytes {
             return Err(too_large(name, most_bytes));
         }
-        let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
+        let (text, _, damaged) = declared_encoding(&bytes).unwrap_or(UTF_8).decode(&bytes);
         if memchr::memchr(0, text.as_bytes()).is_some() {
             let fix = "save it as UTF-8, or as UTF-16 with a byte-order mark";
             return Err(Problem::new(format!("`{name}` is not a text file: it holds zero bytes"), fix));
@@ -71,6 +72,11 @@ impl TextFile {
             warnings.push(Severity::Warning, problem, Some(self.place(at..at, &[])));
         }
         warnings
+    }
+
+    /// A place in text that could not be parsed, and so may be some other kind of file.
+    pub(crate) fn unparsed_place(&self, span: Range<usize>) -> Place {
+        self.place(span.clone(), &unmodelled_values(&self.text, span))
     }
 
     /// The first line of `span`, clipped to a readable length and with the `hidden` spans masked.
@@ -107,4 +113,28 @@ impl TextFile {
 fn too_large(name: &str, most_bytes: usize) -> Problem {
     let cause = format!("`{name}` is past the limit on file size, {} MiB", most_bytes >> 20);
     Problem::new(cause, "check that it is the right file, or make it smaller")
+}
+
+fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    let declaration = bytes.strip_prefix(b"<?xml")?.split(|byte| *byte == b'>').next()?;
+    let after_key = &declaration[memchr::memmem::find(declaration, b"encoding")?..];
+    let label = after_key.split(|byte| matches!(byte, b'"' | b'\'')).nth(1)?;
+    // The declaration has just been read as ASCII, so one that names UTF-16 is wrong.
+    Encoding::for_label(label).filter(|encoding| encoding.is_ascii_compatible())
+}
+
+/// What an excerpt near `span` must mask, found without a tree: the rest of the line after a Spark key that is not
+/// modelled, or after a key that sounds secret.
+fn unmodelled_values(text: &str, span: Range<usize>) -> Vec<Range<usize>> {
+    const MARKS: [&str; 4] = ["spark.", "secret", "password", "token"];
+    const REACH: usize = 10_000;
+    let from = text.floor_char_boundary(span.start.saturating_sub(REACH));
+    let near = &text[from..text.floor_char_boundary(span.start + REACH)];
+    let values = MARKS.into_iter().flat_map(|mark| near.match_indices(mark)).filter_map(|(start, _)| {
+        let key_end = start + near[start..].find(|c: char| c.is_whitespace() || "\"'=:".contains(c))?;
+        let line_end = near[key_end..].find('\n').map_or(near.len(), |length| key_end + length);
+        let value = near[key_end..line_end].trim_start_matches(['"', '\'']).trim_start_matches([' ', '=', ':']);
+        Key::named(&near[start..key_end]).is_none().then(|| from + line_end - value.len()..from + line_end)
+    });
+    values.collect()
 }

@@ -25,7 +25,14 @@ pub enum Change {
     },
 }
 
+pub const ALLOCATION_FILE: &str = "spark.scheduler.allocation.file";
+
 impl Change {
+    /// Whether the key's value is the path of a `fairscheduler.xml`, which only a reader of files can make a change of.
+    pub fn takes_pools_file(key: &str) -> bool {
+        key == "pools" || key == ALLOCATION_FILE
+    }
+
     /// Reads `executors`, `cores`, `pool.NAME.KEY` or a Spark key. The value of the last two is checked when applied.
     pub fn parse(key: &str, value: &str) -> Result<Self, Problem> {
         let (key, value) = (key.trim(), value.trim());

@@ -27,7 +27,7 @@ mod workload;
 
 use std::sync::Arc;
 
-pub use change::Change;
+pub use change::{ALLOCATION_FILE, Change};
 pub use check::{Finding, Subject};
 pub use cluster::{Cluster, Executor, Host};
 pub use conf::{Conf, Key, KeyInfo, KeyUse, SparkVersion};

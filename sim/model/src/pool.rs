@@ -8,6 +8,9 @@ pub const DEFAULT_POOL: &str = "default";
 pub const FIFO: &str = "FIFO";
 pub const FAIR: &str = "FAIR";
 
+/// Suggested for an unknown key, beside the policies' parameters.
+const ENTRY_KEYS: &[&str] = &["name", "parent", "mode", "weight", "min_share"];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pool {
     pub name: String,
@@ -27,6 +30,12 @@ impl Pool {
         Self { name, parent: None, mode: FIFO.into(), weight: 1, min_share: 0, parameters: BTreeMap::new() }
     }
 
+    /// Whether [`Pool::set`] knows the key.
+    pub fn check_key(key: &str, policies: &[PolicyInfo]) -> Result<(), Problem> {
+        let is_own = ["mode", "schedulingMode", "weight", "min_share", "minShare"].contains(&key);
+        if is_own { Ok(()) } else { PolicyInfo::parameter(policies, key, ENTRY_KEYS).map(drop) }
+    }
+
     /// Sets `mode`, `weight`, `min_share` or a policy's parameter.
     pub fn set(&mut self, key: &str, text: &str, policies: &[PolicyInfo]) -> Result<(), Problem> {
         const MOST: u32 = i32::MAX as u32;
@@ -35,8 +44,7 @@ impl Pool {
             "weight" => self.weight = units::whole(text, 0, MOST)?,
             "min_share" | "minShare" => self.min_share = units::whole(text, 0, MOST)?,
             _ => {
-                let parameter =
-                    PolicyInfo::parameter(policies, key, &["name", "parent", "mode", "weight", "min_share"])?;
+                let parameter = PolicyInfo::parameter(policies, key, ENTRY_KEYS)?;
                 PolicyInfo::parameter_value(parameter, text)?;
                 self.parameters.insert(parameter.name.into(), text.trim().into());
             }
@@ -51,12 +59,19 @@ pub struct PolicyInfo {
     /// In capitals.
     pub name: String,
     pub parameters: Vec<Parameter>,
+    /// As the root's mode, it puts all task sets in one queue.
+    pub ignores_pools: bool,
 }
 
 impl PolicyInfo {
     /// Whether Spark itself has the mode of this name.
     pub fn is_in_spark(name: &str) -> bool {
         name == FIFO || name == FAIR
+    }
+
+    /// Whether pools have no effect under this mode of the root.
+    pub fn mode_ignores_pools(policies: &[Self], mode: &str) -> bool {
+        Self::find(policies, mode).is_ok_and(|policy| policy.ignores_pools)
     }
 
     /// The policy that `mode` names, in any case.

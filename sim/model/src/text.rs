@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
-/// Spells out what a terminal would obey, what XML forbids and what would turn the direction of a line.
+/// What a terminal would obey, what XML forbids and what would turn the direction of a line.
+fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// Spells out the characters that are unsafe to show.
 pub fn plain(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| {
-        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
     if !text.contains(is_unsafe) {
         return text.into();
     }
@@ -15,6 +17,15 @@ pub fn plain(text: &str) -> Cow<'_, str> {
         if is_unsafe(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown.into()
+}
+
+/// The same JSON, with escapes for the unsafe characters that JSON lets stand.
+pub fn plain_json(json: &str) -> String {
+    let mut shown = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c > '~' && is_unsafe(c) { shown += &format!("\\u{:04x}", u32::from(c)) } else { shown.push(c) }
+    }
+    shown
 }
 
 /// `1,234,567`.
@@ -43,6 +54,7 @@ mod tests {
     fn control_characters_are_spelled_out_and_other_scripts_are_kept() {
         assert_eq!(plain("a\u{1b}[2J\nb\u{202e}"), r"a\u{1b}[2J\nb\u{202e}");
         assert_eq!(plain("夜間 задача"), "夜間 задача");
+        assert_eq!(plain_json("[\n\"夜\u{9b}\"]"), "[\n\"夜\\u009b\"]");
     }
 
     #[test]

@@ -8,12 +8,13 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use stagesim_model::Problem;
+
+use crate::claim::{self, Claim};
 
 const STAGING: &str = ".stagesim-staging";
 pub(crate) const SUMMARY: &str = "summary.json";
-const GENERATOR: &str = "stagesim";
 /// The one file that grows in place, so that it outlives an interrupted sweep.
 const PARTIAL: &str = "compare.partial.csv";
 
@@ -24,8 +25,7 @@ pub(crate) struct Folder {
     path: PathBuf,
     /// Folders that did not exist before, innermost first. They go again if nothing is written.
     created: Vec<PathBuf>,
-    /// The files of the report that is there now.
-    earlier: Vec<String>,
+    earlier: Claim,
     staged: Vec<String>,
     _lock: Option<File>,
 }
@@ -47,13 +47,6 @@ impl Staged {
     }
 }
 
-/// The part of `summary.json` that claims files.
-#[derive(Serialize, Deserialize)]
-struct Claim {
-    generator: String,
-    files: Vec<String>,
-}
-
 impl Folder {
     /// Fails now, and not after a long simulation, if the files called `names` could not be written.
     pub(crate) fn open(path: &Path, names: &[String]) -> Result<Self, Problem> {
@@ -61,7 +54,7 @@ impl Folder {
         let created = missing.map(Path::to_owned).collect();
         fs::create_dir_all(path).map_err(|error| cannot_write(path, &error))?;
         let lock = lock(path)?;
-        let folder = Self { path: path.into(), created, earlier: claimed(path), staged: Vec::new(), _lock: lock };
+        let folder = Self { path: path.into(), created, earlier: Claim::of(path), staged: Vec::new(), _lock: lock };
         for name in names.iter().map(String::as_str).chain([SUMMARY]) {
             folder.check_replaceable(name)?;
         }
@@ -78,9 +71,10 @@ impl Folder {
 
     fn check_replaceable(&self, name: &str) -> Result<(), Problem> {
         let path = self.path.join(name);
+        let is_ours = || if name == PARTIAL { claim::is_sweep(&path) } else { self.earlier.has(name) };
         match path.symlink_metadata() {
-            Ok(found) if found.is_dir() || !self.earlier.iter().any(|ours| ours == name) => Err(Problem::new(
-                format!("{} is in the way, and no earlier report in that folder lists it", path.display()),
+            Ok(found) if found.is_dir() || !is_ours() => Err(Problem::new(
+                format!("{} is in the way, and is not as an earlier report in that folder left it", path.display()),
                 "move it away, or give --out another folder",
             )),
             _ => Ok(()),
@@ -103,6 +97,7 @@ impl Folder {
 
     /// Starts `compare.partial.csv` afresh.
     pub(crate) fn start_partial(&self) -> Result<(File, PathBuf), Problem> {
+        self.check_replaceable(PARTIAL)?;
         let path = self.path.join(PARTIAL);
         // Writing to what is there could follow a link.
         let _ = fs::remove_file(&path);
@@ -120,14 +115,15 @@ impl Folder {
             claim: &'a Claim,
         }
         let files = self.staged.iter().cloned().chain([SUMMARY.into()]).collect();
-        let claim = Claim { generator: GENERATOR.into(), files };
+        let (claim, stale) = self.earlier.succeeded_by(files, &self.staging());
         self.write(SUMMARY, |sink| {
             serde_json::to_writer_pretty(&mut *sink, &Listed { summary, claim: &claim })?;
             writeln!(sink)
         })?;
 
         // In this order, wherever the process is killed, the folder holds files of one report, and all are claimed.
-        for name in self.earlier.iter().map(String::as_str).filter(|name| *name != SUMMARY).chain([PARTIAL]) {
+        let partial = self.check_replaceable(PARTIAL).is_ok().then_some(PARTIAL);
+        for name in stale.iter().map(String::as_str).filter(|name| *name != SUMMARY).chain(partial) {
             let path = self.path.join(name);
             if path.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
                 fs::remove_file(&path).map_err(|error| cannot_write(&path, &error))?;
@@ -148,18 +144,6 @@ impl Drop for Folder {
             // Refused unless it is empty.
             let _ = fs::remove_dir(folder);
         }
-    }
-}
-
-/// The files that the folder's `summary.json` claims, as far as they have names that a report can have.
-fn claimed(folder: &Path) -> Vec<String> {
-    let path = folder.join(SUMMARY);
-    let text = path.is_file().then(|| fs::read(path).ok()).flatten().unwrap_or_default();
-    match serde_json::from_slice::<Claim>(&text) {
-        Ok(claim) if claim.generator == GENERATOR => {
-            claim.files.into_iter().filter(|name| crate::output::is_report_file(name)).collect()
-        }
-        _ => Vec::new(),
     }
 }
 
@@ -237,6 +221,30 @@ mod tests {
         report(&out, &[], "").unwrap();
         assert_eq!(listing(root.path()), ["jobs.csv", "out"]);
         assert_eq!(listing(&out), ["notes.txt", "summary.json"]);
+    }
+
+    #[test]
+    fn settings_for_spark_outlive_other_reports_and_are_replaced_only_as_they_were_left() {
+        let (out, [conf, pools]) = (tempfile::tempdir().unwrap(), ["spark-defaults.conf", "fairscheduler.xml"]);
+        report(out.path(), &["curve.csv", conf, pools], "first").unwrap();
+        report(out.path(), &["jobs.csv"], "").unwrap();
+        assert_eq!(listing(out.path()), [pools, "jobs.csv", conf, "summary.json"]);
+        report(out.path(), &[conf], "second").unwrap();
+        assert_eq!(listing(out.path()), [conf, "summary.json"]);
+
+        fs::write(out.path().join(conf), "edited").unwrap();
+        assert!(report(out.path(), &[conf], "third").unwrap_err().cause.contains("is in the way"));
+        assert_eq!(fs::read_to_string(out.path().join(conf)).unwrap(), "edited");
+    }
+
+    #[test]
+    fn a_partial_file_goes_only_if_a_sweep_wrote_it() {
+        let out = tempfile::tempdir().unwrap();
+        for (text, stays) in [("mine\n", true), ("executors,seed,makespan_ms,error\n1,0,5,\n", false)] {
+            fs::write(out.path().join(PARTIAL), text).unwrap();
+            report(out.path(), &[], "").unwrap();
+            assert_eq!(out.path().join(PARTIAL).exists(), stays);
+        }
     }
 
     #[test]

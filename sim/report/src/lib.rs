@@ -4,6 +4,7 @@
 //! - `terminal` and `page` lay a document out, and `plot` draws.
 //! - `files` holds the formats that programs read, and `folder` puts all of them in place.
 
+mod claim;
 mod document;
 mod files;
 mod folder;

@@ -6,8 +6,6 @@ use stagesim_model::{Change, DEFAULT_POOL, FIFO, Key, Model, Ms, OfferOrder, Pol
 
 use crate::Setup;
 
-pub(crate) const LEVEL_WAITS: [Key; 3] = [Key::LocalityWaitProcess, Key::LocalityWaitNode, Key::LocalityWaitRack];
-
 pub(crate) fn set(key: Key, value: impl ToString) -> Change {
     Change::Conf { key: key.name().into(), value: value.to_string() }
 }
@@ -23,12 +21,13 @@ pub(crate) fn eager_speculation() -> Vec<Change> {
 
 /// One locality wait for every level, whichever of them the model sets apart.
 pub(crate) fn all_waits(model: &Model, wait: Ms) -> Vec<Change> {
-    let keys = [Key::LocalityWait].into_iter().chain(LEVEL_WAITS.into_iter().filter(|key| model.conf.is_set(*key)));
+    let keys =
+        [Key::LocalityWait].into_iter().chain(Key::LEVEL_WAITS.into_iter().filter(|key| model.conf.is_set(*key)));
     keys.map(|key| set(key, stagesim_model::units::spark_duration(wait))).collect()
 }
 
 pub(crate) fn longest_wait(model: &Model) -> Ms {
-    LEVEL_WAITS.map(|key| model.conf.time(key)).into_iter().max().unwrap_or(0)
+    Key::LEVEL_WAITS.map(|key| model.conf.time(key)).into_iter().max().unwrap_or(0)
 }
 
 /// The policies in use that Spark lacks.
@@ -38,6 +37,13 @@ pub fn modes_not_in_spark(model: &Model) -> Vec<String> {
     modes.sort_unstable();
     modes.dedup();
     modes.into_iter().map(String::from).collect()
+}
+
+/// What to say of varied pool settings, if the model's mode ignores them.
+pub(crate) fn pools_are_ignored(model: &Model, policies: &[PolicyInfo]) -> Option<String> {
+    let mode = model.conf.mode();
+    PolicyInfo::mode_ignores_pools(policies, mode)
+        .then(|| format!("{mode} ignores pools: add --conf {}=FAIR", Key::Mode.name()))
 }
 
 pub(crate) fn pool<'a>(model: &'a Model, name: &str) -> Option<&'a Pool> {

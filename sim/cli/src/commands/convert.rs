@@ -9,18 +9,18 @@ use stagesim_engine::Policies;
 use stagesim_input::{Diagnostics, explicit_json, explicit_toml};
 use stagesim_model::{Model, Problem};
 
-use crate::args::{self, ScenarioFile, Syntax};
+use crate::args::{self, ScenarioFile, Subject, Syntax};
 use crate::input::display_name;
 use crate::invocation::Invocation;
 use crate::{Input, console};
 
 pub(super) fn expand(args: &args::Expand, policies: &Policies) -> Result<(), Diagnostics> {
-    check_destination(&args.file, &args.subject.input)?;
+    check_destination(&args.file, &args.subject)?;
     Ok(write(&Invocation::open(&args.subject, policies)?.model()?, &args.file, Syntax::Json)?)
 }
 
 pub(super) fn import(args: &args::Import, policies: &Policies) -> Result<(), Diagnostics> {
-    check_destination(&args.file, &args.subject.input)?;
+    check_destination(&args.file, &args.subject)?;
     let invocation = Invocation::open(&args.subject, policies)?;
     if let Input::Scenario(_) = invocation.input {
         let cause = format!("`{}` is a scenario, not an event log", display_name(&args.subject.input));
@@ -33,13 +33,21 @@ pub(super) fn import(args: &args::Import, policies: &Policies) -> Result<(), Dia
     Ok(write(&model, &args.file, Syntax::Toml)?)
 }
 
-fn check_destination(file: &ScenarioFile, input: &Path) -> Result<(), Problem> {
+fn check_destination(file: &ScenarioFile, subject: &Subject) -> Result<(), Problem> {
     let Some(path) = &file.out else { return Ok(()) };
+    let main = if subject.input == Path::new("-") { Path::new("/dev/stdin") } else { &subject.input };
+    let inputs = [Some(main), subject.properties_file.as_deref(), subject.pools.as_deref()];
+    // In a log's folder, a scenario that was imported before is no part of the log.
+    let is_read = |input: &Path| {
+        let paths = path.canonicalize().ok().filter(|out| out.is_file()).zip(input.canonicalize().ok());
+        paths
+            .is_some_and(|(out, input)| out == input || (out.starts_with(input) && stagesim_eventlog::sniff_path(&out)))
+    };
     let fault = if path.is_dir() {
         "is a folder"
     } else if !folder_of(path).is_dir() {
         "is in a folder that does not exist"
-    } else if path.canonicalize().is_ok_and(|out| input.canonicalize().is_ok_and(|input| input == out)) {
+    } else if inputs.into_iter().flatten().any(is_read) {
         "is the input"
     } else {
         return Ok(());
@@ -72,6 +80,9 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     let mut staged =
         tempfile::Builder::new().prefix(".stagesim-").make_in(folder_of(&path), |path| File::create_new(path))?;
     staged.as_file_mut().write_all(text.as_bytes())?;
+    if let Ok(earlier) = path.metadata() {
+        staged.as_file().set_permissions(earlier.permissions())?;
+    }
     staged.persist(path)?;
     Ok(())
 }

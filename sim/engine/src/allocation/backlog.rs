@@ -48,9 +48,31 @@ fn remove(tasks: &mut Option<Tasks>, index: u32) {
     }
 }
 
+/// Sums over all stage attempts, kept up to date since thousands may queue.
+#[derive(Default)]
+struct Totals {
+    /// Tasks that wait or run, and copies that are wanted.
+    by_profile: BTreeMap<ProfileKey, (i64, i64)>,
+    attempts_with_waiting: i64,
+    attempts_under_way: i64,
+}
+
+impl Totals {
+    fn add(&mut self, counts: &Counts, sign: i64) {
+        self.attempts_under_way += sign * i64::from(counts.tasks.is_some() || counts.tracks_copies());
+        if let Some(profile) = counts.profile {
+            let (tasks, copies) = self.by_profile.entry(profile).or_default();
+            *tasks += sign * (counts.waiting() + i64::from(counts.running));
+            *copies += sign * len(&counts.copies_wanted);
+            self.attempts_with_waiting += sign * i64::from(counts.waiting() > 0 || len(&counts.copies_wanted) > 0);
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Backlog {
     attempts: BTreeMap<AttemptKey, Counts>,
+    totals: Totals,
     unschedulable: BTreeSet<AttemptKey>,
 }
 
@@ -61,15 +83,14 @@ impl Backlog {
         let locate = |task: TaskId| (key_of(world.trace.tasks[task].task_set), world.attempts[task].index);
         match heard {
             Heard::StageSubmitted { stage, attempt, tasks, profile } => {
-                let counts = self.attempts.entry((stage, attempt)).or_default();
-                (counts.profile, counts.tasks) = (Some(profile), Some(tasks));
+                self.change((stage, attempt), |counts| (counts.profile, counts.tasks) = (Some(profile), Some(tasks)));
                 Some(true)
             }
             Heard::StageCompleted(stage, attempt) => {
                 self.change((stage, attempt), |counts| {
                     *counts = Counts { profile: counts.profile, running: counts.running, ..Counts::default() };
                 });
-                self.attempts.values().all(|counts| counts.tasks.is_none() && !counts.tracks_copies()).then_some(false)
+                (self.totals.attempts_under_way == 0).then_some(false)
             }
             Heard::TaskStarted(task) => {
                 let (key, index) = locate(task);
@@ -120,26 +141,24 @@ impl Backlog {
 
     fn change(&mut self, key: AttemptKey, change: impl FnOnce(&mut Counts)) {
         let counts = self.attempts.entry(key).or_default();
+        self.totals.add(counts, -1);
         change(counts);
+        self.totals.add(counts, 1);
         if counts.is_over() {
             self.attempts.remove(&key);
         }
     }
 
     fn has_waiting(&self) -> bool {
-        let waits = |counts: &Counts| counts.waiting() > 0 || len(&counts.copies_wanted) > 0;
-        self.attempts.values().rev().any(|counts| counts.profile.is_some() && waits(counts))
+        self.totals.attempts_with_waiting > 0
     }
 
     /// `maxNumExecutorsNeededPerResourceProfile`.
     pub(super) fn executors_needed(&self, profile: ProfileKey, ratio: f64, tasks_per_executor: u32, live: u32) -> i64 {
         let executors_for = |tasks: i64| (tasks as f64 * ratio / f64::from(tasks_per_executor)).ceil() as i64;
-        let (mut tasks, mut copies, mut stuck) = (0, 0, 0);
-        for (key, counts) in self.attempts.iter().filter(|(_, counts)| counts.profile == Some(profile)) {
-            tasks += counts.waiting() + i64::from(counts.running);
-            copies += len(&counts.copies_wanted);
-            stuck += i64::from(self.unschedulable.contains(key));
-        }
+        let (tasks, copies) = self.totals.by_profile.get(&profile).copied().unwrap_or_default();
+        let unschedulable = self.unschedulable.iter().filter_map(|key| self.attempts.get(key));
+        let stuck = unschedulable.filter(|counts| counts.profile == Some(profile)).count() as i64;
         let mut needed = executors_for(tasks + copies);
         // A copy must run on another host, so a single executor would not do.
         if needed == 1 && copies > 0 && tasks_per_executor > 1 {

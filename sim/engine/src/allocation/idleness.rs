@@ -1,6 +1,6 @@
 //! Which executors have idled long enough to be released (Spark's `ExecutorMonitor`).
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use stagesim_model::{Conf, Key, Ms, ShuffleId};
@@ -18,6 +18,8 @@ struct Activity {
     idle_since: Ms,
     /// The shuffles that it has written for. They are never cleaned up: in Spark that takes a garbage collection.
     shuffles: FxHashSet<ShuffleId>,
+    /// Those of them that running jobs need, among some that none does any more.
+    maybe_needed: Vec<ShuffleId>,
     serves_running_job: bool,
 }
 
@@ -80,8 +82,11 @@ impl Idleness {
                 let attempt = &world.trace.tasks[task];
                 let Some(activity) = self.executors.get_mut(&attempt.executor) else { return };
                 let shuffle = self.tracked_stages.get(&world.trace.task_sets[attempt.task_set].stage);
-                if let (Some(shuffle), Outcome::Success) = (shuffle, outcome) {
-                    activity.serves_running_job |= activity.shuffles.insert(*shuffle);
+                if let (Some(shuffle), Outcome::Success) = (shuffle, outcome)
+                    && activity.shuffles.insert(*shuffle)
+                {
+                    activity.maybe_needed.push(*shuffle);
+                    activity.serves_running_job = true;
                 }
                 (activity.running, activity.idle_since) = (activity.running.saturating_sub(1), world.now);
             }
@@ -96,16 +101,20 @@ impl Idleness {
     }
 
     fn job_started(&mut self, job: JobId) {
-        let mut seen_before = BTreeSet::new();
+        // Each with whether no running job needed it.
+        let mut seen_before = Vec::new();
         for &(stage, shuffle) in self.map_stages_of_job.get(&job).into_iter().flatten() {
-            seen_before.extend(self.users.contains_key(&shuffle).then_some(shuffle));
+            seen_before.extend(self.users.get(&shuffle).map(|users| (shuffle, *users == 0)));
             let users = self.users.entry(shuffle).or_default();
             self.shuffles_in_use += usize::from(*users == 0);
             *users += 1;
             self.tracked_stages.insert(stage, shuffle);
         }
-        for activity in self.executors.values_mut().filter(|activity| !activity.serves_running_job) {
-            activity.serves_running_job = seen_before.iter().any(|shuffle| activity.shuffles.contains(shuffle));
+        for (shuffle, was_unneeded) in seen_before {
+            for activity in self.executors.values_mut().filter(|activity| activity.shuffles.contains(&shuffle)) {
+                activity.maybe_needed.extend(was_unneeded.then_some(shuffle));
+                activity.serves_running_job = true;
+            }
         }
     }
 
@@ -118,9 +127,9 @@ impl Idleness {
             self.shuffles_in_use -= usize::from(*users == 0);
         }
         if self.shuffles_in_use < self.users.len() {
-            let in_use = || self.map_stages_of_job.values().flatten().map(|(_, shuffle)| shuffle);
             for activity in self.executors.values_mut().filter(|activity| activity.serves_running_job) {
-                activity.serves_running_job = in_use().any(|shuffle| activity.shuffles.contains(shuffle));
+                while activity.maybe_needed.pop_if(|shuffle| self.users[shuffle] == 0).is_some() {}
+                activity.serves_running_job = !activity.maybe_needed.is_empty();
             }
         }
     }

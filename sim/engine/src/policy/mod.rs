@@ -120,7 +120,11 @@ impl Policies {
     }
 
     fn with_appetite(mut self, policy: impl Policy, appetite: Appetite) -> Self {
-        let info = PolicyInfo { name: policy.name().to_uppercase(), parameters: policy.parameters() };
+        let info = PolicyInfo {
+            name: policy.name().to_uppercase(),
+            parameters: policy.parameters(),
+            ignores_pools: policy.ignores_pools(),
+        };
         if let Some(position) = self.position(&info.name) {
             self.infos.remove(position);
             self.policies.remove(position);

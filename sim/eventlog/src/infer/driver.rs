@@ -8,7 +8,7 @@ use super::step::{Step, StepId, Steps};
 
 /// Sets each step's delay, from when its inputs were ready until its tasks could be launched.
 pub(super) fn set_delays(steps: &mut Steps, jobs: &IdVec<JobIndex, Job>, conf: &Conf) {
-    let waits = [Key::LocalityWaitProcess, Key::LocalityWaitNode, Key::LocalityWaitRack].map(|key| conf.time(key));
+    let waits = Key::LEVEL_WAITS.map(|key| conf.time(key));
     let shortest_wait = waits.into_iter().filter(|wait| *wait > 0).min().unwrap_or(Ms::MAX);
     // A stage is stamped as submitted before its code is sent out. The rest shows only if a slot stood free.
     let sending = steps.map(|step| {

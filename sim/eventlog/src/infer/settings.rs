@@ -1,8 +1,8 @@
 //! The log's scheduling settings, over the defaults of its own Spark version.
 
-use stagesim_model::{Conf, DEFAULT_POOL, Key, Pool, SparkVersion};
+use stagesim_model::{ALLOCATION_FILE, Conf, DEFAULT_POOL, Key, Pool, SparkVersion};
 
-use crate::conf::{ALLOCATION_FILE, MASTER, set};
+use crate::conf::{MASTER, set};
 use crate::damage::Damage;
 use crate::facts::Facts;
 

@@ -15,7 +15,7 @@ pub(super) struct Backlogs {
 impl Backlogs {
     pub(super) fn of(steps: &Steps, conf: &Conf) -> Self {
         let patience = conf.time(Key::ReviveInterval).saturating_mul(2);
-        let waits = [Key::LocalityWaitProcess, Key::LocalityWaitNode, Key::LocalityWaitRack];
+        let waits = Key::LEVEL_WAITS;
         let never_waits = waits.into_iter().all(|key| conf.time(key) == 0);
         // With tasks missing, an executor only seems idle. With profiles, it may be of no use to those that wait.
         let is_telling =

@@ -69,7 +69,8 @@ fn rolled(name: &str) -> Option<(&str, Rank<'_>)> {
 
 /// `eventlog-<date>.gz`, and `eventlog` for the newest.
 fn databricks(name: &str) -> Option<Rank<'_>> {
-    let stem = name.split('.').next()?;
+    const CODECS: [&str; 6] = ["gz", "zstd", "zst", "lz4", "snappy", "lzf"];
+    let stem = name.rsplit_once('.').filter(|(_, ending)| CODECS.contains(ending)).map_or(name, |(stem, _)| stem);
     if stem == "eventlog" {
         return Some(Rank::Last);
     }
@@ -103,4 +104,18 @@ fn several<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> Problem {
         listed.push(format!("and {} more", count - LISTED));
     }
     Problem::new(format!("it holds the logs of {count} applications: {}", listed.join(", ")), "give one of them")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_only_starts_as_databricks_names_its_log_goes_by_its_content() {
+        let files = |names: [&str; 2], logs: [bool; 2]| {
+            select(&names.map(String::from), |at| logs[at]).map(|parts| parts.files)
+        };
+        assert_eq!(files(["eventlog.toml", "eventlog.zstd"], [false, true]), Ok(vec![1]));
+        assert!(files(["eventlog.a.zstd", "eventlog.b.zstd"], [true; 2]).unwrap_err().cause.contains("2 applications"));
+    }
 }

@@ -148,7 +148,8 @@ fn distort(random: &mut Stream, value: &mut Value) {
     }
 }
 
-/// Any log that is read can be simulated under any change: every job of it ends.
+/// Any log that is read can be simulated under any change: every job of it ends, unless garbled times add up
+/// to more than a run may take.
 #[test]
 fn log_to_run() {
     let logs = [
@@ -194,7 +195,9 @@ fn log_to_run() {
         let changes = changes(settings[below(random, settings.len())]);
         log.assumptions(&changes);
         let model = log.changed(&log.model(0).unwrap(), &changes, policies.infos()).unwrap();
-        let trace = simulate(&model, &policies, Options::default()).unwrap();
-        assert_eq!(trace.jobs.len(), log.recording().jobs.len());
+        match simulate(&model, &policies, Options::default()) {
+            Ok(trace) => assert_eq!(trace.jobs.len(), log.recording().jobs.len()),
+            Err(refusal) => assert!(refusal.cause.ends_with("ms of simulated time"), "{refusal}"),
+        }
     });
 }

@@ -14,7 +14,7 @@ use std::ops::Range;
 pub(crate) use names::Names;
 pub(crate) use notes::{Locator, Notes};
 pub(crate) use section::{Field, Section, Shape, Table};
-use syntax_error::{SyntaxError, unmodelled_values};
+use syntax_error::SyntaxError;
 pub(crate) use value::Value;
 
 use crate::diagnostics::{Diagnostics, Severity};
@@ -108,9 +108,7 @@ impl Document {
             }
             Err(errors) => {
                 for SyntaxError { span, problem } in errors {
-                    found.push_at(Severity::Error, problem, || {
-                        Some(file.place(span.clone(), &unmodelled_values(&file.text, span)))
-                    });
+                    found.push_at(Severity::Error, problem, || Some(file.unparsed_place(span)));
                 }
                 Err(found)
             }

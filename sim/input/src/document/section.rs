@@ -95,10 +95,15 @@ impl<'a> Value<'a> {
                 }
                 Some(field) => table.slots[field] = NonZeroU32::new(value.id),
                 None if section.open => {}
-                None => key.note(Severity::Error, || {
-                    misspelt.extend(section.meant(&name).map(|field| (field, value)));
-                    section.unknown_key(&name)
-                }),
+                None => {
+                    key.note(Severity::Error, || {
+                        misspelt.extend(section.meant(&name).map(|field| (field, value)));
+                        section.unknown_key(&name)
+                    });
+                    if name.starts_with("spark.") {
+                        value.hide();
+                    }
+                }
             }
         }
         // Reading a slip as what was meant spares the errors that would follow from it.

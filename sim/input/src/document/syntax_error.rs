@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use stagesim_model::{Key, Problem, units};
+use stagesim_model::{Problem, units};
 
 pub(super) struct SyntaxError {
     pub(super) span: Range<usize>,
@@ -13,7 +13,8 @@ impl SyntaxError {
     /// `problem` is the parser's, and stands unless the text shows a likelier cause.
     pub(super) fn new(text: &str, span: Range<usize>, problem: Problem) -> Self {
         let at = text.floor_char_boundary(span.start);
-        comma_in_number(text, at).or_else(|| pasted_character(text, span.clone())).unwrap_or(Self { span, problem })
+        let likelier = comma_in_number(text, at).or_else(|| pasted_character(text, span.clone()));
+        likelier.or_else(|| unquoted_text(text, at)).unwrap_or(Self { span, problem })
     }
 }
 
@@ -47,16 +48,13 @@ fn pasted_character(text: &str, span: Range<usize>) -> Option<SyntaxError> {
     })
 }
 
-/// What an excerpt near `span` must mask, found without a tree: the rest of the line after a key that is not modelled.
-pub(super) fn unmodelled_values(text: &str, span: Range<usize>) -> Vec<Range<usize>> {
-    const REACH: usize = 10_000;
-    let from = text.floor_char_boundary(span.start.saturating_sub(REACH));
-    let near = &text[from..text.floor_char_boundary(span.start + REACH)];
-    let values = near.match_indices("spark.").filter_map(|(start, _)| {
-        let key_end = start + near[start..].find(|c: char| c.is_whitespace() || "\"'=:".contains(c))?;
-        let line_end = near[key_end..].find('\n').map_or(near.len(), |length| key_end + length);
-        let value = near[key_end..line_end].trim_start_matches(['"', '\'']).trim_start_matches([' ', '=', ':']);
-        Key::named(&near[start..key_end]).is_none().then(|| from + line_end - value.len()..from + line_end)
-    });
-    values.collect()
+/// A TOML value such as `FAIR` or `2s`, which starts at `at` or just before. The message leaves it out: it may be a secret.
+fn unquoted_text(text: &str, at: usize) -> Option<SyntaxError> {
+    let start = text[..at].trim_end_matches(|c: char| c.is_alphanumeric() || c == '.').len();
+    let word = text[start..].split(|c: char| !c.is_alphanumeric() && c != '.').next()?;
+    let is_text =
+        word.contains(char::is_alphabetic) && units::number(word).is_err() && !["true", "false"].contains(&word);
+    let problem = Problem::new("invalid TOML: this text has no quotes", "put them around it, as in \"FAIR\" or \"2s\"");
+    (is_text && text[..start].trim_end_matches([' ', '\t']).ends_with('='))
+        .then(|| SyntaxError { span: start..start + word.len(), problem })
 }

@@ -9,7 +9,6 @@ use super::settings::{self, Setting, flattened};
 use crate::diagnostics::Severity;
 use crate::document::{Names, Table, Value};
 use crate::limits::ALTERNATIVES;
-use crate::spark::ALLOCATION_FILE;
 
 pub(super) struct QuestionReader<'s> {
     /// Those that are declared, and those that jobs ask for.
@@ -65,7 +64,7 @@ impl QuestionReader<'_> {
 
     fn change(&self, setting: &Setting<'_>, value: Value<'_>) -> Option<Change> {
         self.check_key(setting)?;
-        if setting.name == "pools" || setting.name == ALLOCATION_FILE {
+        if Change::takes_pools_file(&setting.name) {
             let pools = settings::pools_file(value, self.policies)?;
             return Some(Change::Pools { label: value.string()?, pools });
         }
@@ -86,9 +85,9 @@ impl QuestionReader<'_> {
             return None;
         }
         let problem = match Change::parse(&setting.name, "1") {
-            _ if setting.name == "pools" || setting.name == ALLOCATION_FILE => None,
+            _ if Change::takes_pools_file(&setting.name) => None,
             Ok(Change::Pool { pool, key, .. }) => match self.pools.find(&pool) {
-                Some(_) => crate::spark::check_pool_key(&key, self.policies).err(),
+                Some(_) => Pool::check_key(&key, self.policies).err(),
                 None => Some(self.pools.unknown(&pool, None)),
             },
             Ok(Change::Conf { key, .. }) => self.unmodelled(&key),

@@ -32,7 +32,7 @@ fn describe(shape: &Shape, definitions: &mut Map<String, Value>) -> Value {
     match shape {
         Shape::Text => json!({ "type": ["string", "integer"] }),
         Shape::Flag => json!({ "type": "boolean" }),
-        Shape::Count => json!({ "type": "integer", "minimum": 0 }),
+        Shape::Count => json!({ "type": ["integer", "string"], "minimum": 0 }),
         Shape::Number | Shape::Amount => json!({ "type": ["number", "string"], "minimum": 0 }),
         Shape::Word(words) => json!({ "enum": words }),
         Shape::List(item) => json!({ "type": "array", "items": describe(item, definitions) }),

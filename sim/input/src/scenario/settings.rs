@@ -1,7 +1,7 @@
 //! Spark's keys, pools and the `[model]` table.
 
 use rustc_hash::FxHashSet;
-use stagesim_model::{Conf, Costs, Key, KeyUse, OfferOrder, PolicyInfo, Pool, Problem, limits, units};
+use stagesim_model::{ALLOCATION_FILE, Conf, Costs, Key, KeyUse, OfferOrder, PolicyInfo, Pool, Problem, limits, units};
 
 use super::amounts::by_level;
 use super::keys;
@@ -9,7 +9,7 @@ use crate::diagnostics::Severity;
 use crate::document::{Names, NodeId, Table, Value};
 use crate::limits::{KEY_BYTES, POOLS, SETTINGS};
 use crate::plan::Bandwidth;
-use crate::spark::{self, ALLOCATION_FILE};
+use crate::spark;
 
 /// One entry of a table of settings.
 pub(super) struct Setting<'a> {
@@ -121,7 +121,7 @@ pub(super) fn pools(list: Value<'_>, policies: &[PolicyInfo]) -> Option<Vec<Pool
 
 /// Points at the key if it is unknown, and at the value otherwise.
 pub(super) fn set_pool_key(pool: &mut Pool, name: &str, key: Value<'_>, value: Value<'_>, policies: &[PolicyInfo]) {
-    match spark::check_pool_key(name, policies) {
+    match Pool::check_key(name, policies) {
         Ok(()) => drop(value.parsed("one value", |text| pool.set(name, text, policies))),
         Err(unknown) => key.note(Severity::Error, || unknown),
     }

@@ -12,8 +12,6 @@ use crate::diagnostics::{Diagnostics, Severity};
 use crate::file::TextFile;
 use crate::limits::{POOLS, SETTINGS_BYTES};
 
-pub(crate) const ALLOCATION_FILE: &str = "spark.scheduler.allocation.file";
-
 /// Opens a path or a `file:` URI, starting from `folder`.
 pub(crate) fn open_allocation_file(location: &str, folder: &Path) -> Result<TextFile, Problem> {
     let location = location.trim();
@@ -24,18 +22,16 @@ pub(crate) fn open_allocation_file(location: &str, folder: &Path) -> Result<Text
     TextFile::read(&folder.join(path), SETTINGS_BYTES)
 }
 
-/// Whether [`Pool::set`] knows the key.
-pub(crate) fn check_pool_key(key: &str, policies: &[PolicyInfo]) -> Result<(), Problem> {
-    if ["mode", "schedulingMode", "weight", "min_share", "minShare"].contains(&key) {
-        return Ok(());
-    }
-    PolicyInfo::parameter(policies, key, &["name", "parent", "mode", "weight", "min_share"]).map(drop)
-}
-
 /// The pools are sound only if the diagnostics hold no error.
 pub(crate) fn parse_pools(file: &TextFile, policies: &[PolicyInfo]) -> (Vec<Pool>, Diagnostics) {
     let text = file.text.trim_start();
     let mut reader = Reader { file, skipped: file.text.len() - text.len(), policies, found: file.opening_warnings() };
+    // A few kilobytes of entities can stand for gigabytes of text.
+    if let Some(at) = file.text.find("<!ENTITY") {
+        let problem = Problem::new("a pools file cannot declare entities", "write their text out where they are used");
+        reader.found.push(Severity::Error, problem, Some(file.place(at..at + 1, &[])));
+        return (Vec::new(), reader.found);
+    }
     let pools = match Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..<_>::default() }) {
         Ok(document) => reader.pools(&document),
         Err(error) => {
@@ -175,7 +171,7 @@ impl Reader<'_> {
         let at = self.skipped + line_start + column;
         let cause = format!("invalid XML: {}", error.to_string().replace(&format!(" at {position}"), ""));
         let fix = "write <allocations><pool name=\"...\">...</pool></allocations>, and close every element";
-        self.found.push(Severity::Error, Problem::new(cause, fix), Some(self.file.place(at..at + 1, &[])));
+        self.found.push(Severity::Error, Problem::new(cause, fix), Some(self.file.unparsed_place(at..at + 1)));
     }
 
     fn note(&mut self, severity: Severity, node: Node<'_, '_>, cause: impl Into<String>, fix: impl Into<String>) {

@@ -6,7 +6,7 @@ mod properties;
 
 use std::path::Path;
 
-pub(crate) use allocation::{ALLOCATION_FILE, check_pool_key, open_allocation_file, parse_pools};
+pub(crate) use allocation::{open_allocation_file, parse_pools};
 pub(crate) use pool_tree::parents_first;
 use stagesim_model::{Change, Conf, KeyUse, PolicyInfo, Pool, Problem};
 
@@ -86,7 +86,7 @@ impl Settings {
     }
 
     fn add(&mut self, key: &str, value: &str, folder: &Path, policies: &[PolicyInfo]) -> Result<(), Fault> {
-        if key == ALLOCATION_FILE || key == "pools" {
+        if Change::takes_pools_file(key) {
             self.add_pools(value, &open_allocation_file(value, folder).map_err(Fault::NoPoolsFile)?, policies);
             return Ok(());
         }

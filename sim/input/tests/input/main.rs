@@ -23,7 +23,7 @@ const ONE_JOB: &str = "\n[[jobs]]\nname = 'j'\nstages = [{ partitions = 2, cost 
 const EVERYTHING: &str = include_str!("everything.toml");
 
 fn policies() -> Vec<PolicyInfo> {
-    let policy = |name: &str, parameters| PolicyInfo { name: name.into(), parameters };
+    let policy = |name: &str, parameters| PolicyInfo { name: name.into(), parameters, ignores_pools: name == "FIFO" };
     let capped = policy("CAPPED", vec![Parameter::fraction("max_share", 1.0)]);
     vec![policy("FIFO", Vec::new()), policy("FAIR", Vec::new()), capped]
 }

@@ -110,12 +110,31 @@ fn a_file_without_pools_makes_the_default_pool_fifo() {
 }
 
 #[test]
+fn a_pools_file_is_read_in_the_encoding_that_it_declares() {
+    let text = |encoding: &str| format!("<?xml version='1.0' encoding='{encoding}'?><a><pool name='café'/></a>");
+    let latin: Vec<u8> = text("ISO-8859-1").chars().map(|c| c as u8).collect();
+    assert_eq!(outcome(Settings::read_pools, latin), outcome(Settings::read_pools, text("UTF-8")));
+}
+
+#[test]
+fn properties_that_are_given_as_another_kind_of_file_keep_their_secrets() {
+    let folder = folder_with("spark.hadoop.key hunter2");
+    let as_pools = Settings::read_pools(&folder.path().join("file"), &policies()).unwrap_err();
+    let as_scenarios = [r#"{"spark.hadoop.key": "hunter2"}"#, "fs.s3a.secret.key=hunter2"]
+        .map(|text| crate::try_read(text).unwrap_err());
+    for errors in as_scenarios.iter().chain([&as_pools]).map(Diagnostics::to_string) {
+        assert!(errors.contains("*******") && !errors.contains("hunter2"), "{errors}");
+    }
+}
+
+#[test]
 fn faulty_pool_files_are_refused() {
     let texts = [
         "<a>\n<pool name='p'>\n</a>".into(),
         "<a><pool name='p'><weight>-1</weight>\n<max_share>2</max_share><parent>q</parent></pool></a>".into(),
         "<a>".repeat(100_000),
         String::new(),
+        "<!DOCTYPE a [<!ENTITY b 'c'>]>\n<a><pool name='&b;'/></a>".into(),
     ];
     assert_snapshot!(texts.map(|text| outcome(Settings::read_pools, text)).join("\n\n"));
 }

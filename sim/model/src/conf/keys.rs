@@ -137,7 +137,10 @@ pub(super) const OLDER_DEFAULTS: &[(Key, SparkVersion, &str)] = &[
 
 /// Scheduling keys that are not followed. A trailing dot stands for every key below it.
 pub(super) const NOT_MODELLED: &[(&str, &str)] = &[
-    ("spark.scheduler.allocation.file", "pools come from the scenario or from --pools"),
+    (
+        "spark.scheduler.allocation.file",
+        "in an event log, the file is not read; a scenario, --conf or a properties file can name a local file",
+    ),
     ("spark.cores.max", "the cluster's size is set by --executors and --cores"),
     ("spark.scheduler.minRegisteredResourcesRatio", "jobs start at their own time, however many executors have joined"),
     (

@@ -43,6 +43,11 @@ pub enum KeyUse {
     Misspelt(Problem),
 }
 
+impl Key {
+    /// The locality waits of single levels, best level first.
+    pub const LEVEL_WAITS: [Self; 3] = [Self::LocalityWaitProcess, Self::LocalityWaitNode, Self::LocalityWaitRack];
+}
+
 impl Conf {
     /// The defaults of an earlier release, spelled out where they differ from today's.
     pub fn defaults_of(version: SparkVersion) -> Self {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
+use stagesim_model::text::plain_json;
 use stagesim_model::{Change, Measure, RunTimes, Scope};
 use stagesim_study::{Causes, Checked, Figures, rounded};
 
@@ -29,7 +30,7 @@ impl<'a, T: Serialize> Summary<'a, T> {
     }
 
     pub(crate) fn text(&self) -> String {
-        serde_json::to_string_pretty(self).expect("every key is a string") + "\n"
+        plain_json(&serde_json::to_string_pretty(self).expect("every key is a string")) + "\n"
     }
 }
 

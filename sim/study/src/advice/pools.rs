@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use stagesim_engine::Catalogue;
 use stagesim_model::text::counted;
-use stagesim_model::{DEFAULT_POOL, FAIR, FIFO, Key, Model, closest};
+use stagesim_model::{DEFAULT_POOL, FAIR, FIFO, Key, Model, PolicyInfo, closest};
 
 use super::{Case, Remedy, Suspicion};
 use crate::Cause;
@@ -16,6 +17,9 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
     let asked: BTreeSet<&str> = case.model.workload.jobs.iter().map(|job| job.pool()).collect();
     if case.model.conf.mode() == FIFO {
         return first_come_first_served(case, &asked).into_iter().collect();
+    }
+    if PolicyInfo::mode_ignores_pools(case.setup.policies.infos(), case.model.conf.mode()) {
+        return Vec::new();
     }
     let mut found = misspelt(case.model, &asked);
     if case.model.conf.mode() == FAIR {

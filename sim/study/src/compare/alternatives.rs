@@ -1,4 +1,4 @@
-//! Lists and ranges of values for one key, as `--vary` and a scenario's grid write them.
+//! Lists and ranges of values for one key, as `--vary` writes them.
 
 use stagesim_model::{Change, Problem, units};
 
@@ -22,10 +22,32 @@ pub fn alternatives(key: &str, text: &str) -> Result<Vec<Change>, Problem> {
                 return Err(Problem::new(format!("the list is past the limit of {MOST} values"), "take a larger step"));
             }
         }
+        check_commas(text)?;
         let mut seen = std::collections::BTreeSet::new();
-        values.iter().filter(|value| seen.insert(*value)).map(|value| Change::parse(key, value)).collect()
+        values.iter().filter(|value| seen.insert(value.to_lowercase())).map(|value| Change::parse(key, value)).collect()
     };
     read().map_err(|problem: Problem| problem.about(key.trim()))
+}
+
+/// A comma separates values here, but in `1,5s` and `1,000` it was probably meant as part of a number.
+fn check_commas(text: &str) -> Result<(), Problem> {
+    let items: Vec<&str> = text.split(',').collect();
+    let is_whole = |item: &str| !item.is_empty() && item.bytes().all(|byte| byte.is_ascii_digit());
+    let is_doubtful = |pair: &&[&str]| {
+        let has_unit = units::number(pair[1]).is_err() && units::duration(pair[1]).is_ok();
+        let is_group = is_whole(pair[1]) && pair[1].len() == 3 && pair[1].starts_with('0');
+        is_whole(pair[0].trim())
+            && pair[0].trim() != "0"
+            && pair[1].starts_with(|c: char| c.is_ascii_digit())
+            && (has_unit || is_group)
+    };
+    items.windows(2).find(is_doubtful).map_or(Ok(()), |pair| {
+        let cause = format!("`{}` is ambiguous: it can be one number or two", pair.join(",").trim());
+        Err(Problem::new(
+            cause,
+            "give each time its unit, as in 1s,5s, and write one number without a comma, as in 1.5s",
+        ))
+    })
 }
 
 /// At most one value past the limit.
@@ -34,7 +56,7 @@ fn range(item: &str, first: &str, rest: &str) -> Result<Vec<String>, Problem> {
     let factor = step.and_then(|step| step.strip_prefix(['x', '*'])).map(units::number).transpose()?;
     let step = step.filter(|_| factor.is_none());
     // A bare number takes the unit of its neighbours, so that 0..10s:2 means what it seems to.
-    let unit_of = |text: &str| text.trim().trim_start_matches(|c: char| !c.is_alphabetic()).to_owned();
+    let unit_of = |text: &str| text.trim()[text.trim().trim_end_matches(char::is_alphabetic).len()..].to_owned();
     let unit = [last, first, step.unwrap_or("")].map(unit_of).into_iter().find(|unit| !unit.is_empty());
     let unit = unit.map(|unit| units::exact_duration(&format!("1{unit}"), 1.0));
     let unit =
@@ -70,6 +92,9 @@ mod tests {
     fn ranges_include_both_ends() {
         for (text, expected) in [
             ("FIFO, FAIR", "FIFO FAIR"),
+            ("fair,FAIR", "fair"),
+            ("0,1s,500", "0 1s 500"),
+            ("0..1e3:500", "0 500 1000"),
             ("1..3,3,8", "1 2 3 8"),
             ("2..9:3", "2 5 8"),
             ("1..16:x2", "1 2 4 8 16"),
@@ -90,6 +115,8 @@ mod tests {
             ("0.5..0.9", "needs a step"),
             ("1..4000000000", "limit"),
             ("a..b", "no range"),
+            ("1,5s", "ambiguous"),
+            ("1,000", "ambiguous"),
             ("1,,2", "missing"),
         ] {
             assert!(values(text).unwrap_err().contains(cause), "{text}");

@@ -1,8 +1,10 @@
 //! What follows a comparison's answer: the rest of the field, what went wrong, and what to try next.
 
-use stagesim_model::{FIFO, Key, Metric};
+use stagesim_engine::Catalogue;
+use stagesim_model::{Key, Metric};
 
 use super::verdict::{NEAR, Teller};
+use crate::settings;
 use crate::words::{list, percent, sentence, some_of};
 
 impl Teller<'_> {
@@ -108,8 +110,10 @@ impl Teller<'_> {
         let sweep = self.0.sweep;
         let mut hints = Vec::new();
         let varies_mode = sweep.keys.iter().any(|key| key == Key::Mode.name());
-        if sweep.varies_sharing() && !varies_mode && sweep.current.conf.mode() == FIFO {
-            hints.push(format!("FIFO ignores pools: add --conf {}=FAIR.", Key::Mode.name()));
+        let varies_pools = sweep.keys.iter().any(|key| key.starts_with("pool"));
+        let ignored = settings::pools_are_ignored(&sweep.current, sweep.setup.policies.infos());
+        if let Some(hint) = ignored.filter(|_| varies_pools && !varies_mode) {
+            hints.push(sentence(&hint));
         } else if draw && varies_mode && sweep.pools.is_empty() {
             hints.push(sentence(
                 "all jobs are in one pool, and the mode only orders pools; `explain` looks for a better setup",

@@ -18,7 +18,7 @@ pub struct Work {
     /// Cores held times milliseconds, up to the end of the last job.
     pub busy_core_ms: f64,
     /// The part of that in attempts that did not succeed, or that repeated a lost result.
-    pub wasted_core_ms: f64,
+    pub(crate) wasted_core_ms: f64,
 }
 
 impl Work {
@@ -53,7 +53,7 @@ pub const LEVELS: [(Locality, &str); 4] = [
 pub struct Figures {
     pub jobs: u32,
     /// Jobs that have a deadline.
-    pub deadlines: u32,
+    pub(crate) deadlines: u32,
     pub makespan: Ms,
     pub work: Work,
     values: [Option<f64>; Metric::ALL.len()],

@@ -19,8 +19,7 @@ pub struct StageFigures {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ExecutorFigures {
     pub work: Work,
-    /// Its cores times its stay, within the makespan.
-    pub core_ms: f64,
+    /// Of its cores, over its stay within the makespan.
     pub utilization: Option<f64>,
 }
 
@@ -48,7 +47,7 @@ impl Metrics {
         let work = tally(trace, self.end, trace.executors.len(), |attempt| attempt.executor);
         let figures = trace.executors.iter().zip(&work).map(|(executor, work)| {
             let core_ms = core_ms(executor, self.start, self.end);
-            ExecutorFigures { work: *work, core_ms, utilization: ratio(work.busy_core_ms, core_ms).map(rounded) }
+            ExecutorFigures { work: *work, utilization: ratio(work.busy_core_ms, core_ms).map(rounded) }
         });
         figures.collect()
     }

@@ -157,3 +157,29 @@ fn an_unknown_pool_or_group_is_refused() {
     assert_eq!(refusal(request(Some("pool.elt.p95"), &[], &[])), "did you mean `etl`?");
     assert_eq!(refusal(Request { keep: vec!["core".into()], ..Request::default() }), "did you mean `cores`?");
 }
+
+#[test]
+fn a_size_that_was_lucky_on_the_search_s_seed_is_not_recommended() {
+    let fixture = Fixture::new(
+        "cluster = { executors = 8, cores = 1 }
+        jobs = [{ name = 'j', stages = [{ partitions = 12, cost = { dist = 'lognormal', median = '1s', sigma = 1 } }] }]",
+    );
+    let mut corrected = 0;
+    for seed in (0..10).map(|nth| nth * 100) {
+        let setup = crate::Setup { seed, ..fixture.setup() };
+        let tuning = tune(&setup, &Request { seeds: Some(1), ..Request::default() }, &mut |_| {}).unwrap();
+        let (before, after) = (tuning.confirmed[0].before.unwrap().mean, tuning.confirmed[0].after.unwrap().mean);
+        assert!(tuning.meets_constraints && after <= before * 1.05, "seed {seed}: {}", tuning.verdict.headline);
+        corrected += usize::from(tuning.verdict.details.iter().any(|line| line.contains("first choice")));
+    }
+    assert!(corrected > 0);
+}
+
+#[test]
+fn varied_settings_that_can_have_no_effect_are_named() {
+    let fixture = steady();
+    let pools = request(Some("p95"), &[], &["pool.bi.weight=1,8"]);
+    assert!(tuned(&fixture, &pools).verdict.details.iter().any(|line| line.starts_with("FIFO ignores pools")));
+    let kept = Request { keep: vec!["cores".into()], ..pools };
+    assert!(tune(&fixture.setup(), &kept, &mut |_| {}).unwrap_err().cause.contains("--keep has no effect"));
+}

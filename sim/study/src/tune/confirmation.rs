@@ -32,10 +32,8 @@ pub(super) fn confirm<'a>(
         let bases = search.lab.bases(used + (round - 1) * seeds..used + round * seeds)?;
         let (before, after) = (search.lab.try_one(&bases, &[])?, search.lab.try_one(&bases, &best.changes)?);
         let (strain, seen) = (after.strain(&before), best.strain(current));
-        let trials = search.tried.values().filter_map(|(_, trial)| trial.as_ref().ok()).chain([current]);
-        let roomier =
-            trials.filter(|trial| trial.score(current).is_feasible() && trial.strain(current) <= seen - strain);
-        match roomier.min_by(|a, b| a.score(current).order(&b.score(current))) {
+        let is_last_try = round + 1 == CONFIRMATIONS;
+        match successor(search, &best, seen - strain, is_last_try) {
             Some(next) if strain > 0.0 && seen <= 0.0 && round < CONFIRMATIONS => {
                 rejected.push(std::mem::replace(&mut best, next.clone()).changes)
             }
@@ -43,6 +41,33 @@ pub(super) fn confirm<'a>(
         }
     }
     unreachable!("the last round returns")
+}
+
+/// The best feasible candidate whose strain is at most `enough`. Failing that, any more room is worth a try, and the last
+/// try takes the most.
+fn successor<'a, 's>(
+    search: &'s Search<'a, '_>,
+    best: &Trial,
+    enough: f64,
+    is_last_try: bool,
+) -> Option<&'s Trial<'a>> {
+    let (current, only_sizes) = (search.current, search.lab.aim.goal.is_none());
+    // More executors are more room, even if the search's seeds do not show it.
+    let has_more_room = |trial: &Trial| {
+        if only_sizes { trial.executors > best.executors } else { trial.strain(current) < best.strain(current) }
+    };
+    let trials = search.tried.values().filter_map(|(_, trial)| trial.as_ref().ok()).chain([current]);
+    let mut roomier: Vec<_> =
+        trials.filter(|trial| trial.score(current).is_feasible() && has_more_room(trial)).collect();
+    roomier.sort_by(|a, b| a.score(current).order(&b.score(current)));
+    let with_enough = roomier.iter().copied().find(|trial| trial.strain(current) <= enough);
+    match (is_last_try, only_sizes) {
+        (false, _) => with_enough.or(roomier.first().copied()),
+        (true, true) => Some(current),
+        (true, false) => {
+            with_enough.or(roomier.into_iter().min_by(|a, b| a.strain(current).total_cmp(&b.strain(current))))
+        }
+    }
 }
 
 pub(super) fn confirmed(aim: &Aim, Confirmation { before, after, .. }: &Confirmation) -> Vec<Confirmed> {

@@ -18,7 +18,7 @@ pub use result::{Confirmed, Point, Request, Tuning};
 use search::Search;
 use space::Space;
 use stagesim_engine::Catalogue;
-use stagesim_model::{Change, FIFO, Problem};
+use stagesim_model::{Change, PolicyInfo, Problem};
 use trial::{Aim, Lab};
 
 use crate::words::list;
@@ -73,7 +73,7 @@ pub(crate) fn tune_within(
     let current = lab.try_one(&bases, &[])?;
     let space = Space::new(setup, &model, request, current.executors.max(1), aim.goal.is_none())?;
     let affordable = (TASK_BUDGET / (tasks * u64::from(seeds))).clamp(CANDIDATES.0, CANDIDATES.1) as usize;
-    let given = !request.space.is_empty();
+    let given = space.is_given;
     let budget = budget.unwrap_or(if given { affordable * GIVEN_SPACE_FACTOR } else { affordable });
     let mut search =
         Search { lab: &mut lab, space: &space, bases: &bases, current: &current, budget, tried: BTreeMap::new() };
@@ -120,7 +120,11 @@ pub(crate) fn tune_within(
         meets_constraints,
         settings: spark_settings(setup, &space, &model, &tuned, &best),
         changes,
-        pools: if tuned.conf.mode() == FIFO { Vec::new() } else { tuned.pools.clone() },
+        pools: if PolicyInfo::mode_ignores_pools(setup.policies.infos(), tuned.conf.mode()) {
+            Vec::new()
+        } else {
+            tuned.pools.clone()
+        },
         not_in_spark,
         confirmed: confirmed(&aim, &confirmation),
         time: aim.time().clone(),

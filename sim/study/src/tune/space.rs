@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use stagesim_engine::Catalogue;
-use stagesim_model::{Change, FAIR, FIFO, Key, Model, PolicyInfo, Problem, closest, limits};
+use stagesim_model::{Change, FAIR, FIFO, Key, Model, PolicyInfo, Problem, limits};
 
 use super::Request;
 use crate::Setup;
@@ -30,9 +30,12 @@ pub(super) struct Axis {
 
 pub(super) struct Space {
     pub(super) axes: Vec<Axis>,
-    /// Keys that are not modelled.
-    pub(super) warnings: Vec<Problem>,
-    fifo_now: bool,
+    /// Of varied keys that can have no effect.
+    pub(super) warnings: Vec<String>,
+    /// Whether the user spelled it out.
+    pub(super) is_given: bool,
+    mode_now: String,
+    policies: Vec<PolicyInfo>,
 }
 
 impl Axis {
@@ -54,10 +57,20 @@ impl Space {
     ) -> Result<Self, Problem> {
         let lists: Vec<_> = request.space.iter().map(|list| model.resolve(list)).collect();
         let grid = Grid::new(&[], &lists)?;
-        let warnings = grid.check(setup, model)?;
-        let is_current = |changes: &Vec<Change>| {
-            changes.iter().all(|change| settings::is_current(model, change, setup.policies.infos()))
-        };
+        let (is_given, policies) = (!request.space.is_empty(), setup.policies.infos());
+        if is_given && !request.keep.is_empty() {
+            return Err(Problem::new(
+                "--keep has no effect beside --vary, which says what to search",
+                "leave one of them out",
+            ));
+        }
+        let mut warnings: Vec<String> = grid.check(setup, model)?.into_iter().map(|warning| warning.cause).collect();
+        let varies = |is_it: fn(&Change) -> bool| lists.iter().flatten().any(is_it);
+        if varies(is_of_pools) && !varies(|change| change.key() == Key::Mode.name()) {
+            warnings.extend(settings::pools_are_ignored(model, policies));
+        }
+        let is_current =
+            |changes: &Vec<Change>| changes.iter().all(|change| settings::is_current(model, change, policies));
         let given = grid.choices().iter().map(|choices| {
             let mut choices: Vec<_> = choices.iter().map(|choice| choice.changes.clone()).collect();
             choices.sort_by_key(|choice| amount(choice));
@@ -89,7 +102,7 @@ impl Space {
                 all.filter(|(group, axis)| !kept.contains(group) && !flagged.contains(&axis.key)).map(|(_, axis)| axis),
             );
         }
-        Ok(Self { axes, warnings, fifo_now: model.conf.mode() == FIFO })
+        Ok(Self { axes, warnings, is_given, mode_now: model.conf.mode().into(), policies: policies.into() })
     }
 
     pub(super) fn axis(&self, key: &str) -> Option<usize> {
@@ -105,16 +118,20 @@ impl Space {
         self.axes.iter().fold(1, |product, axis| product.saturating_mul(axis.choices.len()))
     }
 
-    /// Under FIFO the pools' settings are left out: Spark ignores them, so all such positions are one candidate.
+    /// Under a mode that ignores pools their settings are left out, so all such positions are one candidate.
     pub(super) fn changes(&self, position: &[usize]) -> Vec<Change> {
         let mut changes: Vec<Change> =
             self.axes.iter().zip(position).flat_map(|(axis, at)| axis.choices[*at].clone()).collect();
         let mode = changes.iter().find(|change| change.key() == Key::Mode.name());
-        if mode.map_or(self.fifo_now, |mode| mode.value().eq_ignore_ascii_case(FIFO)) {
-            changes.retain(|change| !matches!(change, Change::Pool { .. } | Change::Pools { .. }));
+        if PolicyInfo::mode_ignores_pools(&self.policies, &mode.map_or_else(|| self.mode_now.clone(), Change::value)) {
+            changes.retain(|change| !is_of_pools(change));
         }
         changes
     }
+}
+
+fn is_of_pools(change: &Change) -> bool {
+    matches!(change, Change::Pool { .. } | Change::Pools { .. })
 }
 
 /// The number of executors or cores that a choice sets.
@@ -126,7 +143,7 @@ pub(super) fn amount(choice: &[Change]) -> Option<u32> {
 }
 
 fn group_named(name: &str) -> Result<&'static str, Problem> {
-    let exact = closest(name.trim(), GROUPS).filter(|group| group.eq_ignore_ascii_case(name.trim()));
+    let exact = GROUPS.into_iter().find(|group| group.eq_ignore_ascii_case(name.trim()));
     exact.ok_or_else(|| Problem::unknown("setting to keep", name, GROUPS))
 }
 

@@ -34,7 +34,8 @@ pub(super) fn verdict(
     let on_average = |constraint: &Expectation| {
         fresh.after.sample(&constraint.measure()).mean().is_some_and(|mean| constraint.bound.holds(mean))
     };
-    let met = best.score(current).is_feasible() && aim.constraints.iter().all(on_average);
+    let within_tolerance = aim.goal.is_some() || fresh.after.strain(&fresh.before) <= 0.0;
+    let met = best.score(current).is_feasible() && within_tolerance && aim.constraints.iter().all(on_average);
     let mut details = Vec::new();
     let headline = match &aim.goal {
         _ if !met => {
@@ -54,13 +55,15 @@ pub(super) fn verdict(
         Some(goal) => {
             details.extend(aim.constraints.iter().map(|constraint| held(constraint, fresh)));
             details.extend(price(aim, fresh));
-            details.extend(at_the_edge(searched).filter(|_| goal.metric.is_duration()).map(|most| {
-                let limit = Metric::CoreHours.show(fresh.before.mean(Metric::CoreHours));
-                format!(
-                    "{most} is the most executors that the search tried. To tune the cluster that you have, add \
+            details.extend(
+                at_the_edge(searched).filter(|_| goal.metric.is_duration() && !searched.space.is_given).map(|most| {
+                    let limit = Metric::CoreHours.show(fresh.before.mean(Metric::CoreHours));
+                    format!(
+                        "{most} is the most executors that the search tried. To tune the cluster that you have, add \
                      --keep executors,cores; to cap the cost, --require 'core_hours<={limit}'."
-                )
-            }));
+                    )
+                }),
+            );
             improvement(goal, searched, fresh, changes)
         }
     };
@@ -71,7 +74,7 @@ pub(super) fn verdict(
     if !not_in_spark.is_empty() {
         details.push(format!("Spark does not have {}, so it will not accept these settings.", list(not_in_spark)));
     }
-    details.extend(searched.space.warnings.iter().map(|warning| sentence(&warning.cause)));
+    details.extend(searched.space.warnings.iter().map(|warning| sentence(warning)));
     details.push(method(searched, fresh));
     (Verdict { headline, details }, met)
 }
