@@ -56,6 +56,19 @@ pub(crate) fn scenario(dice: &mut Dice, features: Features) -> Value {
     })
 }
 
+/// Puts a hundred executors, on hosts without data, among a scenario's own.
+pub(crate) fn add_bystanders(scenario: &mut Value, dice: &mut Dice) {
+    for nth in 0..100 {
+        let host = format!("far{}", nth / 2);
+        if nth % 2 == 0 {
+            scenario["hosts"].as_array_mut().unwrap().push(json!({ "name": host }));
+        }
+        let executors = scenario["executors"].as_array_mut().unwrap();
+        let position = dice.upto(executors.len() as u64) as usize;
+        executors.insert(position, json!({ "id": format!("bystander{nth}"), "host": host, "cores": 2 }));
+    }
+}
+
 fn conf(dice: &mut Dice, features: Features) -> Value {
     let waits: &[&str] = if features.locality { &["0", "300ms", "1s", "3s", "20s"] } else { &["0"] };
     json!({

@@ -12,7 +12,10 @@ use stagesim_model::{Model, Source};
 const CALM: Features = Features { locality: false, faults: false, caps: false };
 
 fn model(seed: u64, features: Features) -> Model {
-    let text = generate::scenario(&mut Dice::new(seed), features).to_string();
+    read(&generate::scenario(&mut Dice::new(seed), features).to_string(), seed)
+}
+
+fn read(text: &str, seed: u64) -> Model {
     // Shown if the test fails, to replay with `stagesim run --seed`.
     println!("{text}");
     let scenario = stagesim_input::Scenario::from_bytes("generated", text.as_bytes(), Policies::default().infos());
@@ -51,6 +54,16 @@ proptest! {
         let (fast, plain) = (simulate(&model, Declines::None), simulate(&model, Declines::All));
         prop_assert_eq!(fast.tasks, plain.tasks);
         prop_assert_eq!(fast.jobs, plain.jobs);
+    }
+
+    /// Only a long lineup makes a full pass look whether it can stop early.
+    #[test]
+    fn the_shortcuts_change_no_decision_on_a_large_idle_cluster(seed: u64, faults: bool) {
+        let dice = &mut Dice::new(seed);
+        let mut scenario = generate::scenario(dice, Features { locality: true, faults, caps: false });
+        generate::add_bystanders(&mut scenario, dice);
+        let model = read(&scenario.to_string(), seed);
+        prop_assert_eq!(simulate(&model, Declines::None).tasks, simulate(&model, Declines::All).tasks);
     }
 
     #[test]

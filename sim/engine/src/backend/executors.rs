@@ -221,8 +221,11 @@ impl Executors {
         !self.alive_on_host[host].is_empty()
     }
 
-    pub(crate) fn any_room_on(&self, host: HostId) -> bool {
-        self.alive_on_host[host].iter().any(|executor| self.has_room(*executor))
+    /// With `past`, only the executors that the file lists after that one count.
+    pub(crate) fn any_room_on(&self, host: HostId, past: Option<ExecutorId>) -> bool {
+        let past = past.map(|executor| self.states[executor].place);
+        let mut on_host = self.alive_on_host[host].iter().map(|executor| &self.states[*executor]);
+        on_host.any(|state| state.has_room && Some(state.place) > past)
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! The tasks of one stage attempt, after Spark's `TaskSetManager`.
 
 use rustc_hash::FxHashMap;
-use stagesim_model::{Cluster, Locality, Ms, RddId};
+use stagesim_model::{Cluster, Locality, Ms, OfferOrder, RddId};
 
 use super::delay::{Delay, Levels, Waits};
 use super::exclusion::Exclusions;
@@ -9,11 +9,11 @@ use super::pending::Pending;
 use super::place_lists::Verdict;
 use super::speculation::Speculation;
 use super::task::Task;
-use crate::backend::{Executors, Need, Recipe, Site};
+use crate::backend::{Need, Recipe, Site};
 use crate::data::{KnownWork, Preferences};
 use crate::lookahead::prefetch;
 use crate::world::World;
-use crate::{JobId, StageId, TaskId, TaskSetId, Trigger};
+use crate::{ExecutorId, JobId, StageId, TaskId, TaskSetId, Trigger};
 
 /// What the DAG scheduler hands over.
 pub(crate) struct NewTaskSet {
@@ -287,13 +287,14 @@ impl TaskSet {
         self.pending.take(site, worst, cluster, judge)
     }
 
-    /// Whether every executor with room would decline at `worst`, as far as a look at the preferred hosts can tell.
-    pub(super) fn has_no_use_for_room(&self, worst: Locality, executors: &Executors) -> bool {
+    /// Whether it would decline all that a full pass offers after `executor`, as far as its preferred hosts can tell.
+    pub(super) fn declines_the_rest(&self, executor: ExecutorId, worst: Locality, world: &World) -> bool {
+        let past = (world.model.offer_order == OfferOrder::Fixed).then_some(executor);
         worst <= Locality::NoPref
             && !self.wants_copies()
             && !(worst == Locality::NoPref && self.pending.has_unplaced_entries())
             && self.exclusions.is_none()
-            && !self.pending.hosts_in_use().any(|host| executors.any_room_on(host))
+            && !self.pending.hosts_in_use().any(|host| world.executors.any_room_on(host, past))
     }
 
     #[inline(never)]

@@ -117,7 +117,7 @@ impl TaskScheduler<'_> {
                 || set.wants_nothing()
                 || (offer == Offer::All
                     && is_time_to_look(position, world)
-                    && set.has_no_use_for_room(worst, &world.executors))
+                    && set.declines_the_rest(executor, worst, world))
             {
                 break;
             }
