@@ -95,7 +95,8 @@ def at_scale(work: Path) -> dict[str, tuple[Engine, Cost]]:
     for name in WORKLOADS:
         paths = [work / f"{name}-x{scale}.json" for scale in (1, 10)]
         small, large = engine(*paths)
-        one, ten = best(*[[["run", path, "--out", work / path.stem, "--format", "csv"]] for path in paths])
+        runs: list[Command] = [["run", path, "--out", work / path.stem, "--format", "csv"] for path in paths]
+        one, ten = best(*[[run] for run in runs])
         cells = [f"{large.engine_ms:.0f} ms", f"{large.engine_ms / small.engine_ms:.1f}×"]
         row(f"`{name}`", *cells, f"{ten.ms:.0f} ms", f"{ten.ms / one.ms:.1f}×", f"{ten.megabytes:.0f} MB")
         at_one[name] = (small, one)
