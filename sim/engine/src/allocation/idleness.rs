@@ -18,9 +18,8 @@ struct Activity {
     idle_since: Ms,
     /// The shuffles that it has written for. They are never cleaned up: in Spark that takes a garbage collection.
     shuffles: FxHashSet<ShuffleId>,
-    /// Those of them that running jobs need, among some that none does any more.
+    /// Those of them that running jobs need, among some that none does any more. Empty if it serves no running job.
     maybe_needed: Vec<ShuffleId>,
-    serves_running_job: bool,
 }
 
 pub(super) struct Idleness {
@@ -39,7 +38,6 @@ pub(super) struct Idleness {
     tracked_stages: FxHashMap<StageId, ShuffleId>,
     /// For each shuffle ever seen, how many running jobs need it.
     users: FxHashMap<ShuffleId, u32>,
-    shuffles_in_use: usize,
 }
 
 impl Idleness {
@@ -56,7 +54,6 @@ impl Idleness {
             map_stages_of_job: BTreeMap::new(),
             tracked_stages: FxHashMap::default(),
             users: FxHashMap::default(),
-            shuffles_in_use: 0,
         }
     }
 
@@ -86,7 +83,6 @@ impl Idleness {
                     && activity.shuffles.insert(*shuffle)
                 {
                     activity.maybe_needed.push(*shuffle);
-                    activity.serves_running_job = true;
                 }
                 (activity.running, activity.idle_since) = (activity.running.saturating_sub(1), world.now);
             }
@@ -101,36 +97,25 @@ impl Idleness {
     }
 
     fn job_started(&mut self, job: JobId) {
-        // Each with whether no running job needed it.
-        let mut seen_before = Vec::new();
         for &(stage, shuffle) in self.map_stages_of_job.get(&job).into_iter().flatten() {
-            seen_before.extend(self.users.get(&shuffle).map(|users| (shuffle, *users == 0)));
-            let users = self.users.entry(shuffle).or_default();
-            self.shuffles_in_use += usize::from(*users == 0);
-            *users += 1;
-            self.tracked_stages.insert(stage, shuffle);
-        }
-        for (shuffle, was_unneeded) in seen_before {
-            for activity in self.executors.values_mut().filter(|activity| activity.shuffles.contains(&shuffle)) {
-                activity.maybe_needed.extend(was_unneeded.then_some(shuffle));
-                activity.serves_running_job = true;
+            if self.users.get(&shuffle) == Some(&0) {
+                let writers = self.executors.values_mut().filter(|activity| activity.shuffles.contains(&shuffle));
+                writers.for_each(|activity| activity.maybe_needed.push(shuffle));
             }
+            *self.users.entry(shuffle).or_default() += 1;
+            self.tracked_stages.insert(stage, shuffle);
         }
     }
 
     fn job_ended(&mut self, job: JobId) {
-        for (stage, shuffle) in self.map_stages_of_job.remove(&job).unwrap_or_default() {
+        let Some(map_stages) = self.map_stages_of_job.remove(&job) else { return };
+        for (stage, shuffle) in map_stages {
             // Even if another job shares the stage, as in Spark.
             self.tracked_stages.remove(&stage);
-            let users = self.users.entry(shuffle).or_default();
-            *users -= 1;
-            self.shuffles_in_use -= usize::from(*users == 0);
+            *self.users.entry(shuffle).or_default() -= 1;
         }
-        if self.shuffles_in_use < self.users.len() {
-            for activity in self.executors.values_mut().filter(|activity| activity.serves_running_job) {
-                while activity.maybe_needed.pop_if(|shuffle| self.users[shuffle] == 0).is_some() {}
-                activity.serves_running_job = !activity.maybe_needed.is_empty();
-            }
+        for activity in self.executors.values_mut() {
+            while activity.maybe_needed.pop_if(|shuffle| self.users[shuffle] == 0).is_some() {}
         }
     }
 
@@ -142,7 +127,7 @@ impl Idleness {
         }
         let mut next_timeout = NEVER;
         for (&executor, activity) in &self.executors {
-            if activity.running > 0 || activity.serves_running_job {
+            if activity.running > 0 || !activity.maybe_needed.is_empty() {
                 continue;
             }
             let for_cache = if world.cache.holds_any(executor) { self.cached_timeout } else { 0 };

@@ -32,12 +32,10 @@ pub(super) fn confirm<'a>(
         let bases = search.lab.bases(used + (round - 1) * seeds..used + round * seeds)?;
         let (before, after) = (search.lab.try_one(&bases, &[])?, search.lab.try_one(&bases, &best.changes)?);
         let (strain, seen) = (after.strain(&before), best.strain(current));
-        let is_last_try = round + 1 == CONFIRMATIONS;
-        match successor(search, &best, seen - strain, is_last_try) {
-            Some(next) if strain > 0.0 && seen <= 0.0 && round < CONFIRMATIONS => {
-                rejected.push(std::mem::replace(&mut best, next.clone()).changes)
-            }
-            _ => return Ok((best, Confirmation { before, after, seeds, rejected })),
+        let tries_again = strain > 0.0 && seen <= 0.0 && round < CONFIRMATIONS;
+        match tries_again.then(|| successor(search, &best, seen - strain, round + 1 == CONFIRMATIONS)).flatten() {
+            Some(next) => rejected.push(std::mem::replace(&mut best, next.clone()).changes),
+            None => return Ok((best, Confirmation { before, after, seeds, rejected })),
         }
     }
     unreachable!("the last round returns")

@@ -6,6 +6,7 @@ use stagesim_model::{Change, Metric, Model};
 use super::space::{self, Axis, Space};
 use super::trial::{Aim, Lab, Trial};
 use super::{Point, search};
+use crate::frontier;
 
 pub(super) fn point(aim: &Aim, trial: &Trial, current: &Trial, label: String) -> Point {
     Point {
@@ -57,11 +58,7 @@ pub(super) fn curve(
         Some(Point { chosen: *size == chosen, meets_constraints, ..point })
     });
     let points: Vec<Point> = points.collect();
-    let beats = |a: &Point, b: &Point| {
-        a.core_hours <= b.core_hours && a.time_ms <= b.time_ms && (a.core_hours, a.time_ms) != (b.core_hours, b.time_ms)
-    };
-    points
-        .iter()
-        .map(|point| Point { efficient: !points.iter().any(|other| beats(other, point)), ..point.clone() })
-        .collect()
+    let place = |point: &Point| (point.time_ms, point.core_hours);
+    let unbeaten = frontier(points.iter().map(place));
+    points.into_iter().map(|point| Point { efficient: unbeaten.contains(&place(&point)), ..point }).collect()
 }

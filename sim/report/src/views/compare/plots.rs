@@ -253,14 +253,7 @@ fn cost(comparison: &Comparison) -> Option<Plot> {
     let ranked = comparison.ranking.iter().map(|index| &comparison.variants[*index]);
     let mut points: Vec<_> =
         ranked.filter_map(|variant| Some((time_and_cost(comparison, variant, &time)?, 1, label(variant)))).collect();
-    let mut frontier: Vec<Point> = points.iter().map(|point| point.0).collect();
-    frontier.sort_by(|one, other| one.0.total_cmp(&other.0).then(one.1.total_cmp(&other.1)));
-    let mut cheapest = f64::MAX;
-    frontier.retain(|(_, cost)| {
-        let is_cheaper = *cost < cheapest;
-        cheapest = cheapest.min(*cost);
-        is_cheaper
-    });
+    let frontier = stagesim_study::frontier(points.iter().map(|point| point.0));
     points.push((points.first()?.0, 0, String::new()));
     let kinds =
         vec![lines::ring(&text::name(&format!("best by {}", comparison.by))), ("variant".into(), Symbol::Dot, BLUE)];
