@@ -89,6 +89,7 @@ impl Scenario {
             changes: &self.changes,
             seed,
             threads: None,
+            cancel: None,
         };
         Ok(Self { model: setup.model().map_err(Error::new)?.into(), ..self })
     }

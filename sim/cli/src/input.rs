@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use stagesim_eventlog::{Log, Progress, SNIFF_BYTES};
+use stagesim_eventlog::{Log, OnProgress, Progress, SNIFF_BYTES};
 use stagesim_input::{Diagnostics, Scenario};
 use stagesim_model::{PolicyInfo, Problem, Source};
 
@@ -18,7 +18,7 @@ pub enum Input {
 impl Input {
     /// `-` is standard input. Nothing is printed.
     pub fn open(path: &Path, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
-        Self::read(path, policies, &mut |_| {})
+        Self::read(path, policies, &mut |_| Ok(()))
     }
 
     pub(crate) fn open_with_progress(path: &Path, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
@@ -30,10 +30,11 @@ impl Input {
             });
             bar.set_length(total.unwrap_or(done));
             bar.set_position(done);
+            Ok(())
         })
     }
 
-    fn read(path: &Path, policies: &[PolicyInfo], progress: &mut dyn FnMut(Progress)) -> Result<Self, Diagnostics> {
+    fn read(path: &Path, policies: &[PolicyInfo], progress: OnProgress) -> Result<Self, Diagnostics> {
         let name = display_name(path);
         if path == "-" {
             return Self::read_stream(&name, io::stdin(), policies, progress);
@@ -55,7 +56,7 @@ impl Input {
         name: &str,
         mut stream: impl Read + Send,
         policies: &[PolicyInfo],
-        progress: &mut dyn FnMut(Progress),
+        progress: OnProgress,
     ) -> Result<Self, Diagnostics> {
         let mut bytes = Vec::new();
         stream.by_ref().take(SNIFF_BYTES as u64).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;

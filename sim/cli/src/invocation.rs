@@ -33,7 +33,7 @@ impl<'a> Invocation<'a> {
 
     pub(crate) fn setup(&self) -> Setup<'_> {
         let Self { input, policies, changes, seed, .. } = self;
-        Setup { source: input.source(), policies, changes, seed: *seed, threads: None }
+        Setup { source: input.source(), policies, changes, seed: *seed, threads: None, cancel: None }
     }
 
     pub(crate) fn setup_on(&self, workers: &Workers) -> Setup<'_> {

@@ -32,7 +32,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut seconds = f64::MAX;
     for run in 0..RUNS {
         let started = Instant::now();
-        let log = stagesim_eventlog::read(&path, &mut |_| {})?;
+        let log = stagesim_eventlog::read(&path, &mut |_| Ok(()))?;
         seconds = seconds.min(started.elapsed().as_secs_f64());
         if run == 0 {
             println!("{megabytes:.0} MB, {} jobs, {} tasks", log.recording().jobs.len(), log.recording().tasks.len());

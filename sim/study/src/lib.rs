@@ -4,6 +4,7 @@
 //! depends on their number.
 
 mod advice;
+mod cancel;
 mod causes;
 mod compare;
 mod expect;
@@ -23,6 +24,7 @@ mod words;
 mod workers;
 
 pub use advice::Advice;
+pub use cancel::Cancel;
 pub use causes::{Cause, Causes, causes};
 pub use compare::{Axis, Comparison, Row, Summary, Sweep, VariantSummary, alternatives};
 pub use expect::{Checked, check_expectations};

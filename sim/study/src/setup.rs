@@ -1,9 +1,9 @@
 //! What every study starts from: an input, the settings laid over it, and a seed.
 
-use stagesim_engine::{Catalogue, Options, Policies, Trace, simulate};
+use stagesim_engine::{Catalogue, Options, Policies, Simulation, Trace};
 use stagesim_model::{Change, Model, Problem, Source};
 
-use crate::{Metrics, Slowdowns};
+use crate::{Cancel, Metrics, Slowdowns};
 
 #[derive(Clone, Copy)]
 pub struct Setup<'a> {
@@ -15,6 +15,8 @@ pub struct Setup<'a> {
     pub seed: u64,
     /// `None` uses every core.
     pub threads: Option<usize>,
+    /// Once it is set, every simulation ends in an error, the ones under way too.
+    pub cancel: Option<&'a Cancel>,
 }
 
 impl Setup<'_> {
@@ -52,7 +54,30 @@ impl Setup<'_> {
     }
 
     pub(crate) fn simulate(&self, model: &Model) -> Result<Trace, Problem> {
-        simulate(model, self.policies, Options::default())
+        self.simulate_watched(model, Options::default(), &mut |_| {})
+    }
+
+    /// `watch` is told now and then how many tasks have been launched.
+    pub fn simulate_watched(
+        &self,
+        model: &Model,
+        options: Options,
+        watch: &mut dyn FnMut(u64),
+    ) -> Result<Trace, Problem> {
+        /// A few milliseconds of work.
+        const STEPS_BETWEEN_CHECKS: u32 = 1 << 14;
+        let check = || self.cancel.map_or(Ok(()), Cancel::check);
+        check()?;
+        let mut simulation = Simulation::new(model, self.policies, options)?;
+        loop {
+            for _ in 0..STEPS_BETWEEN_CHECKS {
+                if !simulation.step()? {
+                    return simulation.finish();
+                }
+            }
+            watch(simulation.trace().tasks.len() as u64);
+            check()?;
+        }
     }
 
     /// Runs a variant, and keeps its metrics but not its trace.

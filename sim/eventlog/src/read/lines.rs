@@ -44,7 +44,11 @@ impl Partial {
 
 impl Lines {
     /// Reads one file to its end, or as far as it unpacks. `on_progress` returns the stored bytes read so far.
-    pub(super) fn read(&mut self, mut text: impl Read, on_progress: &mut dyn FnMut() -> u64) -> Result<(), Problem> {
+    pub(super) fn read(
+        &mut self,
+        mut text: impl Read,
+        on_progress: &mut dyn FnMut() -> Result<u64, Problem>,
+    ) -> Result<(), Problem> {
         let mut buffer = vec![0; BUFFER];
         let mut partial = Partial::default();
         loop {
@@ -58,7 +62,7 @@ impl Lines {
                 }
             };
             self.split(&buffer[..filled], &mut partial)?;
-            limits::check_size(self.bytes, on_progress())?;
+            limits::check_size(self.bytes, on_progress()?)?;
         }
         if partial.last_byte != 0 {
             let whole = partial.last_byte == b'}' && self.collector.line(&partial.text)? == Line::Event;

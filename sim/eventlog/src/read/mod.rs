@@ -24,14 +24,14 @@ use zip::ZipArchive;
 
 use crate::damage::Damage;
 use crate::facts::Facts;
-use crate::{Progress, SNIFF_BYTES, limits};
+use crate::{OnProgress, Progress, SNIFF_BYTES, limits};
 
 pub(crate) enum Input<'a> {
     Path(&'a Path),
     Stream(&'a mut dyn Read),
 }
 
-pub(crate) fn facts(input: Input, progress: &mut dyn FnMut(Progress)) -> Result<(Facts, Damage), Problem> {
+pub(crate) fn facts(input: Input, progress: OnProgress) -> Result<(Facts, Damage), Problem> {
     let meter = Meter::default();
     let mut reader = Reader { lines: Lines::default(), meter: &meter, total: None, progress };
     let outcome = match input {
@@ -51,7 +51,7 @@ struct Reader<'a> {
     lines: Lines,
     meter: &'a Meter,
     total: Option<u64>,
-    progress: &'a mut dyn FnMut(Progress),
+    progress: OnProgress<'a>,
 }
 
 impl Reader<'_> {
@@ -87,8 +87,7 @@ impl Reader<'_> {
                 let (meter, total, progress) = (self.meter, self.total, &mut self.progress);
                 self.lines.read(text, &mut || {
                     let done = meter.bytes.get().min(total.unwrap_or(u64::MAX));
-                    progress(Progress { done, total });
-                    done
+                    progress(Progress { done, total }).map(|()| done)
                 })
             }
             Content::Zip(archive) => {

@@ -153,7 +153,7 @@ fn what_cannot_be_replayed_is_refused_with_the_reason() {
 
 #[test]
 fn endless_input_is_refused_by_name() {
-    let endless = |start: &[u8], byte| read_stream(start.chain(io::repeat(byte)), &mut |_| {}).unwrap_err().cause;
+    let endless = |start: &[u8], byte| read_stream(start.chain(io::repeat(byte)), &mut |_| Ok(())).unwrap_err().cause;
     assert!(endless(b"", b'\n').contains("past the limit of 1000000 lines"));
     assert!(endless(br#"{"Event":"Plan","Text":""#, b'x').contains("line 1 is past the limit on line length"));
 }
@@ -166,6 +166,6 @@ fn a_failing_disk_is_not_taken_for_a_cut_log() {
             Err(io::Error::other("bad sector"))
         }
     }
-    let problem = read_stream(two_jobs().text().as_bytes().chain(Failing), &mut |_| {}).unwrap_err();
+    let problem = read_stream(two_jobs().text().as_bytes().chain(Failing), &mut |_| Ok(())).unwrap_err();
     assert_eq!(problem.cause, "it cannot be read: bad sector");
 }

@@ -25,7 +25,7 @@ fn read_folder(files: &Files) -> Result<Log, Problem> {
         fs::write(path, bytes).unwrap();
     }
     assert!(sniff_path(folder.path()));
-    stagesim_eventlog::read(folder.path(), &mut |_| {})
+    stagesim_eventlog::read(folder.path(), &mut |_| Ok(()))
 }
 
 /// The log's lines in so many runs.
@@ -179,7 +179,11 @@ fn progress_ends_at_the_size_on_disk() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, &packed).unwrap();
     let mut last = None;
-    stagesim_eventlog::read(file.path(), &mut |progress| last = Some(progress)).unwrap();
+    stagesim_eventlog::read(file.path(), &mut |progress| {
+        last = Some(progress);
+        Ok(())
+    })
+    .unwrap();
     assert_eq!(last, Some(Progress { done: packed.len() as u64, total: Some(packed.len() as u64) }));
 }
 

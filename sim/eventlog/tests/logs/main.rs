@@ -16,7 +16,7 @@ use stagesim_eventlog::{Log, read_stream};
 use stagesim_model::{Change, Model, Ms, Problem, Rdd, RunTimes, Source};
 
 fn try_read(bytes: impl AsRef<[u8]>) -> Result<Log, Problem> {
-    read_stream(bytes.as_ref(), &mut |_| {})
+    read_stream(bytes.as_ref(), &mut |_| Ok(()))
 }
 
 fn read(bytes: impl AsRef<[u8]>) -> Log {

@@ -1,6 +1,6 @@
 //! One task attempt: how long it waited, for what, and which offers its task set turned down meanwhile.
 
-use stagesim_engine::{Decline, Declines, Options, Outcome, TaskId, Trace, simulate};
+use stagesim_engine::{Decline, Declines, Options, Outcome, TaskId, Trace};
 use stagesim_model::text::counted;
 use stagesim_model::units::show_duration;
 use stagesim_model::{Model, Problem};
@@ -23,7 +23,8 @@ pub(super) fn explain(setup: &Setup, model: &Model, trace: &Trace, id: TaskId) -
     let waited: Causes = waits.map(|(_, causes)| *causes).sum();
 
     // Listing the declines changes no decision, so the second run has the same ids.
-    let mut declines = simulate(model, setup.policies, Options { declines: Declines::Of(attempt.task_set) })?.declines;
+    let options = Options { declines: Declines::Of(attempt.task_set) };
+    let mut declines = setup.simulate_watched(model, options, &mut |_| {})?.declines;
     declines.retain(|decline| (ready..attempt.launch).contains(&decline.time));
 
     let wait = match main_causes(waited).collect::<Vec<_>>()[..] {

@@ -40,7 +40,14 @@ impl Fixture {
     }
 
     fn setup(&self) -> Setup<'_> {
-        Setup { source: &self.scenario, policies: &self.policies, changes: &[], seed: 0, threads: Some(1) }
+        Setup {
+            source: &self.scenario,
+            policies: &self.policies,
+            changes: &[],
+            seed: 0,
+            threads: Some(1),
+            cancel: None,
+        }
     }
 
     fn metrics(&self) -> Metrics {
