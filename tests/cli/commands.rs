@@ -7,7 +7,7 @@ use std::process::Stdio;
 use insta::assert_snapshot;
 use serde_json::Value;
 
-use crate::{EVENTFUL, FIRST, SMALL, Scratch, in_project, json, stagesim, succeeded};
+use crate::{EVENTFUL, FIRST, LOG, SMALL, Scratch, in_project, json, stagesim, succeeded};
 
 #[test]
 fn the_files_of_a_run() {
@@ -16,6 +16,59 @@ fn the_files_of_a_run() {
         let files: String = out.names().iter().map(|name| format!("== {name}\n{}", out.read(name))).collect();
         assert_snapshot!(format!("files_{name}"), files);
     }
+}
+
+#[test]
+fn the_same_seed_gives_the_same_bytes_in_every_file_on_any_number_of_threads() {
+    let drawn = "tests/promises/d6cea3d/scenarios/everything.toml";
+    let outputs = |line: String| {
+        let out = Scratch::new();
+        let printed = out.receiving(&line).output().unwrap();
+        assert!(out.path("report.html").exists(), "{line}: {}", String::from_utf8_lossy(&printed.stderr));
+        (printed.stdout, out.contents())
+    };
+    for line in [
+        format!("run {drawn} --declines --perfetto"),
+        format!("run {SMALL} --format png"),
+        format!("run {LOG} --cores 2"),
+    ] {
+        assert!(outputs(format!("{line} --seed 5")) == outputs(format!("{line} --seed 5")), "{line}");
+    }
+    assert!(
+        outputs(format!("run {drawn} --seed 5")).1["tasks.csv"]
+            != outputs(format!("run {drawn} --seed 6")).1["tasks.csv"]
+    );
+
+    for line in
+        [format!("compare {LOG} --vary executors=2,3 --seeds 3"), format!("tune {LOG} --vary executors=2..5 --seeds 2")]
+    {
+        assert!(outputs(format!("{line} --threads 1")) == outputs(format!("{line} --threads 3")), "{line}");
+    }
+    assert_eq!(json(&format!("explain {FIRST} --threads 1")), json(&format!("explain {FIRST} --threads 3")));
+}
+
+#[test]
+fn executors_csv_tells_each_stay_and_adds_up_the_attempts_of_tasks_csv() {
+    let out = Scratch::report(&format!("run {EVENTFUL} --format csv"));
+    let columns = ["executor", "host", "cores", "joined_ms", "left_ms", "departure", "utilization"];
+    let stays: Vec<_> = out.rows("executors.csv").iter().map(|row| columns.map(|it| &*row[it]).join(",")).collect();
+    // Of the run's 7,120 ms, the first is busy for 6,020 and the second for 6,100.
+    assert_eq!(stays, ["1,h1,1,0,,,0.845506", "2,h2,1,0,,,0.856742", "3,h3,1,2500,3000,lost,0"]);
+
+    let out = Scratch::report("run scenarios/dynamic-allocation.toml --format csv");
+    let (executors, tasks) = (out.rows("executors.csv"), out.rows("tasks.csv"));
+    let ms = |cell: &str| cell.parse::<u64>().unwrap();
+    assert!(executors.iter().any(|executor| executor["departure"] == "released"));
+    for executor in &executors {
+        let own: Vec<_> = tasks.iter().filter(|task| task["executor"] == executor["executor"]).collect();
+        let stay = ms(&executor["joined_ms"])..=executor["left_ms"].parse().unwrap_or(u64::MAX);
+        assert!(
+            own.iter().all(|task| stay.contains(&ms(&task["launch_ms"])) && stay.contains(&ms(&task["finish_ms"])))
+        );
+        let busy: u64 = own.iter().map(|task| ms(&task["finish_ms"]) - ms(&task["launch_ms"])).sum();
+        assert_eq!([ms(&executor["attempts"]), ms(&executor["busy_core_ms"])], [own.len() as u64, busy]);
+    }
+    assert_eq!(executors.iter().map(|executor| ms(&executor["attempts"])).sum::<u64>(), tasks.len() as u64);
 }
 
 #[test]

@@ -2,9 +2,7 @@
 
 use std::fs::File;
 
-use crate::{Scratch, in_project, json, stagesim, succeeded};
-
-const LOG: &str = "scenarios/mixed-base.zstd";
+use crate::{LOG, Scratch, in_project, json, stagesim, succeeded};
 
 #[test]
 fn a_prediction_shows_the_error_of_the_plain_replay_and_its_assumptions() {

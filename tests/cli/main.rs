@@ -17,6 +17,7 @@ use tempfile::TempDir;
 
 const SMALL: &str = "tests/cli/inputs/small.toml";
 const EVENTFUL: &str = "tests/cli/inputs/eventful.toml";
+const LOG: &str = "scenarios/mixed-base.zstd";
 const FIRST: &str = "scenarios/fifo-vs-fair.toml";
 
 /// The words of `line` are its arguments.
