@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (policies, mut cases) = (Policies::default(), Vec::new());
     for file in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")) {
         let input = Input::open(Path::new(&file), policies.infos()).map_err(|errors| errors.to_string())?;
-        let model = input.source().model(input.seed())?;
+        let model = stagesim_spec::resolve(input.spec(), &[], input.spec().seed(), &[])?;
         let trace = simulate(&model, &policies, Options::default())?;
         let spans = trace.tasks.iter().map(|task| (task.launch, task.finish)).collect();
         cases.push(Case { file, model, spans, engine_ms: f64::MAX, floor_ms: f64::MAX });

@@ -56,7 +56,7 @@ impl Scenario {
     }
 
     fn new(name: String, input: Input, policies: &Policies) -> Result<Self, Error> {
-        let (seed, warnings) = (input.seed(), input.warnings());
+        let (seed, warnings) = (input.spec().seed(), input.warnings());
         let (input, policies) = (Arc::new(input), policies.clone());
         Self { input, changes: Vec::new(), warnings, name, policies, model: Arc::default() }.remade(seed)
     }
@@ -84,7 +84,7 @@ impl Scenario {
 
     fn remade(self, seed: u64) -> Result<Self, Error> {
         let setup = Setup {
-            source: self.input.source(),
+            spec: self.input.spec(),
             policies: &self.policies,
             changes: &self.changes,
             seed,

@@ -86,9 +86,17 @@ fn the_ci_page_shows_the_pinned_scenario_and_its_test() {
 
 #[test]
 fn the_page_of_keys_has_the_key_table() {
-    let page = fs::read_to_string(project("docs/spark-keys.md")).unwrap();
+    // `INSTA_UPDATE=always` writes the tables anew, each in the place of the one with its header.
+    let path = project("docs/spark-keys.md");
     for table in [Key::modelled_table(), Key::not_modelled_table()] {
-        assert!(page.contains(&format!("\n{table}\n")), "docs/spark-keys.md should have this table:\n{table}");
+        let page = fs::read_to_string(&path).unwrap();
+        let start = page.find(table.split_inclusive('\n').next().unwrap()).unwrap();
+        let end = page[start..].find("\n\n").map_or(page.len(), |length| start + length + 1);
+        if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+            fs::write(&path, [&page[..start], &table, &page[end..]].concat()).unwrap();
+        } else {
+            assert_eq!(&page[start..end], table, "run INSTA_UPDATE=always cargo test --test docs");
+        }
     }
 }
 

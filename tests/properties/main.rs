@@ -7,7 +7,7 @@ use generate::{Dice, Features};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use stagesim_engine::{Catalogue, Declines, Options, Policies, Trace};
-use stagesim_model::{Model, Source};
+use stagesim_model::Model;
 
 const CALM: Features = Features { locality: false, faults: false, caps: false };
 
@@ -19,7 +19,7 @@ fn read(text: &str, seed: u64) -> Model {
     // Shown if the test fails, to replay with `stagesim run --seed`.
     println!("{text}");
     let scenario = stagesim_input::Scenario::from_bytes("generated", text.as_bytes(), Policies::default().infos());
-    scenario.unwrap_or_else(|errors| panic!("{errors}")).model(seed).unwrap()
+    scenario.unwrap_or_else(|errors| panic!("{errors}")).checked(seed, &[], Policies::default().infos()).unwrap()
 }
 
 fn simulate(model: &Model, declines: Declines) -> Trace {

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use stagesim_eventlog::{Log, OnProgress, Progress, SNIFF_BYTES};
 use stagesim_input::{Diagnostics, Scenario};
-use stagesim_model::{PolicyInfo, Problem, Source};
+use stagesim_model::{PolicyInfo, Problem};
+use stagesim_spec::Spec;
 
 use crate::console;
 
@@ -72,18 +73,10 @@ impl Input {
         Ok(Self::Scenario(Scenario::from_bytes(name, &bytes, policies)?.into()))
     }
 
-    pub fn source(&self) -> &dyn Source {
+    pub fn spec(&self) -> &Spec {
         match self {
-            Self::Scenario(scenario) => &**scenario,
-            Self::Log(log) => &**log,
-        }
-    }
-
-    /// The seed that a run takes when none is given.
-    pub fn seed(&self) -> u64 {
-        match self {
-            Self::Scenario(scenario) => scenario.seed(),
-            Self::Log(_) => 0,
+            Self::Scenario(scenario) => scenario.spec(),
+            Self::Log(log) => &log.spec,
         }
     }
 
@@ -91,7 +84,7 @@ impl Input {
     pub fn warnings(&self) -> Vec<String> {
         match self {
             Self::Scenario(scenario) => scenario.warnings().messages(),
-            Self::Log(log) => log.warnings().iter().map(Problem::to_string).collect(),
+            Self::Log(log) => log.warnings.iter().map(Problem::to_string).collect(),
         }
     }
 }

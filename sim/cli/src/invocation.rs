@@ -1,7 +1,6 @@
 //! What every command that simulates starts from: the input, opened, with the flags laid over it.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use stagesim_engine::{Catalogue, Options, Policies, Trace, simulate};
 use stagesim_input::Diagnostics;
@@ -28,12 +27,12 @@ impl<'a> Invocation<'a> {
         let input = Input::open_with_progress(&subject.input, policies.infos())?;
         console::warn(input.warnings());
         let name = display_name(subject.input.file_name().map_or(&subject.input, Path::new));
-        Ok(Self { seed: subject.seed.unwrap_or(input.seed()), input, policies, name, changes })
+        Ok(Self { seed: subject.seed.unwrap_or(input.spec().seed()), input, policies, name, changes })
     }
 
     pub(crate) fn setup(&self) -> Setup<'_> {
         let Self { input, policies, changes, seed, .. } = self;
-        Setup { source: input.source(), policies, changes, seed: *seed, threads: None, cancel: None }
+        Setup { spec: input.spec(), policies, changes, seed: *seed, threads: None, cancel: None }
     }
 
     pub(crate) fn setup_on(&self, workers: &Workers) -> Setup<'_> {
@@ -42,8 +41,7 @@ impl<'a> Invocation<'a> {
 
     /// What a scenario asks. A log asks nothing.
     pub(crate) fn question(&self) -> &Question {
-        static NONE: LazyLock<Question> = LazyLock::new(Question::default);
-        if let Input::Scenario(scenario) = &self.input { scenario.question() } else { &NONE }
+        &self.input.spec().question
     }
 
     pub(crate) fn model(&self) -> Result<Model, Diagnostics> {
@@ -69,7 +67,8 @@ impl<'a> Invocation<'a> {
     /// `own` is the run of [`Invocation::model`], if it has been made. `varied` are the changes that a study tried.
     pub(crate) fn origin(&self, own: Option<&Trace>, varied: &[Change]) -> Result<Origin<'_>, Problem> {
         let mut origin = Origin { name: &self.name, question: self.question().text.as_deref(), replay: None };
-        if let Input::Log(log) = &self.input {
+        if let Some(log) = &self.input.spec().log {
+            let warnings = if let Input::Log(read) = &self.input { &read.warnings[..] } else { &[] };
             let fresh;
             let plain = match own.filter(|_| !self.is_changed()) {
                 Some(trace) => trace,
@@ -78,8 +77,8 @@ impl<'a> Invocation<'a> {
                     &fresh
                 }
             };
-            let assumptions = log.assumptions(&[&self.changes, varied].concat());
-            origin.replay = Some(Replay::new(log.recording(), plain, self.is_changed(), assumptions, log.warnings()));
+            let assumptions = self.input.spec().assumptions(&[&self.changes, varied].concat());
+            origin.replay = Some(Replay::new(&log.recording, plain, self.is_changed(), assumptions, warnings));
         }
         Ok(origin)
     }

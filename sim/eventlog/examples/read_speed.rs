@@ -35,7 +35,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         let log = stagesim_eventlog::read(&path, &mut |_| Ok(()))?;
         seconds = seconds.min(started.elapsed().as_secs_f64());
         if run == 0 {
-            println!("{megabytes:.0} MB, {} jobs, {} tasks", log.recording().jobs.len(), log.recording().tasks.len());
+            println!(
+                "{megabytes:.0} MB, {} jobs, {} tasks",
+                log.spec.log.as_ref().ok_or("no log")?.recording.jobs.len(),
+                log.spec.log.as_ref().ok_or("no log")?.recording.tasks.len()
+            );
         }
     }
     println!("{:.0} MB per second", megabytes / seconds);

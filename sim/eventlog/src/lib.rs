@@ -1,27 +1,29 @@
 //! Spark event logs, read and turned into a workload.
 //!
 //! `read` streams files, folders and archives into `facts`, which hold what the log says. `infer` finds the workload
-//! behind them, and `reshape` puts it on another cluster.
+//! behind them.
 
-mod assumptions;
 mod conf;
 mod damage;
 mod facts;
 mod infer;
 mod limits;
-mod log;
-mod names;
 mod read;
-mod reshape;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub use log::Log;
-pub use names::strip_names;
 use read::Input;
 use stagesim_model::Problem;
+use stagesim_spec::Spec;
+
+#[derive(Clone, Debug)]
+pub struct Log {
+    pub spec: Spec,
+    /// What was damaged or missing, with counts.
+    pub warnings: Vec<Problem>,
+}
 
 /// How many of an input's first bytes [`sniff`] wants.
 pub const SNIFF_BYTES: usize = 64 << 10;

@@ -1,14 +1,12 @@
 //! Scenario files, `spark-defaults.conf` and `fairscheduler.xml`, read into a model; and a model written back out.
 //!
-//! A scenario passes through three steps. `document` parses TOML or JSON into one kind of tree, `scenario` checks
-//! that tree and notes every mistake, and `plan` expands what it describes, for one seed, into a model.
+//! `document` parses TOML or JSON into one kind of tree, and `scenario` checks that tree and notes every mistake.
 
 mod diagnostics;
 mod document;
 mod file;
 mod limits;
 mod order;
-mod plan;
 mod scenario;
 mod spark;
 mod write;

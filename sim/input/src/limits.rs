@@ -1,5 +1,7 @@
 //! Sizes past which a file is refused, on top of the model's own limits.
 
+pub(crate) use stagesim_model::limits::{RDDS, SLOWDOWN};
+
 pub(crate) const FILE_BYTES: usize = 256 << 20;
 /// The TOML parser takes up to about 75 bytes for each.
 pub(crate) const TOML_TOKENS: usize = 24_000_000;
@@ -9,16 +11,11 @@ pub(crate) const SETTINGS_BYTES: usize = 4 << 20;
 pub(crate) const SETTINGS: usize = 2_000;
 /// Lists and tables within each other, elements within each other, and pools within each other.
 pub(crate) const DEPTH: usize = 64;
-pub(crate) const RDDS: usize = 1_000_000;
 pub(crate) const POOLS: usize = 10_000;
 pub(crate) const PROFILES: usize = 10_000;
 pub(crate) const REPLICAS: u32 = 100;
 /// Entries of `faults.losses`.
 pub(crate) const LOSSES: usize = 1_000;
-/// The memory that a workload takes once its templates and distributions are spelled out.
-pub(crate) const WORKLOAD_BYTES: u64 = 1 << 30;
-/// How many times slower than the others an executor, host or straggler can be.
-pub(crate) const SLOWDOWN: f64 = 1e6;
 /// The name of a setting, with those of the tables around it.
 pub(crate) const KEY_BYTES: usize = 1_000;
 /// Named variants, values of one varied key, and seeds. A sweep as a whole has a limit of its own.

@@ -18,4 +18,6 @@ pub struct Costs {
     pub merge_delay: Ms,
     /// How long a task holds its core before it gives up on a missing input. It takes at least 1 ms.
     pub fetch_retry: Ms,
+    /// Bytes a second. It overrides [`Heap::SPILL_RATE`](crate::Heap).
+    pub spill_rate: Option<u64>,
 }

@@ -4,6 +4,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 /// A position in an [`IdVec`].
 pub trait Id: Copy {
     fn from_index(index: usize) -> Self;
@@ -39,9 +42,11 @@ macro_rules! ids {
 
 ids! {
     pub RackId;
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub HostId;
     /// An executor as the cluster lists it. Under dynamic allocation, several may run there in turn.
     pub PlaceId;
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub RddId;
     pub ShuffleId;
     pub ProfileId;

@@ -8,6 +8,7 @@ mod check;
 mod cluster;
 mod conf;
 mod costs;
+mod demands;
 mod ids;
 pub mod limits;
 mod locality;
@@ -20,7 +21,6 @@ mod question;
 pub mod random;
 mod recording;
 mod resources;
-mod source;
 pub mod text;
 pub mod units;
 mod workload;
@@ -32,6 +32,7 @@ pub use check::{Finding, Subject};
 pub use cluster::{Cluster, Executor, Host};
 pub use conf::{Conf, Key, KeyInfo, KeyUse, SparkVersion};
 pub use costs::Costs;
+pub use demands::{Capacity, Demands, Heap, StorageLevel};
 pub use ids::*;
 pub use locality::{ByLevel, Locality};
 pub use measure::{Bound, Expectation, Measure, Scope};
@@ -40,9 +41,10 @@ pub use partitions::{Locations, PerPartition};
 pub use pool::{DEFAULT_POOL, FAIR, FIFO, Parameter, PolicyInfo, Pool};
 pub use problem::{Problem, closest};
 pub use question::{Question, Variant};
-pub use recording::{RecordedExecutor, RecordedJob, RecordedTask, Recording, RunTimes};
+pub use recording::{
+    Application, Master, RecordedExecutor, RecordedJob, RecordedStage, RecordedTask, Recording, RunTimes,
+};
 pub use resources::{Demand, GpuShare, Profile};
-pub use source::Source;
 pub use workload::{Cancellation, CancellationTarget, Job, JobTarget, Parent, Rdd, Shuffle, Workload};
 
 /// A span, or an instant counted from the start of the simulation, in milliseconds.
@@ -60,6 +62,25 @@ pub struct Model {
     pub workload: Arc<Workload>,
     pub offer_order: OfferOrder,
     pub seed: u64,
+    /// What the event log behind it recorded, if there is one. The engine does not read it.
+    pub recording: Option<Arc<Recording>>,
+}
+
+impl Model {
+    pub fn is_dynamic(&self) -> bool {
+        self.conf.flag(Key::Dynamic)
+    }
+
+    /// The job's id in the Spark UI, if it comes from an event log.
+    pub fn log_job_id(&self, job: JobIndex) -> Option<u64> {
+        Some(self.recording.as_ref()?.jobs.get(job.index())?.id)
+    }
+
+    /// The event log's stage that ends in this RDD.
+    pub fn log_stage(&self, last: RddId) -> Option<&RecordedStage> {
+        let stages = &self.recording.as_ref()?.stages;
+        Some(&stages[stages.binary_search_by_key(&last, |stage| stage.rdd).ok()?])
+    }
 }
 
 /// The order of executors within one offer round.

@@ -19,3 +19,10 @@ pub const CORES: u32 = 100_000;
 pub const GPUS: u32 = 1_000;
 /// Any instant or duration: about 31,000 years, so epoch timestamps fit.
 pub const TIME: Ms = 1_000_000_000_000_000;
+pub const RDDS: usize = 1_000_000;
+/// The memory that a workload takes once its templates and distributions are spelled out.
+pub const WORKLOAD_BYTES: u64 = 1 << 30;
+/// How many times slower than the others an executor, host or straggler can be.
+pub const SLOWDOWN: f64 = 1e6;
+/// Any size: a pebibyte.
+pub const BYTES: u64 = 1 << 50;

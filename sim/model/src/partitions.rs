@@ -1,8 +1,12 @@
 //! What an RDD has for each of its partitions.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::HostId;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
 pub enum PerPartition<T> {
     Same(T),
     /// As many as the RDD has partitions.

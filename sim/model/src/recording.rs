@@ -1,31 +1,91 @@
 //! What an event log recorded, to show beside the simulation. Times count from the simulation's zero.
 
-use crate::{IdVec, JobIndex, Locality, Ms};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+use crate::{JobIndex, Locality, Ms, RddId};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Recording {
-    /// Empty if the log does not say.
-    pub spark_version: String,
-    /// One for each job of the workload.
-    pub jobs: IdVec<JobIndex, RecordedJob>,
+    pub application: Application,
+    /// One for each job of the workload, in its order.
+    pub jobs: Vec<RecordedJob>,
+    /// In the order of their RDDs.
+    pub stages: Vec<RecordedStage>,
     pub executors: Vec<RecordedExecutor>,
+    /// Only the picture of the recorded run needs them, so an imported scenario goes without.
+    #[serde(skip)]
     pub tasks: Vec<RecordedTask>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct RecordedJob {
-    /// Spark's id in the log.
-    pub id: u64,
-    pub submit: Ms,
-    pub finish: Ms,
-    pub succeeded: bool,
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Application {
+    /// Empty if the log does not say, as is the version.
+    pub name: String,
+    pub spark_version: String,
+    pub master: Master,
+    /// Whether it ran with dynamic allocation. A plain replay has it off, and its executors come and go as recorded.
+    pub dynamic: bool,
+    /// From the application's start to its first job.
+    pub before_jobs: Ms,
+    /// From its last job's end to its own, or to the end of the log.
+    pub after_jobs: Ms,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// The kind of cluster, which decides the keys that size it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Master {
+    Local,
+    Standalone,
+    /// A standalone master whose workers the vendor's own settings count and size.
+    Databricks,
+    Yarn,
+    Kubernetes,
+    Mesos,
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RecordedJob {
+    /// Its id in the Spark UI.
+    pub id: u64,
+    pub submit: Ms,
+    /// Where the log stops, if the job never ended.
+    pub finish: Ms,
+    /// The first line of Spark's reason, if it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+    /// It was still running where the log stops. It holds its cores in a replay, and counts in no job time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unfinished: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RecordedStage {
+    /// Its id in the Spark UI.
+    pub id: u32,
+    /// The position, in `rdds`, of the RDD that it ends in.
+    pub rdd: RddId,
+    /// The first line of the commonest reason why its tasks failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task_failure: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct RecordedExecutor {
     pub id: String,
     pub cores: u32,
     pub joined: Ms,
+    /// How long it was up before the first job.
+    pub early: Ms,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub left: Option<Ms>,
 }
 
@@ -71,7 +131,7 @@ impl RunTimes {
 
 impl Recording {
     pub fn figures(&self) -> RunTimes {
-        RunTimes::of(self.jobs.iter().map(|job| (job.submit, job.finish)))
+        RunTimes::of(self.jobs.iter().filter(|job| !job.unfinished).map(|job| (job.submit, job.finish)))
     }
 }
 

@@ -138,6 +138,20 @@ pub fn spark_duration(ms: Ms) -> String {
     if ms.is_multiple_of(1000) { format!("{}s", ms / 1000) } else { format!("{ms}ms") }
 }
 
+/// A size in the largest unit that Spark reads and that keeps it exact: `4g`, `600m`.
+pub fn spark_size(bytes: u64) -> String {
+    let steps = (bytes.trailing_zeros() / 10).min(3);
+    format!("{}{}", bytes >> (10 * steps), ["b", "k", "m", "g"][steps as usize])
+}
+
+/// A size for people: `640 KB`, `1.5 GB`.
+pub fn show_size(bytes: u64) -> String {
+    let steps = (bytes.max(1).ilog2() / 10).min(4);
+    let amount = bytes as f64 / (1u64 << (10 * steps)) as f64;
+    let rounded = if amount < 10.0 { (amount * 10.0).round() / 10.0 } else { amount.round() };
+    format!("{rounded} {}", ["bytes", "KB", "MB", "GB", "TB"][steps as usize])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{ByLevel, IdVec, JobIndex, Locations, Ms, PerPartition, Profile, ProfileId, RddId, ShuffleId};
+use crate::{ByLevel, Demands, IdVec, JobIndex, Locations, Ms, PerPartition, Profile, ProfileId, RddId, ShuffleId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Workload {
@@ -33,6 +33,7 @@ pub struct Rdd {
     pub profile: Option<ProfileId>,
     /// The size of each partition's map output. `None` makes all equally large.
     pub output_bytes: Option<PerPartition<u64>>,
+    pub demands: Option<Box<Demands>>,
 
     // The rest applies to the tasks of stages that end in this RDD.
     /// The first so many launches fail.

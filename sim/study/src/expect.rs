@@ -31,7 +31,7 @@ pub fn check_expectations(
         let (model, metrics) = match run.filter(|(_, metrics)| variant.is_none() && complete(metrics)) {
             Some(run) => run,
             None => {
-                let base = setup.source.model(setup.seed)?;
+                let base = setup.spec.drawn(setup.seed)?;
                 let named = |problem: Problem| variant.iter().fold(problem, |problem, name| problem.about(name));
                 fresh = setup.measure(&base, changes_of(question, variant)?, slowdowns).map_err(named)?;
                 (&fresh.0, &fresh.1)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use stagesim_model::{Change, DEFAULT_POOL, FIFO, Key, Model, Ms, OfferOrder, PolicyInfo, Pool, Problem};
+use stagesim_spec::Spec;
 
 use crate::Setup;
 
@@ -71,11 +72,11 @@ pub(crate) fn task_estimate(model: &Model) -> u64 {
     model.workload.task_estimate() + model.cluster.executors.len() as u64
 }
 
-/// Whether another seed can give another result. `first` is the source's model for the setup's seed, `current` the
-/// same with the setup's changes, and `changes` those that a study may add.
+/// Whether another seed can give another result. `first` is the spec drawn for the setup's seed, `current` its
+/// model with the setup's changes, and `changes` those that a study may add.
 pub(crate) fn is_random<'a>(
     setup: &Setup,
-    first: &Model,
+    first: &Spec,
     current: &Model,
     mut changes: impl Iterator<Item = &'a Change>,
 ) -> Result<bool, Problem> {
@@ -92,8 +93,10 @@ pub(crate) fn is_random<'a>(
         return Ok(true);
     }
     // A rare fault may miss one other seed, so it takes a few to call the source fixed.
-    for index in 1..=if task_estimate(first) < 100_000 { 8 } else { 1 } {
-        let other = setup.source.model(setup.nth_seed(index))?;
+    let plain = |spec: &Spec| stagesim_spec::resolve_with_findings(spec, &[], spec.seed(), &[]).map(|(model, _)| model);
+    let first = plain(first)?;
+    for index in 1..=if task_estimate(&first) < 100_000 { 8 } else { 1 } {
+        let other = plain(&setup.spec.drawn(setup.nth_seed(index))?)?;
         if other.workload != first.workload || other.cluster != first.cluster {
             return Ok(true);
         }
@@ -103,7 +106,7 @@ pub(crate) fn is_random<'a>(
 
 /// Whether the model has this setting already.
 pub(crate) fn is_current(model: &Model, change: &Change, policies: &[PolicyInfo]) -> bool {
-    match &model.resolve(std::slice::from_ref(change))[0] {
+    match &stagesim_spec::with_instances_as_size(std::slice::from_ref(change), model.is_dynamic())[0] {
         Change::Conf { key, value } => {
             let mut conf = model.conf.clone();
             conf.set(key, value, policies).is_ok()

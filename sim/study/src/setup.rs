@@ -1,13 +1,14 @@
 //! What every study starts from: an input, the settings laid over it, and a seed.
 
 use stagesim_engine::{Catalogue, Options, Policies, Simulation, Trace};
-use stagesim_model::{Change, Model, Problem, Source};
+use stagesim_model::{Change, Model, Problem};
+use stagesim_spec::{Spec, resolve};
 
 use crate::{Cancel, Metrics, Slowdowns};
 
 #[derive(Clone, Copy)]
 pub struct Setup<'a> {
-    pub source: &'a dyn Source,
+    pub spec: &'a Spec,
     pub policies: &'a Policies,
     /// Settings from flags, which apply to every run.
     pub changes: &'a [Change],
@@ -27,30 +28,12 @@ impl Setup<'_> {
 
     /// The same, with more changes laid over the setup's.
     pub fn model_with(&self, more: &[Change]) -> Result<Model, Problem> {
-        self.vary(&self.source.model(self.seed)?, more)
+        self.vary(&self.spec.drawn(self.seed)?, more)
     }
 
-    /// `base`, fresh from the source, with the setup's changes and then `more`.
-    pub(crate) fn vary(&self, base: &Model, more: &[Change]) -> Result<Model, Problem> {
-        self.source.changed(base, &self.changes_with(base, more), self.policies.infos())
-    }
-
-    /// The last change of each key, in one order of kinds, so that the order of flags cannot matter.
-    pub(crate) fn changes_with(&self, base: &Model, more: &[Change]) -> Vec<Change> {
-        let mut changes: Vec<Change> = Vec::new();
-        for change in base.resolve(&[self.changes, more].concat()) {
-            let key = change.key();
-            changes.retain(|earlier| earlier.key() != key);
-            changes.push(change);
-        }
-        changes.sort_by_key(|change| match change {
-            Change::Conf { .. } => 0,
-            Change::Pools { .. } => 1,
-            Change::Pool { .. } => 2,
-            Change::Executors(_) => 3,
-            Change::Cores(_) => 4,
-        });
-        changes
+    /// `base`, the spec drawn for some seed, with the setup's changes and then `more`.
+    pub(crate) fn vary(&self, base: &Spec, more: &[Change]) -> Result<Model, Problem> {
+        resolve(base, &[self.changes, more].concat(), base.seed(), self.policies.infos())
     }
 
     pub(crate) fn simulate(&self, model: &Model) -> Result<Trace, Problem> {
@@ -83,7 +66,7 @@ impl Setup<'_> {
     /// Runs a variant, and keeps its metrics but not its trace.
     pub(crate) fn measure(
         &self,
-        base: &Model,
+        base: &Spec,
         more: &[Change],
         slowdowns: Slowdowns,
     ) -> Result<(Model, Metrics), Problem> {

@@ -22,7 +22,7 @@ pub(super) fn list_examples(examples: Examples, policies: &Policies, json: bool)
     let mut listed = Vec::new();
     for (name, text) in examples {
         let scenario = Scenario::from_bytes(name, text.as_bytes(), policies.infos())?;
-        listed.push((name, scenario.question().text.clone().unwrap_or_default()));
+        listed.push((name, scenario.spec().question.text.clone().unwrap_or_default()));
     }
     if json {
         let examples: Vec<_> =

@@ -26,11 +26,11 @@ pub(super) fn import(args: &args::Import, policies: &Policies) -> Result<(), Dia
         let cause = format!("`{}` is a scenario, not an event log", display_name(&args.subject.input));
         return Err(Problem::new(cause, "`stagesim expand` prints a scenario in explicit form").into());
     }
-    let mut model = invocation.model()?;
+    let mut spec = stagesim_spec::Spec { model: invocation.model()?, ..Default::default() };
     if args.strip_names {
-        stagesim_eventlog::strip_names(&mut model);
+        stagesim_spec::strip_names(&mut spec);
     }
-    Ok(write(&model, &args.file, Syntax::Toml)?)
+    Ok(write(&spec.model, &args.file, Syntax::Toml)?)
 }
 
 fn check_destination(file: &ScenarioFile, subject: &Subject) -> Result<(), Problem> {

@@ -151,7 +151,7 @@ impl Locator<'_> {
             let name = rack.map_or(UNSEEN.to_owned(), |rack| format!("{UNSEEN} in {}", racks[rack]));
             // A task set waits at the rack level for as long as any of its tasks has a rack, with executors or not.
             let rack = rack.or_else(|| (!racks.is_empty()).then(|| racks.push("other racks".into())));
-            hosts.push(Host { name, rack })
+            hosts.push(Host::new(name, rack))
         })
     }
 }

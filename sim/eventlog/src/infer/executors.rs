@@ -33,9 +33,7 @@ pub(super) fn hosts(facts: &Facts, cluster: &mut Cluster) -> IdVec<ExecutorNo, H
     let used = facts.executors.iter().map(|executor| executor.host.as_str());
     let fallback = used.clone().find(|name| !name.is_empty()).unwrap_or("host");
     let names = used.map(|name| if name.is_empty() { fallback } else { name });
-    names
-        .map(|name| *known.entry(name).or_insert_with(|| cluster.hosts.push(Host { name: name.into(), rack: None })))
-        .collect()
+    names.map(|name| *known.entry(name).or_insert_with(|| cluster.hosts.push(Host::new(name.into(), None)))).collect()
 }
 
 /// `None` for an executor that the log only removes.

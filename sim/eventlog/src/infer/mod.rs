@@ -30,14 +30,14 @@ use graph::Graph;
 use jobs::Job;
 use slow_hosts::Slowness;
 use stagesim_model::{self as model, Executor, HostId, IdVec, JobIndex, Key, Model, Problem, ProfileId, Recording};
+use stagesim_spec::Spec;
+use stagesim_spec::log::{Fleet, LogKnowledge, Unknowns};
 use step::{Preference, Run};
 
-use crate::assumptions::Unknowns;
+use crate::Log;
 use crate::conf::set;
 use crate::damage::Damage;
 use crate::facts::{End, ExecutorNo, Facts};
-use crate::log::Log;
-use crate::reshape::Fleet;
 
 pub(crate) fn log(mut facts: Facts, mut damage: Damage) -> Result<Log, Problem> {
     let jobs = jobs::finished(&mut facts, &mut damage)?;
@@ -204,7 +204,7 @@ impl Inference {
         (self.fleet.stalls, self.fleet.placed_readers) = (builder.stalls_on_any_cluster, builder.placed_readers);
     }
 
-    fn finish(mut self, recording: Recording) -> Result<Log, Problem> {
+    fn finish(mut self, mut recording: Recording) -> Result<Log, Problem> {
         let zero = self.zero();
         let Self { facts, lives, model, graph, fleet, unknowns, .. } = &mut self;
         let startup = executors::startup(facts, &model.conf, &graph.steps, lives);
@@ -220,7 +220,10 @@ impl Inference {
             set(&mut model.conf, Key::Dynamic, false);
         }
 
-        let model = self.model.with(&[], &[])?;
-        Ok(Log { model, recording, fleet: self.fleet, unknowns: self.unknowns, warnings: self.damage.warnings() })
+        recording.application.dynamic = fleet.was_dynamic;
+        let log = LogKnowledge { recording: recording.into(), fleet: self.fleet, unknowns: self.unknowns };
+        let spec = Spec { model: self.model, log: Some(log.into()), ..Spec::default() };
+        stagesim_spec::resolve(&spec, &[], 0, &[])?;
+        Ok(Log { spec, warnings: self.damage.warnings() })
     }
 }

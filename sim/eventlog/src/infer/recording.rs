@@ -1,6 +1,6 @@
 //! What the log recorded, on the simulation's clock.
 
-use stagesim_model::{IdVec, JobIndex, Ms, RecordedExecutor, RecordedJob, RecordedTask, Recording};
+use stagesim_model::{Application, IdVec, JobIndex, Ms, RecordedExecutor, RecordedJob, RecordedTask, Recording};
 
 use super::executors::Life;
 use super::jobs::Job;
@@ -23,6 +23,7 @@ pub(super) fn of(
             id: executor.id.clone(),
             cores: life.cores,
             joined: since(executor.added.unwrap_or(life.joins)),
+            early: zero.saturating_sub(executor.added.unwrap_or(life.joins)),
             left: executor.removed.map(|removed| since(removed.max(executor.added.unwrap_or(life.joins)))),
         }));
     }
@@ -39,13 +40,18 @@ pub(super) fn of(
         }));
     }
     Recording {
-        spark_version: facts.version.clone().unwrap_or_default(),
-        jobs: jobs.map(|job| RecordedJob {
-            id: job.id,
-            submit: since(job.submit),
-            finish: since(job.end),
-            succeeded: !job.failed,
-        }),
+        application: Application { spark_version: facts.version.clone().unwrap_or_default(), ..Application::default() },
+        stages: Vec::new(),
+        jobs: jobs
+            .iter()
+            .map(|job| RecordedJob {
+                id: job.id,
+                submit: since(job.submit),
+                finish: since(job.end),
+                failure: job.failed.then(String::new),
+                unfinished: false,
+            })
+            .collect(),
         executors,
         tasks,
     }

@@ -21,7 +21,7 @@ fn without(words: &[&str]) -> Log {
 #[test]
 fn the_whole_log_replays_as_recorded() {
     let log = read(two_jobs().text());
-    let recorded = log.recording().figures();
+    let recorded = crate::recording(&log).figures();
     assert_eq!((recorded.jobs, recorded.makespan, recorded.busy), (2, 4500, 3500));
     assert_eq!(busy(&log, ""), 3500);
 }
@@ -113,7 +113,7 @@ fn the_replay_survives_the_loss_of_any_one_kind_of_event() {
 #[test]
 fn missing_submission_times_come_from_the_tasks() {
     let log = read(two_jobs().text().replace("Submission Time", "Unused"));
-    assert_eq!((log.recording().figures().makespan, busy(&log, "")), (4500, 3500));
+    assert_eq!((crate::recording(&log).figures().makespan, busy(&log, "")), (4500, 3500));
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn a_codec_that_stops_within_a_block_gives_the_blocks_before_it() {
     for (name, pack) in CODECS {
         let packed = pack(two_jobs().text().as_bytes(), 700);
         let log = read(&packed[..packed.len() * 9 / 10]);
-        assert_eq!(log.recording().figures().jobs, 1, "{name}");
+        assert_eq!(crate::recording(&log).figures().jobs, 1, "{name}");
         assert!(warnings(&log).contains(&"the compressed data of 1 file is cut short or corrupt"), "{name}");
     }
 }

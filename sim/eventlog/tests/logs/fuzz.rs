@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use stagesim_engine::{Catalogue, Options, Policies, simulate};
-use stagesim_model::Source;
 use stagesim_model::random::Stream;
 
 use crate::packing::{self, Packer};
@@ -193,10 +192,10 @@ fn log_to_run() {
         }
         let Ok(log) = try_read(lines.join("\n")) else { return };
         let changes = changes(settings[below(random, settings.len())]);
-        log.assumptions(&changes);
-        let model = log.changed(&log.model(0).unwrap(), &changes, policies.infos()).unwrap();
+        log.spec.assumptions(&changes);
+        let model = stagesim_spec::resolve(&log.spec, &changes, 0, policies.infos()).unwrap();
         match simulate(&model, &policies, Options::default()) {
-            Ok(trace) => assert_eq!(trace.jobs.len(), log.recording().jobs.len()),
+            Ok(trace) => assert_eq!(trace.jobs.len(), crate::recording(&log).jobs.len()),
             Err(refusal) => assert!(refusal.cause.ends_with("ms of simulated time"), "{refusal}"),
         }
     });

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 use stagesim_engine::{Options, Outcome, Policies, simulate};
-use stagesim_eventlog::strip_names;
 use stagesim_model::{JobIndex, Locality};
+use stagesim_spec::{Spec, strip_names};
 
 use crate::writer::{Stage, Writer, map, queued, result, task, two_jobs};
 use crate::{busy, locality, model, read, run, stage};
@@ -115,12 +115,14 @@ fn stripping_names_changes_no_decision() {
     for (pool, id) in [("sales", 7), ("billing", 8)] {
         log.job_with(json!({"spark.scheduler.pool": pool}), &[result(id, queued(20_000, &[0, 1], 4, |_, _| 100))]);
     }
-    let mut model = model(&read(log.text()), "spark.scheduler.mode=FAIR pool.sales.weight=2");
+    let log = read(log.text());
+    let model = model(&log, "spark.scheduler.mode=FAIR pool.sales.weight=2");
+    let mut spec = Spec { model: stagesim_model::Model { recording: None, ..model }, ..log.spec };
     let tasks = |model: &_| simulate(model, &Policies::default(), Options::default()).unwrap().tasks;
-    let before = tasks(&model);
-    strip_names(&mut model);
-    assert_eq!(tasks(&model), before);
-    let everything = format!("{model:?}");
+    let before = tasks(&spec.model);
+    strip_names(&mut spec);
+    assert_eq!(tasks(&spec.model), before);
+    let everything = format!("{spec:?}");
     assert!(["sales", "billing", "Report.scala", "h0"].iter().all(|name| !everything.contains(name)));
 }
 

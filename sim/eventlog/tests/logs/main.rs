@@ -13,7 +13,7 @@ mod writer;
 
 use stagesim_engine::{Catalogue, Options, Policies, Trace, simulate};
 use stagesim_eventlog::{Log, read_stream};
-use stagesim_model::{Change, Model, Ms, Problem, Rdd, RunTimes, Source};
+use stagesim_model::{Change, Model, Ms, Problem, Rdd, Recording, RunTimes};
 
 fn try_read(bytes: impl AsRef<[u8]>) -> Result<Log, Problem> {
     read_stream(bytes.as_ref(), &mut |_| Ok(()))
@@ -30,7 +30,7 @@ fn changes(settings: &str) -> Vec<Change> {
 }
 
 fn model(log: &Log, settings: &str) -> Model {
-    log.changed(&log.model(0).unwrap(), &changes(settings), Policies::default().infos()).unwrap()
+    stagesim_spec::resolve(&log.spec, &changes(settings), 0, Policies::default().infos()).unwrap()
 }
 
 fn run(log: &Log, settings: &str) -> Trace {
@@ -51,9 +51,13 @@ fn costs(rdd: &Rdd) -> Vec<Ms> {
 }
 
 fn warnings(log: &Log) -> Vec<&str> {
-    log.warnings().iter().map(|warning| warning.cause.as_str()).collect()
+    log.warnings.iter().map(|warning| warning.cause.as_str()).collect()
 }
 
 fn assumes(log: &Log, settings: &str, words: &str) -> bool {
-    log.assumptions(&changes(settings)).iter().any(|sentence| sentence.contains(words))
+    log.spec.assumptions(&changes(settings)).iter().any(|sentence| sentence.contains(words))
+}
+
+fn recording(log: &Log) -> &Recording {
+    &log.spec.log.as_ref().unwrap().recording
 }

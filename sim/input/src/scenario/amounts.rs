@@ -4,7 +4,7 @@ use stagesim_model::{ByLevel, PerPartition, limits};
 
 use super::keys;
 use crate::document::{Table, Value};
-use crate::plan::{Distribution, Law};
+use stagesim_spec::plan::{Distribution, Law};
 
 #[derive(Clone, Copy)]
 pub(super) enum Unit {

@@ -5,7 +5,7 @@ use stagesim_model::{Cluster, Executor, Host, HostId, IdVec, Profile, ProfileId,
 use super::keys;
 use crate::document::{Names, Table, Value};
 use crate::limits::SLOWDOWN;
-use crate::plan::HostSet;
+use stagesim_spec::plan::HostSet;
 
 pub(super) struct ClusterReader<'a> {
     pub(super) cluster: Cluster,
@@ -36,7 +36,7 @@ impl<'a> ClusterReader<'a> {
         }
         let racks = racks.iter().copied().chain(std::iter::repeat(None));
         reader.cluster.hosts =
-            reader.hosts.iter().zip(racks).map(|(name, rack)| Host { name: name.into(), rack }).collect();
+            reader.hosts.iter().zip(racks).map(|(name, rack)| Host::new(name.into(), rack)).collect();
         reader.cluster.racks = reader.racks.iter().map(String::from).collect();
         reader
     }
@@ -60,7 +60,7 @@ impl<'a> ClusterReader<'a> {
             let rack = racks.map(|racks| RackId(self.racks.find_or_add(format!("rack{}", index % racks + 1).into())));
             let name = format!("host{}", index + 1);
             self.hosts.add(name.clone().into());
-            self.cluster.hosts.push(Host { name, rack });
+            self.cluster.hosts.push(Host::new(name, rack));
         }
         for index in 0..executors {
             let id = (index + 1).to_string();

@@ -7,7 +7,7 @@ use super::cluster::{ClusterReader, host_set};
 use super::keys;
 use crate::document::{Table, Value};
 use crate::limits::{LOSSES, SLOWDOWN};
-use crate::plan::{ClusterFaults, Loss, LossTarget, RandomLosses, SlowHosts, Straggle, TaskFaults};
+use stagesim_spec::plan::{ClusterFaults, Loss, LossTarget, RandomLosses, SlowHosts, Straggle, TaskFaults};
 
 const HOUR_MS: f64 = 3.6e6;
 

@@ -8,7 +8,7 @@ use crate::diagnostics::Severity;
 use crate::document::{Names, Table, Value};
 use crate::limits::RDDS;
 use crate::order::{cycle_problem, dependencies_first};
-use crate::plan::RddPlan;
+use stagesim_spec::plan::RddPlan;
 
 /// The scenario's shared RDDs, or one job's own. An RDD whose partition count is unknown for a mistake has 0.
 pub(super) struct Graph<'a, 's> {

@@ -11,7 +11,7 @@ use crate::diagnostics::Severity;
 use crate::document::{Names, Table, Value};
 use crate::limits::RDDS;
 use crate::order::{cycle_problem, dependencies_first};
-use crate::plan::{Arrivals, Distribution, JobPlan, Process};
+use stagesim_spec::plan::{Arrivals, Distribution, JobPlan, Process};
 
 pub(super) struct JobReader<'a, 's> {
     pub(super) names: &'s Names<'a>,

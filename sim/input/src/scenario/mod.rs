@@ -13,11 +13,11 @@ mod schema;
 mod settings;
 
 use std::path::Path;
-use std::sync::Arc;
 
 use read::Contents;
 pub use schema::json_schema;
-use stagesim_model::{Change, Model, PolicyInfo, Problem, Question, Source};
+use stagesim_model::{Change, Model, PolicyInfo, Problem};
+use stagesim_spec::Spec;
 
 use crate::diagnostics::{Diagnostics, Severity};
 use crate::document::{Document, Locator, Notes};
@@ -54,7 +54,7 @@ impl Scenario {
         let contents = read::contents(document.root(), policies);
         // By themselves these wait for `checked`, since a flag may cure them.
         if let Some(contents) = contents.as_ref().filter(|_| document.error_count() > 0) {
-            for finding in contents.model.check() {
+            for finding in contents.spec.model.check() {
                 document.at(contents.places.of(finding.subject)).note(Severity::Error, || finding.problem);
             }
         }
@@ -65,14 +65,8 @@ impl Scenario {
         }
     }
 
-    /// The seed that the file gives, or 0.
-    pub fn seed(&self) -> u64 {
-        self.contents.model.seed
-    }
-
-    /// Its variants and expectations.
-    pub fn question(&self) -> &Question {
-        &self.contents.question
+    pub fn spec(&self) -> &Spec {
+        &self.contents.spec
     }
 
     /// What is doubtful in the file, such as Spark keys that are ignored.
@@ -82,29 +76,13 @@ impl Scenario {
 
     /// The model for `seed` with `changes` made. The error gives every reason why it cannot run, with its place.
     pub fn checked(&self, seed: u64, changes: &[Change], policies: &[PolicyInfo]) -> Result<Model, Diagnostics> {
-        let mut model = self.before_cluster_faults(seed)?;
-        for change in &model.resolve(changes) {
-            let _ = model.apply(change, policies).map_err(|problem| problem.about(&change.key()))?;
-        }
+        let (model, findings) = stagesim_spec::resolve_with_findings(self.spec(), changes, seed, policies)?;
         let mut notes = Notes::default();
-        for finding in model.check() {
+        for finding in findings {
             notes.add(self.contents.places.of(finding.subject), Severity::Error, || finding.problem);
         }
         let found = self.locator.locate(notes);
-        if found.has_errors() { Err(found) } else { Ok(self.with_cluster_faults(model)?) }
-    }
-
-    fn before_cluster_faults(&self, seed: u64) -> Result<Model, Problem> {
-        let mut model = Model { seed, ..self.contents.model.clone() };
-        if let Some(plan) = self.contents.random_plan.as_ref().filter(|_| seed != self.seed()) {
-            model.workload = Arc::new(plan.clone().expand(seed).map_err(|(_, problem)| problem)?);
-        }
-        Ok(model)
-    }
-
-    fn with_cluster_faults(&self, mut model: Model) -> Result<Model, Problem> {
-        self.contents.cluster_faults.strike(&mut model.cluster, model.seed)?;
-        Ok(model)
+        if found.has_errors() { Err(found) } else { Ok(model) }
     }
 }
 
@@ -122,21 +100,5 @@ fn other_kind(text: &str) -> Option<(&'static str, &'static str)> {
         Some(("a list of Spark's keys", "a spark-defaults.conf goes after --properties-file"))
     } else {
         None
-    }
-}
-
-impl Source for Scenario {
-    fn model(&self, seed: u64) -> Result<Model, Problem> {
-        self.with_cluster_faults(self.before_cluster_faults(seed)?)
-    }
-
-    /// Faults strike after a resize: added executors share the fate of their hosts, and replacements do not count.
-    fn changed(&self, base: &Model, changes: &[Change], policies: &[PolicyInfo]) -> Result<Model, Problem> {
-        let resizes = base.resolve(changes).iter().any(|change| matches!(change, Change::Executors(_)));
-        if !resizes || !self.contents.cluster_faults.is_any() {
-            return base.with(changes, policies);
-        }
-        let healthy = Model { cluster: self.contents.model.cluster.clone(), ..base.clone() };
-        self.with_cluster_faults(healthy.with(changes, policies)?)
     }
 }

@@ -101,6 +101,7 @@ impl QuestionReader<'_> {
 
     fn unmodelled(&self, key: &str) -> Option<Problem> {
         match Conf::default().set(key, "1", self.policies) {
+            _ if stagesim_model::Key::named(key).is_some() => None,
             Ok(KeyUse::Misspelt(problem)) => Some(problem),
             Ok(KeyUse::Ignored(problem)) if key.starts_with("spark.") => {
                 Some(Problem::new(format!("`{key}` is not modelled, so it cannot be compared"), problem.fix))

@@ -7,7 +7,7 @@ use super::cluster::host_set;
 use super::keys;
 use crate::document::{Names, Table, Value};
 use crate::limits::REPLICAS;
-use crate::plan::{Bandwidth, Distribution, Draw, HostSet, Placement, RddPlan, read_times};
+use stagesim_spec::plan::{Bandwidth, Distribution, Draw, HostSet, Placement, RddPlan, read_times};
 
 /// The parts of a scenario that an RDD can refer to.
 pub(super) struct Surroundings<'s> {
@@ -59,6 +59,7 @@ pub(super) fn read(
         barrier: table.read("barrier", Value::flag).unwrap_or(false),
         profile: table.read("profile", |name| surroundings.profiles.resolve(name)).map(ProfileId),
         output_bytes: drawable("output_bytes", Unit::Size, Draw::OutputBytes),
+        demands: None,
         failures: table
             .read("failures", |value| per_partition(value, partitions, |count| count.whole(0, u32::MAX)))
             .unwrap_or_default(),

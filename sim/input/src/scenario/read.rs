@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stagesim_model::{DEFAULT_POOL, Key, Model, PolicyInfo, Pool, Problem, Question, Subject, Workload, limits};
+use stagesim_model::{DEFAULT_POOL, Key, Model, PolicyInfo, Pool, Problem, Subject, Workload, limits};
 
 use super::cluster::{self, ClusterReader};
 use super::graph::Graph;
@@ -13,17 +13,13 @@ use super::{faults, keys, settings};
 use crate::FORMAT_VERSION;
 use crate::diagnostics::Severity;
 use crate::document::{Names, NodeId, Table, Value};
-use crate::plan::{ClusterFaults, Plan};
+use stagesim_spec::Spec;
+use stagesim_spec::plan::Plan;
 
 /// What a scenario says. It is sound only if no error was noted.
 #[derive(Debug)]
 pub(super) struct Contents {
-    /// For the scenario's own seed, and before `cluster_faults`.
-    pub(super) model: Model,
-    /// Kept only if another seed gives another workload.
-    pub(super) random_plan: Option<Plan>,
-    pub(super) cluster_faults: ClusterFaults,
-    pub(super) question: Question,
+    pub(super) spec: Spec,
     pub(super) places: Places,
 }
 
@@ -83,7 +79,7 @@ pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Conte
         faults: faults.map(|table| faults::of_tasks(&table)).unwrap_or_default(),
     };
 
-    let random_plan = plan.is_random().then(|| plan.clone());
+    let random_plan = plan.is_random().then(|| plan.clone().into());
     let expanded = (document.error_count() == 0).then(|| plan.expand(seed)).and_then(|expanded| {
         expanded.map_err(|(node, problem)| document.at(node).note(Severity::Error, || problem)).ok()
     });
@@ -95,6 +91,7 @@ pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Conte
         workload: Arc::new(expanded.unwrap_or_else(|| Workload { profiles, ..Workload::default() })),
         offer_order: model_table.offer_order,
         seed,
+        recording: None,
     };
     if let Some(table) = faults {
         table.value.accept(cluster_faults.strike(&mut model.cluster.clone(), seed));
@@ -109,7 +106,14 @@ pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Conte
         let problem = Problem::new(cause, "size the cluster in [cluster] or [[executors]]");
         document.at(places.of(Subject::Key(key))).note(Severity::Warning, || problem);
     }
-    Some(Contents { model, random_plan, cluster_faults, question, places })
+    let spec =
+        Spec { model, plan: random_plan, cluster_faults: cluster_faults.into(), question: question.into(), log: None };
+    for (key, node) in &places.keys {
+        if let Some(problem) = spec.ignores(*key) {
+            document.at(*node).note(Severity::Warning, || problem);
+        }
+    }
+    Some(Contents { spec, places })
 }
 
 /// Keys that size a real cluster, and that this scenario's own executors contradict.

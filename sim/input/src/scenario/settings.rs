@@ -8,8 +8,8 @@ use super::keys;
 use crate::diagnostics::Severity;
 use crate::document::{Names, NodeId, Table, Value};
 use crate::limits::{KEY_BYTES, POOLS, SETTINGS};
-use crate::plan::Bandwidth;
 use crate::spark;
+use stagesim_spec::plan::Bandwidth;
 
 /// One entry of a table of settings.
 pub(super) struct Setting<'a> {
@@ -147,6 +147,7 @@ pub(super) fn model(table: &Table<'_>) -> ModelTable {
         executor_warm_up: duration("executor_warm_up"),
         executor_startup: duration("executor_startup"),
         merge_delay: duration("merge_delay"),
+        spill_rate: None,
     };
     let rate = |value: Value<'_>| Some(value.parsed("a bandwidth", bytes_a_second));
     ModelTable {

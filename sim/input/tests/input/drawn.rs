@@ -1,6 +1,6 @@
 //! Distributions, block placement and priced reads.
 
-use stagesim_model::{HostId, Model, Source};
+use stagesim_model::{HostId, Model};
 
 use crate::{HEAD, model, rdd, read};
 
@@ -69,8 +69,8 @@ fn draws_depend_on_the_seed_and_the_name_alone() {
     let drawn = costs(&model(&text));
     assert_eq!(drawn[..3], [294, 4944, 389], "pinned, since a seed gives the same draws on any machine");
     assert_eq!(costs(&model(text.replace("[[rdds]]", other))), drawn);
-    assert_eq!(read(&text).model(5).unwrap(), model(format!("seed = 5\n{text}")));
-    assert_ne!(costs(&read(&text).model(5).unwrap()), drawn);
+    assert_eq!(read(&text).checked(5, &[], &crate::policies()).unwrap(), model(format!("seed = 5\n{text}")));
+    assert_ne!(costs(&read(&text).checked(5, &[], &crate::policies()).unwrap()), drawn);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Faults by rate, by host and by rack.
 
-use stagesim_model::{Change, Model, Source};
+use stagesim_model::{Change, Model};
 
 use crate::{HEAD, ONE_JOB, model, policies, rdd, read};
 
@@ -65,7 +65,7 @@ fn faults_strike_the_cluster_as_it_is_after_a_resize() {
     let faults =
         "slow_hosts = { hosts = ['host2'], slowdown = 3 }\nlosses = { at = 5, executor = 1, replace_after = 1 }";
     let (scenario, two) = (read(with_cluster(faults)), [Change::Executors(2)]);
-    let changed = scenario.changed(&scenario.model(0).unwrap(), &two, &policies()).unwrap();
+    let changed = stagesim_spec::resolve(scenario.spec(), &two, 0, &policies()).unwrap();
     assert_eq!(lives(&changed), ["1 0..5 x1", "2 0.. x3", "1r1 6.. x1"]);
     assert_eq!(scenario.checked(0, &two, &policies()), Ok(changed));
 }

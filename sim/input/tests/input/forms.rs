@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stagesim_input::{explicit_json, explicit_toml};
-use stagesim_model::{Bound, Change, Key, Measure, Metric, Parent, RddId, Scope, Source};
+use stagesim_model::{Bound, Change, Key, Measure, Metric, Parent, RddId, Scope};
 
 use crate::{EVERYTHING, HEAD, ONE_JOB, mistakes, model, policies, rdd, read};
 
@@ -130,7 +130,10 @@ fn executors_bring_their_hosts_if_none_is_listed() {
 #[test]
 fn a_workload_without_draws_is_shared_between_seeds() {
     let scenario = read(EXPLICIT);
-    assert!(Arc::ptr_eq(&scenario.model(1).unwrap().workload, &scenario.model(2).unwrap().workload));
+    assert!(Arc::ptr_eq(
+        &scenario.checked(1, &[], &crate::policies()).unwrap().workload,
+        &scenario.checked(2, &[], &crate::policies()).unwrap().workload
+    ));
 }
 
 #[test]
@@ -146,7 +149,7 @@ fn a_flag_can_cure_a_task_that_fits_no_executor() {
 #[test]
 fn the_question_carries_variants_grid_and_expectations() {
     let scenario = read(EVERYTHING);
-    let question = scenario.question();
+    let question = &scenario.spec().question;
     let spelt = |changes: &[Change]| changes.iter().map(|c| format!("{}={}", c.key(), c.value())).collect::<Vec<_>>();
     assert_eq!(spelt(&question.variants[0].changes), ["executors=2", "pool.inner.weight=5"]);
     assert_eq!(spelt(&question.grid[0]), ["spark.locality.wait=0", "spark.locality.wait=1s"]);
@@ -155,5 +158,5 @@ fn the_question_carries_variants_grid_and_expectations() {
     let expectation = &question.expectations[1];
     assert_eq!((expectation.metric, &expectation.scope), (Metric::P95Job, &Scope::Pool("inner".into())));
     assert_eq!((expectation.variant.as_deref(), expectation.bound), (Some("small"), Bound::Under(10_000.0)));
-    assert_eq!((scenario.seed(), question.seeds), (7, Some(2)));
+    assert_eq!((scenario.spec().seed(), question.seeds), (7, Some(2)));
 }

@@ -128,7 +128,7 @@ fn assert_presentable(found: &Diagnostics) {
 }
 
 fn check_scenario(bytes: &[u8]) {
-    match try_read(bytes).and_then(|scenario| scenario.checked(scenario.seed(), &[], &policies())) {
+    match try_read(bytes).and_then(|scenario| scenario.checked(scenario.spec().seed(), &[], &policies())) {
         Ok(model) => assert_round_trips(&model),
         Err(errors) => {
             assert!(!errors.is_empty());

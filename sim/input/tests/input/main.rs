@@ -40,7 +40,7 @@ fn read(text: impl AsRef<[u8]>) -> Scenario {
 #[track_caller]
 fn model(text: impl AsRef<[u8]>) -> Model {
     let scenario = read(text);
-    scenario.checked(scenario.seed(), &[], &policies()).unwrap_or_else(|errors| panic!("{errors}"))
+    scenario.checked(scenario.spec().seed(), &[], &policies()).unwrap_or_else(|errors| panic!("{errors}"))
 }
 
 /// One line for each mistake.

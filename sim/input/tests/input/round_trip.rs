@@ -56,7 +56,7 @@ impl Dice {
         let mut cluster = Cluster::default();
         for index in 0..3 {
             let rack = self.maybe(|dice| cluster.racks.push(format!("{}{index}", dice.name())));
-            let host = cluster.hosts.push(Host { name: format!("{}{index}", self.name()), rack });
+            let host = cluster.hosts.push(Host::new(format!("{}{index}", self.name()), rack));
             let joins = self.time();
             cluster.executors.push(Executor {
                 id: format!("{}{index}", self.name()),
@@ -91,6 +91,7 @@ impl Dice {
             parents.extend(shuffles.into_iter().chain(self.maybe(|_| ShuffleId(0))).map(Parent::Shuffle));
         }
         workload.rdds.push(Rdd {
+            demands: None,
             name: self.name(),
             partitions,
             parents,
@@ -163,6 +164,7 @@ impl Dice {
         });
         let pools = pools.collect();
         let costs = Costs {
+            spill_rate: None,
             locality_penalty: self.by_level(Self::time),
             stage_delay: self.time(),
             launch_delay_us: self.time(),
@@ -173,6 +175,7 @@ impl Dice {
         };
         let offer_order = if self.flag() { OfferOrder::Fixed } else { OfferOrder::Shuffled };
         Model {
+            recording: None,
             conf,
             costs,
             cluster: self.cluster(),
@@ -188,7 +191,7 @@ impl Dice {
 pub(crate) fn assert_round_trips(model: &Model) {
     for text in [explicit_json(model), explicit_toml(model)] {
         let scenario = read(&text);
-        assert!(scenario.model(scenario.seed()).unwrap() == *model, "{text}");
+        assert!(scenario.spec().model == *model, "{text}");
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use insta::assert_snapshot;
 use stagesim_input::{Diagnostics, Scenario, Settings};
-use stagesim_model::{Change, PolicyInfo, Pool, Source};
+use stagesim_model::{Change, PolicyInfo, Pool};
 use tempfile::TempDir;
 
 use crate::{HEAD, ONE_JOB, policies};
@@ -144,9 +144,9 @@ fn a_scenario_finds_its_allocation_file_beside_itself() {
     let conf = "conf = { spark.scheduler.allocation.file = 'pools.xml' }\nvary = { pools = ['pools.xml'] }";
     let folder = folder_with(format!("{HEAD}{conf}{ONE_JOB}"));
     let scenario = Scenario::read(&folder.path().join("file"), &policies()).unwrap();
-    let pools = scenario.model(0).unwrap().pools;
+    let pools = scenario.checked(0, &[], &crate::policies()).unwrap().pools;
     assert_eq!(pools.len(), 2);
-    assert_eq!(scenario.question().grid, [[Change::Pools { label: "pools.xml".into(), pools }]]);
+    assert_eq!(scenario.spec().question.grid, [[Change::Pools { label: "pools.xml".into(), pools }]]);
 }
 
 #[test]

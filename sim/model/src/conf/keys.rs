@@ -19,6 +19,11 @@ pub(super) enum Kind {
         bare_unit: f64,
         least: u64,
     },
+    /// A bare number counts in `bare_unit` bytes.
+    Bytes {
+        bare_unit: u64,
+        least: u64,
+    },
     Mode,
 }
 
@@ -50,6 +55,8 @@ const MILLIS: Kind = Kind::Time { bare_unit: 1.0, least: 0 };
 const TICK: Kind = Kind::Time { bare_unit: 1.0, least: 1 };
 const SECONDS: Kind = Kind::Time { bare_unit: 1e3, least: 0 };
 const POSITIVE_SECONDS: Kind = Kind::Time { bare_unit: 1e3, least: 1000 };
+const BYTES: Kind = Kind::Bytes { bare_unit: 1, least: 1 };
+const PARTITIONS: Kind = Kind::Count { least: 1, most: limits::PARTITIONS };
 
 macro_rules! keys {
     ($($key:ident = $name:literal, $kind:expr, $default:expr, $meaning:literal;)*) => {
@@ -124,11 +131,25 @@ keys! {
     CachedIdleTimeout = "spark.dynamicAllocation.cachedExecutorIdleTimeout", SECONDS, Unset, "The same for an executor with cached partitions; unset keeps it.";
     ShuffleTracking = "spark.dynamicAllocation.shuffleTracking.enabled", Flag, Is("true"), "Without a shuffle service, an executor is kept for its map output.";
     ShuffleTrackingTimeout = "spark.dynamicAllocation.shuffleTracking.timeout", MILLIS, Unset, "How long an executor idles for map output that no running job needs; unset keeps it.";
+
+    ExecutorMemory = "spark.executor.memory", Kind::Bytes { bare_unit: 1 << 20, least: 450 << 20 }, Unset, "An executor's heap, which decides what spills and what stays cached. Unset, memory has no limit.";
+    MemoryFraction = "spark.memory.fraction", FRACTION, Is("0.6"), "The share of the heap, less 300 MB, that running tasks and cached partitions share.";
+    StorageFraction = "spark.memory.storageFraction", FRACTION, Is("0.5"), "The share of that memory from which running tasks evict no cached partition.";
+
+    ShufflePartitions = "spark.sql.shuffle.partitions", PARTITIONS, Is("200"), "In an event log, the partitions of SQL shuffles.";
+    DefaultParallelism = "spark.default.parallelism", PARTITIONS, Unset, "In an event log, the partitions of RDD shuffles that name no count. Unset, it is the cluster's cores.";
+    Adaptive = "spark.sql.adaptive.enabled", Flag, Is("true"), "In an event log, small partitions of SQL shuffles are coalesced. Plans stay as recorded.";
+    Coalesce = "spark.sql.adaptive.coalescePartitions.enabled", Flag, Is("true"), "Whether adaptive execution coalesces.";
+    AdvisorySize = "spark.sql.adaptive.advisoryPartitionSizeInBytes", BYTES, Is("64m"), "The size that coalescing aims at.";
+    ParallelismFirst = "spark.sql.adaptive.coalescePartitions.parallelismFirst", Flag, Is("true"), "Coalescing leaves a partition for each core, down to 1 MB each.";
+    MaxPartitionBytes = "spark.sql.files.maxPartitionBytes", BYTES, Is("128m"), "In an event log, the most that one task of a SQL file scan reads.";
 }
 
 /// Defaults of earlier releases: the key, the release that changed it, and its value until then.
 pub(super) const OLDER_DEFAULTS: &[(Key, SparkVersion, &str)] = &[
     (Key::LegacyLocalityReset, SparkVersion(3, 1), "true"),
+    (Key::Adaptive, SparkVersion(3, 2), "false"),
+    (Key::MemoryFraction, SparkVersion(2, 0), "0.75"),
     (Key::ShuffleTracking, SparkVersion(3, 4), "false"),
     (Key::Efficiency, SparkVersion(3, 4), "false"),
     (Key::SpeculationQuantile, SparkVersion(4, 0), "0.75"),
@@ -156,9 +177,11 @@ pub(super) const NOT_MODELLED: &[(&str, &str)] = &[
     ("spark.shuffle.push.", "merged blocks are not placed; `merge_delay` in [model] sets the wait for them"),
     ("spark.shuffle.service.fetch.rdd.enabled", "cached partitions go with their executor"),
     ("spark.task.reaper.", "a killed task ends at once"),
-    ("spark.sql.adaptive.", "the stages and their partitions are given, not planned"),
-    ("spark.sql.shuffle.partitions", "the stages and their partitions are given, not planned"),
-    ("spark.default.parallelism", "the stages and their partitions are given, not planned"),
+    ("spark.sql.adaptive.", "it can change a query's plan, and a log cannot tell what another plan would take"),
+    (
+        "spark.sql.autoBroadcastJoinThreshold",
+        "it can change a query's plan, and a log cannot tell what another plan would take",
+    ),
 ];
 
 impl Key {

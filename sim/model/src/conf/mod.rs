@@ -29,6 +29,7 @@ enum Value {
     Flag(bool),
     Number(f64),
     Time(Ms),
+    Bytes(u64),
     Mode(String),
 }
 
@@ -46,6 +47,17 @@ pub enum KeyUse {
 impl Key {
     /// The locality waits of single levels, best level first.
     pub const LEVEL_WAITS: [Self; 3] = [Self::LocalityWaitProcess, Self::LocalityWaitNode, Self::LocalityWaitRack];
+    pub const MEMORY: [Self; 3] = [Self::ExecutorMemory, Self::MemoryFraction, Self::StorageFraction];
+    /// The keys that decide how many partitions a stage has.
+    pub const PARTITIONING: [Self; 7] = [
+        Self::ShufflePartitions,
+        Self::DefaultParallelism,
+        Self::Adaptive,
+        Self::Coalesce,
+        Self::AdvisorySize,
+        Self::ParallelismFirst,
+        Self::MaxPartitionBytes,
+    ];
 }
 
 impl Conf {
@@ -66,7 +78,13 @@ impl Conf {
         let Some(key) = Key::named(name) else { return Ok(not_modelled(name)) };
         let value = match key.info().kind {
             Kind::Mode => Value::Mode(PolicyInfo::find(policies, text)?.name.clone()),
-            _ => parse(key, text)?,
+            _ => match parse(key, text) {
+                // Vendors have values of their own for these, such as `auto`, and files that hold them must open.
+                Err(Problem { cause, fix }) if Key::MEMORY.contains(&key) || Key::PARTITIONING.contains(&key) => {
+                    return Ok(KeyUse::Ignored(Problem::new(format!("`{name}` is ignored, since {cause}"), fix)));
+                }
+                parsed => parsed?,
+            },
         };
         self.values.insert(key, value);
         Ok(KeyUse::Modelled)
@@ -123,6 +141,14 @@ impl Conf {
         if let Some(Value::Time(ms)) = self.value(key) { Some(ms) } else { None }
     }
 
+    pub fn bytes(&self, key: Key) -> u64 {
+        self.optional_bytes(key).expect("the key is a size with a default")
+    }
+
+    pub fn optional_bytes(&self, key: Key) -> Option<u64> {
+        if let Some(Value::Bytes(bytes)) = self.value(key) { Some(bytes) } else { None }
+    }
+
     fn value(&self, key: Key) -> Option<Value> {
         self.values.get(&key).cloned().or_else(|| match key.info().default {
             Fallback::Is(text) => Some(table_value(key, text)),
@@ -138,6 +164,7 @@ impl Value {
             Self::Flag(flag) => flag.to_string(),
             Self::Number(number) => number.to_string(),
             Self::Time(ms) => units::spark_duration(*ms),
+            Self::Bytes(bytes) => units::spark_size(*bytes),
             Self::Mode(name) => name.clone(),
         }
     }
@@ -153,6 +180,14 @@ fn parse(key: Key, text: &str) -> Result<Value, Problem> {
         Kind::Count { least, most } => Value::Number(units::whole(text, least, most)?.into()),
         Kind::Number { least, most } => Value::Number(units::number_in(text, least, most)?),
         Kind::Mode => Value::Mode(text.into()),
+        Kind::Bytes { bare_unit, least } => {
+            let bytes = units::bytes(text)?.saturating_mul(if units::number(text).is_ok() { bare_unit } else { 1 });
+            if bytes < least {
+                let fix = format!("use at least {}", units::spark_size(least));
+                return Err(Problem::new(format!("`{}` is too small", text.trim()), fix));
+            }
+            Value::Bytes(bytes.min(limits::BYTES) / bare_unit * bare_unit)
+        }
         Kind::Time { bare_unit, least } => {
             // People write Long.MaxValue for "never", so a huge time is capped rather than refused.
             let ms = (units::exact_duration(text, bare_unit)?.round() as Ms).min(limits::TIME);
@@ -220,6 +255,6 @@ mod tests {
     fn a_slip_is_told_from_a_key_that_is_not_modelled() {
         let set = |name| Conf::default().set(name, "1", &[]).unwrap();
         assert!(matches!(set("spark.locality.wiat"), KeyUse::Misspelt(p) if p.fix.contains("`spark.locality.wait`")));
-        assert!(matches!(set("spark.executor.memory"), KeyUse::Ignored(_)));
+        assert!(matches!(set("spark.driver.memory"), KeyUse::Ignored(_)));
     }
 }

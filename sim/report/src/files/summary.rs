@@ -45,7 +45,7 @@ struct Log<'a> {
 impl<'a> Log<'a> {
     fn new(replay: &'a Replay) -> Self {
         Self {
-            spark_version: &replay.recording.spark_version,
+            spark_version: &replay.recording.application.spark_version,
             recorded: replay.recorded.into(),
             replayed: replay.replayed.into(),
             assumptions: &replay.assumptions,

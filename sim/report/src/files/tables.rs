@@ -27,7 +27,8 @@ pub(crate) fn jobs(run: &Run, recording: Option<&Recording>, out: impl Write) ->
         let start = fields![id.0, &spec.name, spec.pool(), job.submit, job.finish, spelling::job_outcome(job)];
         let times =
             fields![figures.duration(), figures.alone, figures.slowdown(), figures.missed_deadline, failure.as_ref()];
-        let recorded = recording.map(|log| &log.jobs[job.spec]).map(|job| fields![job.id, job.submit, job.finish]);
+        let recorded =
+            recording.map(|log| &log.jobs[job.spec.0 as usize]).map(|job| fields![job.id, job.submit, job.finish]);
         rows.push(start.into_iter().chain(times).chain(work(&figures.work)).chain(recorded.into_iter().flatten()))?;
     }
     rows.finish()

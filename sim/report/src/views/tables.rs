@@ -44,7 +44,7 @@ pub(super) fn jobs(run: &Run, replay: Option<&Replay>) -> Table {
     let jobs = &run.metrics.jobs;
     let rows = largest(jobs.ids(), PAGE_ROWS, |id| jobs[id].duration()).into_iter().map(|id| {
         let (job, spec) = (&jobs[id], run.job(id));
-        let recorded = replay.map(|replay| &replay.recording.jobs[job.spec]);
+        let recorded = replay.map(|replay| &replay.recording.jobs[job.spec.0 as usize]);
         let outcome = match run.trace.jobs[id].failure {
             Some(failure) => format!("failed: {}", failure_words(failure)),
             None if job.missed_deadline == Some(true) => "missed its deadline".into(),

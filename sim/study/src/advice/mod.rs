@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use stagesim_engine::{JobId, TaskSetId, Trace};
 use stagesim_model::{Change, Metric, Model, Problem, Workload};
+use stagesim_spec::Spec;
 
 use crate::causes::{Paths, resolve};
 use crate::words::list;
@@ -39,7 +40,7 @@ pub struct Advice {
 /// The run under examination.
 struct Case<'a> {
     setup: &'a Setup<'a>,
-    base: Model,
+    base: Spec,
     model: &'a Model,
     trace: &'a Trace,
     metrics: Metrics,
@@ -87,7 +88,7 @@ pub(crate) fn advise(
     causes: Causes,
 ) -> Result<(Vec<Advice>, usize), Problem> {
     let metrics = Metrics::new(model, trace, setup.policies, Slowdowns::Never);
-    let (base, critical) = (setup.source.model(setup.seed)?, critical_sets(model, trace, job));
+    let (base, critical) = (setup.spec.drawn(setup.seed)?, critical_sets(model, trace, job));
     let case = Case { setup, base, model, trace, metrics, job, causes, critical };
     let finders = [locality::suspicions, pools::suspicions, tasks::suspicions, cluster::suspicions];
     let suspicions: Vec<Suspicion> = finders.iter().flat_map(|find| find(&case)).collect();

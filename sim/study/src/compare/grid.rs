@@ -119,7 +119,9 @@ impl Grid {
         }
         let mut warnings = Vec::new();
         for change in self.all_changes().filter(|change| matches!(change, Change::Conf { .. } | Change::Pool { .. })) {
-            match bare.apply(change, setup.policies.infos()).map_err(|problem| problem.about(&change.key()))? {
+            match stagesim_spec::apply(&mut bare, change, setup.policies.infos())
+                .map_err(|problem| problem.about(&change.key()))?
+            {
                 KeyUse::Misspelt(problem) => return Err(problem),
                 KeyUse::Ignored(problem) if !warnings.contains(&problem) => warnings.push(problem),
                 _ => {}

@@ -15,6 +15,7 @@ pub(crate) use grid::{Grid, position};
 pub use result::{Axis, Comparison, Row, Summary, VariantSummary};
 use stagesim_model::text::counted;
 use stagesim_model::{Change, Key, Measure, Metric, Model, Problem, Variant};
+use stagesim_spec::Spec;
 use standings::Standings;
 use tally::{Outcome, Tally};
 
@@ -47,8 +48,8 @@ pub struct Sweep<'a> {
     seeds: u32,
     by: Option<Measure>,
     slowdowns: Slowdowns,
-    /// The source's model for the first seed, and the same with the setup's changes.
-    first: Model,
+    /// The spec drawn for the first seed, and its model with the setup's changes.
+    first: Spec,
     current: Model,
     /// Whether the seed matters.
     random: bool,
@@ -72,7 +73,7 @@ impl<'a> Sweep<'a> {
             return Err(Problem::new("there is nothing to compare", fix));
         }
         check_size(grid.len(), seeds.unwrap_or(1))?;
-        let first = setup.source.model(setup.seed)?;
+        let first = setup.spec.drawn(setup.seed)?;
         // The setup's changes may make sense only together with a variant's.
         let current = setup.vary(&first, &[]).or_else(|_| setup.vary(&first, &grid.changes(0)))?;
         let mut warnings = grid.check(&setup, &current)?;
@@ -141,8 +142,8 @@ impl<'a> Sweep<'a> {
             let base = Arc::new(if index == 0 { Ok(self.first.clone()).into() } else { OnceLock::new() });
             (0..variants).map(move |variant| (index, variant, Arc::clone(&base)))
         });
-        let work = |(index, variant, base): (u32, usize, Arc<OnceLock<Result<Model, Problem>>>)| {
-            let base = base.get_or_init(|| self.setup.source.model(self.setup.nth_seed(index)));
+        let work = |(index, variant, base): (u32, usize, Arc<OnceLock<Result<Spec, Problem>>>)| {
+            let base = base.get_or_init(|| self.setup.spec.drawn(self.setup.nth_seed(index)));
             (index, variant, base.as_ref().map_err(Clone::clone).and_then(|base| self.run_one(base, variant)))
         };
         Workers::new(self.setup.threads)?.stream(runs, work, |(index, variant, outcome)| {
@@ -162,7 +163,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Also gives the metric that best tells such runs apart.
-    fn run_one(&self, base: &Model, variant: usize) -> Result<(Outcome, Metric), Problem> {
+    fn run_one(&self, base: &Spec, variant: usize) -> Result<(Outcome, Metric), Problem> {
         let (model, metrics) = self.setup.measure(base, &self.grid.changes(variant), self.slowdowns)?;
         let score = self.by.as_ref().and_then(|by| metrics.value(&model, by));
         // Sharing the cores another way moves time between jobs, and hardly moves the end of the last one.

@@ -169,7 +169,7 @@ proptest! {
     fn causes_add_up_whatever_goes_wrong(text in troubled_scenario()) {
         let policies = Policies::default();
         let scenario = Scenario::from_bytes("test.toml", text.as_bytes(), policies.infos()).unwrap();
-        let setup = Setup { source: &scenario, policies: &policies, changes: &[], seed: scenario.seed(), threads: Some(1), cancel: None };
+        let setup = Setup { spec: scenario.spec(), policies: &policies, changes: &[], seed: scenario.spec().seed(), threads: Some(1), cancel: None };
         let model = setup.model().unwrap();
         let trace = setup.simulate(&model);
         prop_assume!(trace.is_ok());

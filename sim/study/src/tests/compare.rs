@@ -1,4 +1,4 @@
-use stagesim_model::{Problem, Source};
+use stagesim_model::Problem;
 
 use super::*;
 use crate::{Comparison, Row, Sweep};
@@ -62,19 +62,11 @@ fn a_large_sweep_says_that_it_leaves_out_slowdown_unless_ranked_by_it() {
 
 #[test]
 fn a_difference_that_changes_sign_with_the_seed_is_called_noise() {
-    /// Waiting for the hot host costs 10 s. Reading from afar costs 8 s on even seeds and 13 s on odd ones.
-    struct Fickle(Model);
-
-    impl Source for Fickle {
-        fn model(&self, seed: u64) -> Result<Model, Problem> {
-            let mut model = self.0.model(seed)?;
-            model.costs.locality_penalty.any = 8_000 + seed % 2 * 5_000;
-            Ok(model)
-        }
-    }
-
-    let fixture = Fixture::shuffled(HOT_HOST);
-    let setup = Setup { source: &Fickle(fixture.model.clone()), ..fixture.setup() };
+    // Waiting for the hot host costs 10 s. Reading from afar costs from 4 s to 16 s.
+    let text = HOT_HOST.replace("locality_penalty = { any = '2s' }", "bandwidth = { any = '1KB/s' }");
+    let bytes = "bytes = { distribution = 'uniform', min = '4KB', max = '16KB' }, cost";
+    let fixture = Fixture::shuffled(&text.replace("cost", bytes));
+    let setup = fixture.setup();
     let verdict = |seeds| sweep(setup, &["spark.locality.wait=0,30s"], Some(seeds)).unwrap().1.verdict;
     let headline = verdict(20).headline;
     assert!(headline.starts_with("No clear winner") && headline.contains("within the noise (±"), "{headline}");

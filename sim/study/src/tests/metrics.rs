@@ -75,7 +75,8 @@ fn each_expectation_gets_a_sentence() {
     ));
     let cheap = Metrics::new(&fixture.model, &fixture.trace, &fixture.policies, Slowdowns::Never);
     let checked =
-        check_expectations(&fixture.setup(), fixture.scenario.question(), Some((&fixture.model, &cheap))).unwrap();
+        check_expectations(&fixture.setup(), &fixture.scenario.spec().question, Some((&fixture.model, &cheap)))
+            .unwrap();
     assert_eq!(
         checked.iter().map(|check| (check.met, check.sentence.as_str())).collect::<Vec<_>>(),
         [

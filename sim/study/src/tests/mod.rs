@@ -41,7 +41,7 @@ impl Fixture {
 
     fn setup(&self) -> Setup<'_> {
         Setup {
-            source: &self.scenario,
+            spec: self.scenario.spec(),
             policies: &self.policies,
             changes: &[],
             seed: 0,

@@ -117,7 +117,7 @@ fn the_usual_space_finds_pools_and_confirms_them_on_other_seeds() {
 
     let p95 = |seed| {
         let setup = Setup { seed, ..fixture.setup() };
-        let (_, metrics) = setup.measure(&setup.model().unwrap(), &tuning.changes, Slowdowns::Never).unwrap();
+        let (_, metrics) = setup.measure(setup.spec, &tuning.changes, Slowdowns::Never).unwrap();
         metrics.pools["bi"].value(Metric::P95Job).unwrap()
     };
     assert_eq!(tuning.confirmed[0].after.unwrap().mean, (2..12).map(p95).sum::<f64>() / 10.0);
@@ -125,24 +125,11 @@ fn the_usual_space_finds_pools_and_confirms_them_on_other_seeds() {
 
 #[test]
 fn a_choice_that_breaks_a_constraint_on_fresh_seeds_gives_way() {
-    /// Tasks take a fifth longer on every seed but the search's.
-    struct Flattering(Model);
-
-    impl stagesim_model::Source for Flattering {
-        fn model(&self, seed: u64) -> Result<Model, stagesim_model::Problem> {
-            let mut model = self.0.clone();
-            model
-                .cluster
-                .executors
-                .iter_mut()
-                .for_each(|executor| executor.slowdown = if seed == 0 { 1.0 } else { 1.2 });
-            Ok(model)
-        }
-    }
-
-    // Three waves take 15 s and then 18 s; two take 10 s and then 12 s.
-    let fixture = Fixture::new(WAVES);
-    let setup = Setup { source: &Flattering(fixture.model.clone()), ..fixture.setup() };
+    // Three waves take 15 s, or 18 s on a slow host; two take 10 s or 12 s. The search's seed alone has a healthy host.
+    let text = WAVES.replace("executors = 11", "hosts = 1, executors = 11");
+    let fixture = Fixture::new(&format!("faults.slow_hosts = {{ rate = 0.99, slowdown = 1.2 }}\n{text}"));
+    let is_healthy = |setup: &Setup| setup.model().unwrap().cluster.executors.iter().all(|one| one.slowdown == 1.0);
+    let setup = (0..).map(|seed| Setup { seed, ..fixture.setup() }).find(is_healthy).unwrap();
     let request = Request { seeds: Some(1), ..request(None, &["makespan<=16s"], &["executors=4,7"]) };
     let tuning = tune(&setup, &request, &mut |_| {}).unwrap();
     assert_eq!((tuning.changes, tuning.meets_constraints), (vec![Change::Executors(7)], true));

@@ -1,7 +1,8 @@
 //! Cost against time, by the size of the cluster.
 
 use stagesim_model::text::counted;
-use stagesim_model::{Change, Metric, Model};
+use stagesim_model::{Change, Metric};
+use stagesim_spec::Spec;
 
 use super::space::{self, Axis, Space};
 use super::trial::{Aim, Lab, Trial};
@@ -25,7 +26,7 @@ pub(super) fn point(aim: &Aim, trial: &Trial, current: &Trial, label: String) ->
 pub(super) fn curve(
     lab: &mut Lab,
     space: &Space,
-    bases: &[Model],
+    bases: &[Spec],
     current: &Trial,
     best: &Trial,
     rejected: &[Vec<Change>],

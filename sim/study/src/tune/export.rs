@@ -15,7 +15,7 @@ pub(super) fn spark_settings(
     best: &Trial,
 ) -> Vec<(String, String)> {
     let mut lines: Vec<(String, String)> = Vec::new();
-    let changes = setup.changes_with(before, &best.changes);
+    let changes = setup.spec.effective(&[setup.changes, &best.changes].concat());
     let size =
         changes.iter().find_map(|change| if let Change::Executors(count) = change { Some(*count) } else { None });
     if !tuned.is_dynamic() {

@@ -48,7 +48,7 @@ pub(crate) fn tune_within(
     progress: &mut dyn FnMut(u64),
     budget: Option<usize>,
 ) -> Result<Tuning, Problem> {
-    let first = setup.source.model(setup.seed)?;
+    let first = setup.spec.drawn(setup.seed)?;
     let model = setup.vary(&first, &[])?;
     let aim = Aim::new(request.goal.clone(), request.constraints.clone());
     aim.measures.iter().try_for_each(|measure| expect::check_scope(&model, &measure.scope))?;

@@ -7,7 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use stagesim_model::random::Stream;
-use stagesim_model::{Key, Model, Problem};
+use stagesim_model::{Key, Problem};
+use stagesim_spec::Spec;
 
 use super::space::{Position, Space, amount};
 use super::trial::{Lab, Score, Trial};
@@ -23,7 +24,7 @@ const TRIFLE: f64 = 0.01;
 pub(super) struct Search<'a, 'b> {
     pub(super) lab: &'b mut Lab<'a>,
     pub(super) space: &'b Space,
-    pub(super) bases: &'b [Model],
+    pub(super) bases: &'b [Spec],
     pub(super) current: &'b Trial<'a>,
     /// Candidates to try, after which only the descent under way is finished.
     pub(super) budget: usize,

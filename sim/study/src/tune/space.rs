@@ -55,7 +55,8 @@ impl Space {
         executors: u32,
         size_only: bool,
     ) -> Result<Self, Problem> {
-        let lists: Vec<_> = request.space.iter().map(|list| model.resolve(list)).collect();
+        let lists: Vec<_> =
+            request.space.iter().map(|list| stagesim_spec::with_instances_as_size(list, model.is_dynamic())).collect();
         let grid = Grid::new(&[], &lists)?;
         let (is_given, policies) = (!request.space.is_empty(), setup.policies.infos());
         if is_given && !request.keep.is_empty() {
@@ -90,7 +91,7 @@ impl Space {
             }
         } else if axes.is_empty() {
             // What the user has just set by a flag is not ours to undo.
-            let flagged: BTreeSet<String> = setup.changes_with(model, &[]).iter().map(Change::key).collect();
+            let flagged: BTreeSet<String> = setup.spec.effective(setup.changes).iter().map(Change::key).collect();
             let usual = usual(model, setup, request.all_policies).into_iter().map(|(group, mut choices)| {
                 let key = choices[0][0].key();
                 choices.retain(|choice| !is_current(choice));

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use stagesim_engine::Catalogue;
 use stagesim_model::{Change, Expectation, Measure, Metric, Model, Problem};
+use stagesim_spec::Spec;
 
 use crate::metrics::peak;
 use crate::stats::{Batch, Sample};
@@ -144,20 +145,20 @@ pub(super) struct Lab<'a> {
 }
 
 impl<'a> Lab<'a> {
-    /// The source's models for these seeds of the setup.
-    pub(super) fn bases(&self, seeds: Range<u32>) -> Result<Vec<Model>, Problem> {
+    /// The spec, drawn for these seeds of the setup.
+    pub(super) fn bases(&self, seeds: Range<u32>) -> Result<Vec<Spec>, Problem> {
         let setup = self.setup;
         self.workers
-            .map(&seeds.collect::<Vec<_>>(), |seed| setup.source.model(setup.nth_seed(*seed)))
+            .map(&seeds.collect::<Vec<_>>(), |seed| setup.spec.drawn(setup.nth_seed(*seed)))
             .into_iter()
             .collect()
     }
 
     /// Each candidate on each base. One that cannot run on some seed gets the reason.
-    pub(super) fn try_all(&mut self, bases: &[Model], candidates: &[Vec<Change>]) -> Vec<Result<Trial<'a>, Problem>> {
+    pub(super) fn try_all(&mut self, bases: &[Spec], candidates: &[Vec<Change>]) -> Vec<Result<Trial<'a>, Problem>> {
         let (setup, aim) = (self.setup, self.aim);
         let slowdowns = Slowdowns::for_metrics(aim.measures.iter().map(|measure| measure.metric));
-        let run = |(candidate, base): (usize, &Model)| {
+        let run = |(candidate, base): (usize, &Spec)| {
             let outcome = setup.vary(base, &candidates[candidate]).and_then(|model| {
                 let trace = setup.simulate(&model)?;
                 let metrics = Metrics::new(&model, &trace, setup.policies, slowdowns);
@@ -201,7 +202,7 @@ impl<'a> Lab<'a> {
         trials
     }
 
-    pub(super) fn try_one(&mut self, bases: &[Model], changes: &[Change]) -> Result<Trial<'a>, Problem> {
+    pub(super) fn try_one(&mut self, bases: &[Spec], changes: &[Change]) -> Result<Trial<'a>, Problem> {
         self.try_all(bases, &[changes.to_vec()]).remove(0)
     }
 }

@@ -7,41 +7,41 @@ use super::distribution::{exponential, stream};
 use super::placement::HostSet;
 
 #[derive(Debug, Default)]
-pub(crate) struct ClusterFaults {
-    pub(crate) slow_hosts: Option<(SlowHosts, f64)>,
-    pub(crate) losses: Vec<Loss>,
-    pub(crate) random_losses: Option<RandomLosses>,
+pub struct ClusterFaults {
+    pub slow_hosts: Option<(SlowHosts, f64)>,
+    pub losses: Vec<Loss>,
+    pub random_losses: Option<RandomLosses>,
 }
 
 #[derive(Debug)]
-pub(crate) enum SlowHosts {
+pub enum SlowHosts {
     Chosen(HostSet),
     ByRate(f64),
 }
 
 #[derive(Debug)]
-pub(crate) struct Loss {
-    pub(crate) at: Ms,
-    pub(crate) target: LossTarget,
-    pub(crate) replace_after: Option<Ms>,
+pub struct Loss {
+    pub at: Ms,
+    pub target: LossTarget,
+    pub replace_after: Option<Ms>,
 }
 
 #[derive(Debug)]
-pub(crate) enum LossTarget {
+pub enum LossTarget {
     Executor(String),
     Host(HostId),
     Rack(RackId),
 }
 
 #[derive(Debug)]
-pub(crate) struct RandomLosses {
-    pub(crate) mean_life: f64,
-    pub(crate) until: Ms,
-    pub(crate) replace_after: Option<Ms>,
+pub struct RandomLosses {
+    pub mean_life: f64,
+    pub until: Ms,
+    pub replace_after: Option<Ms>,
 }
 
 impl ClusterFaults {
-    pub(crate) fn is_any(&self) -> bool {
+    pub fn is_any(&self) -> bool {
         self.slow_hosts.is_some() || self.loses_any()
     }
 
@@ -50,7 +50,7 @@ impl ClusterFaults {
     }
 
     /// Replacements come after the cluster's own executors. Those of executor 3 are `3r1`, `3r2` and so on.
-    pub(crate) fn strike(&self, cluster: &mut Cluster, seed: u64) -> Result<(), Problem> {
+    pub fn strike(&self, cluster: &mut Cluster, seed: u64) -> Result<(), Problem> {
         self.slow_down(cluster, seed);
         if !self.loses_any() {
             return Ok(());
@@ -87,7 +87,7 @@ impl ClusterFaults {
             (0..hosts.len()).for_each(|position| is_slow[hosts.at(position)] = true);
         }
         for executor in cluster.executors.iter_mut().filter(|executor| is_slow[executor.host]) {
-            executor.slowdown = (executor.slowdown * slowdown).min(crate::limits::SLOWDOWN);
+            executor.slowdown = (executor.slowdown * slowdown).min(limits::SLOWDOWN);
         }
     }
 

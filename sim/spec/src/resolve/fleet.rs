@@ -3,33 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use stagesim_model::{
-    Change, Cluster, Executor, Host, HostId, Key, Locations, Model, Ms, PerPartition, PolicyInfo, Problem, RddId,
-    limits,
-};
+use stagesim_model::{Change, Cluster, Executor, Host, Key, Locations, Model, Ms, limits};
 
-use crate::conf::{conf_with, set, settings};
-
-/// What is known of the recorded cluster beyond the model's executors.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Fleet {
-    pub was_dynamic: bool,
-    /// `spark.executor.instances`.
-    pub instances: Option<u32>,
-    /// Whether any executor was up before the first job.
-    pub any_came_early: bool,
-    /// When executors asked for at the application's start would have come.
-    pub first_request_met: Ms,
-    /// An executor's, which the replay may have as stalls instead.
-    pub warm_up: Ms,
-    /// It had one that the replay goes without.
-    pub lost_shuffle_service: bool,
-    pub slowdowns: BTreeMap<HostId, f64>,
-    /// The stalls that remain when the recorded executors' faults are taken out.
-    pub stalls: Vec<(RddId, PerPartition<Ms>)>,
-    /// RDDs whose locations are those of map output on the recorded executors.
-    pub placed_readers: Vec<RddId>,
-}
+use crate::log::Fleet;
+use crate::log::conf::{conf_with, set, settings};
 
 /// Where the executors of a changed run come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +58,7 @@ impl Fleet {
         }
     }
 
-    pub(crate) fn changed(&self, base: &Model, changes: &[Change], policies: &[PolicyInfo]) -> Result<Model, Problem> {
+    pub(super) fn supplied(&self, base: &Model, changes: &[Change]) -> Model {
         let supply = self.supply(base, changes);
         let mut model = base.clone();
         if let Supply::Fixed(count) | Supply::Elastic(count) = supply {
@@ -103,15 +80,15 @@ impl Fleet {
             Supply::Elastic(_) => self.make_elastic(&mut model, base, changes),
             _ => {}
         }
-        let others = changes.iter().filter(|change| !matches!(change, Change::Executors(_)));
-        model.with(&others.cloned().collect::<Vec<_>>(), policies)
+        model
     }
 
     /// On another cluster, other tasks meet the slow hosts and the cold executors.
     fn blame_executors(&self, model: &mut Model) {
         model.costs.executor_warm_up = self.warm_up;
         for executor in model.cluster.executors.iter_mut() {
-            executor.slowdown = self.slowdowns.get(&executor.host).copied().unwrap_or(1.0);
+            executor.slowdown =
+                self.slowdowns.iter().find(|(host, _)| *host == executor.host).map_or(1.0, |(_, factor)| *factor);
         }
         for (rdd, stall) in &self.stalls {
             Arc::make_mut(&mut model.workload).rdds[*rdd].stall = stall.clone();
@@ -177,8 +154,8 @@ fn replicate(cluster: &mut Cluster, count: usize) {
         if copy > 0 {
             executor.id = format!("{}+{copy}", pattern.id);
             executor.host = *copied_hosts.entry((pattern.host, copy)).or_insert_with(|| {
-                let Host { name, rack } = &cluster.hosts[pattern.host];
-                cluster.hosts.push(Host { name: format!("{name}+{copy}"), rack: *rack })
+                let host = &cluster.hosts[pattern.host];
+                cluster.hosts.push(Host { name: format!("{}+{copy}", host.name), ..host.clone() })
             });
         }
         executors.push(executor);

@@ -5,30 +5,14 @@ use std::slice;
 
 use stagesim_model::text::counted;
 use stagesim_model::units::show_duration;
-use stagesim_model::{Change, Conf, DEFAULT_POOL, FAIR, Key};
+use stagesim_model::{Change, Conf, DEFAULT_POOL, FAIR, Key, Model};
 
-use crate::conf::{conf_with, settings};
-use crate::log::Log;
-use crate::reshape::Supply;
-
-/// What inference had to guess, or do without.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Unknowns {
-    pub had_allocation_file: bool,
-    pub reads_blocks: bool,
-    pub reads_caches: bool,
-    /// Blocks whose task ran remotely.
-    pub guessed_blocks: u64,
-    pub remote_price_measured: bool,
-    pub startup_measured: bool,
-    /// Tasks whose speculative copy won.
-    pub beaten_tasks: u64,
-    pub failed_tasks: u64,
-    pub exclusion_replaced: bool,
-}
+use super::LogKnowledge;
+use super::conf::{conf_with, settings};
+use crate::resolve::Supply;
 
 /// `changes` may give a key several values, as a comparison does.
-pub(crate) fn of(log: &Log, changes: &[Change]) -> Vec<String> {
+pub(crate) fn assumptions(model: &Model, log: &LogKnowledge, changes: &[Change]) -> Vec<String> {
     let is_switch = |change: &&Change| settings(slice::from_ref(change)).any(|(key, _)| SWITCHES.contains(&key));
     let mut last_words: Vec<Option<&Change>> = vec![None];
     for change in changes.iter().filter(is_switch).map(Some) {
@@ -39,8 +23,8 @@ pub(crate) fn of(log: &Log, changes: &[Change]) -> Vec<String> {
     let mut found = Vec::new();
     for last_word in last_words {
         let changes = &Vec::from_iter(changes.iter().chain(last_word).cloned());
-        let (conf, supply) = (conf_with(&log.model.conf, changes), log.fleet.supply(&log.model, changes));
-        let mut case = Case { log, changes, conf, supply, found: &mut found };
+        let (conf, supply) = (conf_with(&model.conf, changes), log.fleet.supply(model, changes));
+        let mut case = Case { model, log, changes, conf, supply, found: &mut found };
         case.pools();
         case.cluster();
         case.locality();
@@ -54,7 +38,8 @@ pub(crate) fn of(log: &Log, changes: &[Change]) -> Vec<String> {
 const SWITCHES: [Key; 3] = [Key::Mode, Key::Dynamic, Key::Speculation];
 
 struct Case<'a> {
-    log: &'a Log,
+    model: &'a Model,
+    log: &'a LogKnowledge,
     changes: &'a [Change],
     conf: Conf,
     supply: Supply,
@@ -79,7 +64,7 @@ impl Case<'_> {
     }
 
     fn pools(&mut self) {
-        let model = &self.log.model;
+        let model = self.model;
         let uses_pools = self.conf.mode() == FAIR;
         let named: BTreeSet<&str> = model.workload.jobs.iter().map(|job| job.pool()).collect();
         let given = self.changes.iter().any(|change| matches!(change, Change::Pools { .. }));
@@ -95,7 +80,7 @@ impl Case<'_> {
     }
 
     fn cluster(&mut self) {
-        let Log { model, fleet, unknowns, .. } = self.log;
+        let (model, LogKnowledge { fleet, unknowns, .. }) = (self.model, self.log);
         match self.supply {
             Supply::Recorded => self.note(
                 fleet.was_dynamic,
@@ -120,7 +105,7 @@ impl Case<'_> {
     }
 
     fn locality(&mut self) {
-        let Log { model, unknowns, .. } = self.log;
+        let (model, unknowns) = (self.model, &self.log.unknowns);
         if !(self.changes_capacity() || self.sets("spark.locality.")) {
             return;
         }
@@ -144,8 +129,8 @@ impl Case<'_> {
     }
 
     fn faults(&mut self) {
-        let Log { model, fleet, unknowns, .. } = self.log;
-        if let Some((host, factor)) = fleet.slowdowns.iter().max_by(|a, b| a.1.total_cmp(b.1)) {
+        let (model, LogKnowledge { fleet, unknowns, .. }) = (self.model, self.log);
+        if let Some((host, factor)) = fleet.slowdowns.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
             let others = match fleet.slowdowns.len() - 1 {
                 0 => String::new(),
                 others => format!(", and {} less so", counted(others, "other host")),
@@ -187,7 +172,7 @@ impl Case<'_> {
     }
 
     fn times(&mut self) {
-        let jobs = &self.log.model.workload.jobs;
+        let jobs = &self.model.workload.jobs;
         self.note(
             self.changes_capacity(),
             "Tasks take as long as recorded, and stages keep their partition counts. More tasks at once may contend for memory, disk or network, and Spark may split input by the number of cores.",

@@ -6,14 +6,14 @@ use stagesim_model::{Ms, limits};
 use super::distribution::{Distribution, exponential};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Arrivals {
-    pub(crate) process: Process,
-    pub(crate) count: Option<u32>,
-    pub(crate) until: Option<Ms>,
+pub struct Arrivals {
+    pub process: Process,
+    pub count: Option<u32>,
+    pub until: Option<Ms>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Process {
+pub enum Process {
     Periodic {
         every: Distribution,
     },
@@ -38,7 +38,7 @@ pub(crate) enum Start {
 }
 
 impl Arrivals {
-    pub(crate) fn is_random(&self) -> bool {
+    pub fn is_random(&self) -> bool {
         match &self.process {
             Process::Periodic { every: gaps } | Process::Closed { think: gaps, .. } => !gaps.is_constant(),
             Process::Poisson { .. } => true,

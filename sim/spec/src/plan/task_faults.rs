@@ -8,15 +8,15 @@ use super::distribution::{Distribution, stream};
 const MOST_FAILURES: f64 = 1e6;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct TaskFaults {
+pub struct TaskFaults {
     /// The chance that a launch fails.
-    pub(crate) failure_rate: f64,
+    pub failure_rate: f64,
     /// The chance that a partition's first launch straggles, and how.
-    pub(crate) stragglers: Option<(f64, Straggle)>,
+    pub stragglers: Option<(f64, Straggle)>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Straggle {
+pub enum Straggle {
     Slowdown(f64),
     Delay(Distribution),
 }

@@ -7,20 +7,20 @@ use stagesim_model::{ByLevel, HostId, Locations, Ms, PerPartition, limits};
 
 /// Some of the cluster's hosts, none twice.
 #[derive(Clone, Debug)]
-pub(crate) enum HostSet {
+pub enum HostSet {
     First(u32),
     Named(Arc<[HostId]>),
 }
 
 impl HostSet {
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         match self {
             Self::First(count) => *count as usize,
             Self::Named(hosts) => hosts.len(),
         }
     }
 
-    pub(crate) fn at(&self, position: usize) -> HostId {
+    pub fn at(&self, position: usize) -> HostId {
         match self {
             Self::First(_) => HostId(position as u32),
             Self::Named(hosts) => hosts[position],
@@ -29,15 +29,15 @@ impl HostSet {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Placement {
-    pub(crate) replicas: u32,
-    pub(crate) hosts: HostSet,
+pub struct Placement {
+    pub replicas: u32,
+    pub hosts: HostSet,
     /// The hosts of the hot blocks, and the share of blocks that are hot.
-    pub(crate) hot: Option<(HostSet, f64)>,
+    pub hot: Option<(HostSet, f64)>,
 }
 
 impl Placement {
-    pub(crate) fn draw(&self, partitions: u32, stream: &mut Stream) -> Locations {
+    pub fn draw(&self, partitions: u32, stream: &mut Stream) -> Locations {
         let mut locations = Locations::default();
         let mut chosen: Vec<usize> = Vec::new();
         for _ in 0..partitions {
@@ -58,9 +58,9 @@ impl Placement {
 }
 
 /// Bytes a second at each level. A level without one reads for free.
-pub(crate) type Bandwidth = ByLevel<Option<u64>>;
+pub type Bandwidth = ByLevel<Option<u64>>;
 
-pub(crate) fn read_times(bytes: &PerPartition<u64>, bandwidth: &Bandwidth) -> Box<ByLevel<PerPartition<Ms>>> {
+pub fn read_times(bytes: &PerPartition<u64>, bandwidth: &Bandwidth) -> Box<ByLevel<PerPartition<Ms>>> {
     let at = |rate: Option<u64>| {
         let Some(rate) = rate else { return PerPartition::Same(0) };
         let time = |bytes: &u64| ((*bytes as f64 * 1e3 / rate as f64).round() as Ms).min(limits::TIME);

@@ -3,15 +3,15 @@
 use stagesim_model::random::{Stream, name_key};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Distribution {
-    pub(crate) law: Law,
+pub struct Distribution {
+    pub law: Law,
     /// Draws outside these are moved onto them.
-    pub(crate) min: u64,
-    pub(crate) max: u64,
+    pub min: u64,
+    pub max: u64,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Law {
+pub enum Law {
     /// From `min` to `max`. A constant has the two equal.
     Uniform,
     Exponential {
@@ -43,15 +43,15 @@ pub(crate) fn exponential(stream: &mut Stream, mean: f64) -> f64 {
 }
 
 impl Distribution {
-    pub(crate) fn constant(value: u64) -> Self {
+    pub fn constant(value: u64) -> Self {
         Self { law: Law::Uniform, min: value, max: value }
     }
 
-    pub(crate) fn is_constant(&self) -> bool {
+    pub fn is_constant(&self) -> bool {
         self.min == self.max
     }
 
-    pub(crate) fn draw(&self, stream: &mut Stream) -> u64 {
+    pub fn draw(&self, stream: &mut Stream) -> u64 {
         self.bounded(match &self.law {
             Law::Uniform => return self.min + stream.below((self.max - self.min).saturating_add(1)),
             Law::Exponential { mean } => exponential(stream, *mean),
@@ -64,7 +64,7 @@ impl Distribution {
     }
 
     /// One value for each partition of the RDD called `name`.
-    pub(crate) fn draw_each(&self, partitions: u32, seed: u64, purpose: &str, name: &str) -> Vec<u64> {
+    pub fn draw_each(&self, partitions: u32, seed: u64, purpose: &str, name: &str) -> Vec<u64> {
         let Law::Skewed { mean, exponent } = self.law else {
             let mut stream = stream(seed, purpose, name);
             return (0..partitions).map(|_| self.draw(&mut stream)).collect();

@@ -5,9 +5,8 @@ use stagesim_model::{
 };
 
 use super::arrivals::Start;
-use super::{Draw, JobPlan, Plan, RddPlan};
-use crate::document::NodeId;
-use crate::limits::{RDDS, WORKLOAD_BYTES};
+use super::{Draw, JobPlan, Place, Plan, RddPlan};
+use stagesim_model::limits::{RDDS, WORKLOAD_BYTES};
 
 #[derive(Clone, Copy, Default)]
 struct Size {
@@ -18,7 +17,7 @@ struct Size {
     bytes: u64,
 }
 
-pub(super) fn check(plan: &Plan, starts: &[Vec<Start>]) -> Result<(), (NodeId, Problem)> {
+pub(super) fn check(plan: &Plan, starts: &[Vec<Start>]) -> Result<(), (Place, Problem)> {
     let mut total = Size::default();
     for rdd in &plan.rdds {
         total.add(rdd_size(plan, &[], rdd), 1).map_err(|problem| (rdd.node, problem))?;

@@ -1,13 +1,22 @@
-//! Takes the names out of a model, so that it can be shared.
+//! Takes the names out of a spec, so that it can be shared.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use stagesim_model::{CancellationTarget, DEFAULT_POOL, Model};
+use stagesim_model::{CancellationTarget, DEFAULT_POOL};
+
+use crate::Spec;
 
 /// Replaces the names of jobs, RDDs, shuffles, profiles, pools, groups, racks, hosts and executors by numbered ones.
-/// The model simulates as before.
-pub fn strip_names(model: &mut Model) {
+/// It simulates as before.
+pub fn strip_names(Spec { model, log, .. }: &mut Spec) {
+    if let Some(log) = log {
+        let recording = Arc::make_mut(&mut Arc::make_mut(log).recording);
+        recording.application.name.clear();
+        number("", recording.executors.iter_mut().map(|executor| &mut executor.id));
+        number("reason ", recording.jobs.iter_mut().filter_map(|job| job.failure.as_mut()));
+        number("reason ", recording.stages.iter_mut().filter_map(|stage| stage.task_failure.as_mut()));
+    }
     let (cluster, workload) = (&mut model.cluster, Arc::make_mut(&mut model.workload));
     number("rack", cluster.racks.iter_mut());
     number("host", cluster.hosts.iter_mut().map(|host| &mut host.name));

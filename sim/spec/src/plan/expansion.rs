@@ -9,12 +9,11 @@ use stagesim_model::{
 
 use super::arrivals::Start;
 use super::distribution::stream;
-use super::{Bandwidth, Distribution, Draw, JobPlan, Plan, RddPlan, read_times, size};
-use crate::document::NodeId;
+use super::{Bandwidth, Distribution, Draw, JobPlan, Place, Plan, RddPlan, read_times, size};
 
 impl Plan {
     /// Fails, before anything large is made, at the entry that takes the workload past a limit.
-    pub(crate) fn expand(self, seed: u64) -> Result<Workload, (NodeId, Problem)> {
+    pub fn expand(self, seed: u64) -> Result<Workload, (Place, Problem)> {
         let starts = self.starts(seed)?;
         size::check(&self, &starts)?;
         let mut first = 0;
@@ -39,7 +38,7 @@ impl Plan {
         Ok(expansion.workload)
     }
 
-    fn starts(&self, seed: u64) -> Result<Vec<Vec<Start>>, (NodeId, Problem)> {
+    fn starts(&self, seed: u64) -> Result<Vec<Vec<Start>>, (Place, Problem)> {
         let mut room = limits::JOBS as usize;
         let starts = self.jobs.iter().map(|JobPlan { node, job, arrivals, .. }| {
             let starts = match arrivals {

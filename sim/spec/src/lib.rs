@@ -1,0 +1,69 @@
+//! One description of a workload and its cluster, and one way to change it.
+//!
+//! A scenario file and an event log both become a [`Spec`]. [`resolve`] lays settings and a seed over it, and gives
+//! the model that the engine runs.
+
+pub mod log;
+mod names;
+pub mod plan;
+mod resolve;
+
+use std::sync::Arc;
+
+use log::LogKnowledge;
+pub use names::strip_names;
+use plan::{ClusterFaults, Plan};
+pub use resolve::{apply, resolve, resolve_with_findings, with_instances_as_size};
+use stagesim_model::{Change, Key, Model, Problem, Question};
+
+/// Everything that is known of a workload and its cluster. It is cheap to clone.
+#[derive(Clone, Debug, Default)]
+pub struct Spec {
+    /// With the draws of its own seed, and before any setting or `cluster_faults`. Run what [`resolve`] gives instead.
+    pub model: Model,
+    /// How to draw the workload anew, if another seed gives another.
+    pub plan: Option<Arc<Plan>>,
+    pub cluster_faults: Arc<ClusterFaults>,
+    pub question: Arc<Question>,
+    /// Present if it comes from an event log, directly or through `import`.
+    pub log: Option<Arc<LogKnowledge>>,
+}
+
+impl Spec {
+    /// The seed that a run takes when none is given.
+    pub fn seed(&self) -> u64 {
+        self.model.seed
+    }
+
+    /// The spec with the workload of another seed. Drawing can be costly, so a study takes this once for each seed.
+    pub fn drawn(&self, seed: u64) -> Result<Self, Problem> {
+        let mut drawn = self.clone();
+        drawn.model.seed = seed;
+        if let Some(plan) = self.plan.as_ref().filter(|_| seed != self.seed()) {
+            drawn.model.workload = Arc::new(Plan::clone(plan).expand(seed).map_err(|(_, problem)| problem)?);
+        }
+        Ok(drawn)
+    }
+
+    /// Whether the application has dynamic allocation, as long as no setting says otherwise.
+    pub fn is_dynamic(&self) -> bool {
+        self.model.is_dynamic() || self.log.as_ref().is_some_and(|log| log.recording.application.dynamic)
+    }
+
+    /// Why a key that is modelled can have no effect here, if it cannot.
+    pub fn ignores(&self, key: Key) -> Option<Problem> {
+        let declares_demands = || self.model.workload.rdds.iter().any(|rdd| rdd.demands.is_some());
+        let reason = match &self.log {
+            None if Key::PARTITIONING.contains(&key) => "a scenario's partitions are given, not planned",
+            None if Key::MEMORY.contains(&key) && !declares_demands() => "no RDD says how much memory it takes",
+            _ => return None,
+        };
+        Some(Problem::new(format!("`{}` is ignored", key.name()), reason))
+    }
+
+    /// What a run with these settings assumes and the log could not tell, a sentence or two each.
+    /// `settings` may give a key several values, as a comparison does.
+    pub fn assumptions(&self, settings: &[Change]) -> Vec<String> {
+        self.log.as_ref().map_or_else(Vec::new, |log| log::assumptions(&self.model, log, settings))
+    }
+}

@@ -1,0 +1,111 @@
+//! The one place where a setting takes effect.
+
+mod fleet;
+mod size;
+
+pub(crate) use fleet::Supply;
+use stagesim_model::{
+    Change, DEFAULT_POOL, FAIR, FIFO, Finding, Key, KeyUse, Model, PolicyInfo, Pool, Problem, limits, units,
+};
+
+use crate::Spec;
+
+/// The model that the engine runs: the spec with this seed's draws and these settings, checked.
+///
+/// Keys that are not modelled pass in silence. Whoever reads a setting warns of it once, through [`apply`].
+pub fn resolve(spec: &Spec, settings: &[Change], seed: u64, policies: &[PolicyInfo]) -> Result<Model, Problem> {
+    let (model, findings) = resolve_with_findings(spec, settings, seed, policies)?;
+    findings.into_iter().next().map_or(Ok(model), |finding| Err(finding.problem))
+}
+
+/// As [`resolve`], but with every reason why the model cannot run, for a reader to place in its file.
+pub fn resolve_with_findings(
+    spec: &Spec,
+    settings: &[Change],
+    seed: u64,
+    policies: &[PolicyInfo],
+) -> Result<(Model, Vec<Finding>), Problem> {
+    let mut model = spec.drawn(seed)?.model;
+    let mut settings = spec.effective(settings);
+    if let Some(log) = &spec.log {
+        model.recording = Some(log.recording.clone());
+        model = log.fleet.supplied(&model, &settings);
+        settings.retain(|setting| !matches!(setting, Change::Executors(_)));
+    }
+    for setting in &settings {
+        let _ = apply(&mut model, setting, policies).map_err(|problem| problem.about(&setting.key()))?;
+    }
+    let findings = model.check();
+    // Faults strike after a resize: added executors share the fate of their hosts, and replacements do not count.
+    spec.cluster_faults.strike(&mut model.cluster, seed)?;
+    Ok((model, findings))
+}
+
+impl Spec {
+    /// The settings that count: the last of each key, in one order of kinds, so that the order of flags cannot matter.
+    pub fn effective(&self, settings: &[Change]) -> Vec<Change> {
+        let mut effective: Vec<Change> = Vec::new();
+        for setting in with_instances_as_size(settings, self.is_dynamic()) {
+            let key = setting.key();
+            effective.retain(|earlier| earlier.key() != key);
+            effective.push(setting);
+        }
+        effective.sort_by_key(|setting| match setting {
+            Change::Conf { .. } => 0,
+            Change::Pools { .. } => 1,
+            Change::Pool { .. } => 2,
+            Change::Executors(_) => 3,
+            Change::Cores(_) => 4,
+        });
+        effective
+    }
+}
+
+/// `spark.executor.instances` is the size of a fixed cluster, but only the first request of a dynamic one.
+/// This turns it into [`Change::Executors`] if the settings leave dynamic allocation off.
+pub fn with_instances_as_size(settings: &[Change], was_dynamic: bool) -> Vec<Change> {
+    let switch = settings.iter().rev().find_map(|setting| setting.value_of(Key::Dynamic));
+    let is_dynamic = switch.and_then(|text| units::boolean(text).ok()).unwrap_or(was_dynamic);
+    let size = |setting: &Change| {
+        let count = setting.value_of(Key::ExecutorInstances).filter(|_| !is_dynamic)?;
+        units::whole(count, 1, limits::EXECUTORS).ok().map(Change::Executors)
+    };
+    settings.iter().map(|setting| size(setting).unwrap_or_else(|| setting.clone())).collect()
+}
+
+/// One step of [`resolve`]. By itself it serves to try a key and its value before anything runs.
+pub fn apply(model: &mut Model, setting: &Change, policies: &[PolicyInfo]) -> Result<KeyUse, Problem> {
+    match setting {
+        Change::Conf { key, value } => return model.conf.set(key, value, policies),
+        Change::Executors(count) => size::resize(&mut model.cluster, *count as usize),
+        Change::Cores(count) => {
+            model.cluster.executors.iter_mut().for_each(|executor| executor.cores = *count);
+            return model.conf.set(Key::ExecutorCores.name(), &count.to_string(), policies);
+        }
+        Change::Pools { pools, .. } => model.pools = pools.clone(),
+        Change::Pool { pool, key, value } => declared_pool(model, pool)?.set(key, value, policies)?,
+    }
+    Ok(KeyUse::Modelled)
+}
+
+/// Declares a pool that only jobs have named so far, and changes nothing else by it.
+fn declared_pool<'m>(model: &'m mut Model, name: &str) -> Result<&'m mut Pool, Problem> {
+    if !model.pools.iter().any(|pool| pool.name == name) {
+        let mut known: Vec<&str> = model.workload.jobs.iter().map(|job| job.pool()).collect();
+        if !known.contains(&name) {
+            known.extend(model.pools.iter().map(|pool| pool.name.as_str()));
+            known.sort_unstable();
+            known.dedup();
+            return Err(Problem::unknown("pool", name, known));
+        }
+        if model.pools.is_empty() {
+            // An allocation file would otherwise turn the default pool from FAIR to FIFO.
+            let mode = if model.conf.mode() == FIFO { FAIR } else { model.conf.mode() };
+            model.pools.push(Pool { mode: mode.into(), ..Pool::new(DEFAULT_POOL.into()) });
+        }
+        if !model.pools.iter().any(|pool| pool.name == name) {
+            model.pools.push(Pool::new(name.into()));
+        }
+    }
+    Ok(model.pools.iter_mut().find(|pool| pool.name == name).expect("the pool is declared by now"))
+}
