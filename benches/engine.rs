@@ -10,9 +10,9 @@ use std::hint::black_box;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use stagesim_cli::Input;
 use stagesim_engine::{Catalogue, Options, Policies, simulate};
 use stagesim_model::Model;
+use stagesim_session::{Cancel, Input, Session};
 
 /// The files take turns, and so do the engine and the floor, so that a busy spell of the machine hits all alike.
 const ROUNDS: u32 = 5;
@@ -29,8 +29,8 @@ struct Case {
 fn main() -> Result<(), Box<dyn Error>> {
     let (policies, mut cases) = (Policies::default(), Vec::new());
     for file in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")) {
-        let input = Input::open(Path::new(&file), policies.infos()).map_err(|errors| errors.to_string())?;
-        let model = stagesim_spec::resolve(input.spec(), &[], input.spec().seed(), &[])?;
+        let input = Input::open(Path::new(&file), policies.infos(), &Cancel::default(), &mut |_| {})?;
+        let model = Session::new(input, policies.clone()).model()?;
         let trace = simulate(&model, &policies, Options::default())?;
         let spans = trace.tasks.iter().map(|task| (task.launch, task.finish)).collect();
         cases.push(Case { file, model, spans, engine_ms: f64::MAX, floor_ms: f64::MAX });

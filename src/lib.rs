@@ -55,8 +55,6 @@ mod records;
 mod run;
 mod scenario;
 
-use std::process::ExitCode;
-
 pub use error::Error;
 pub use records::{Job, Task};
 pub use run::{Run, Simulation};
@@ -64,15 +62,15 @@ pub use scenario::Scenario;
 pub use stagesim_engine::{Child, Claimant, Outcome, Parameter, Policies, Policy, Rank};
 pub use stagesim_model::Locality;
 
-const EXAMPLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
-
-/// Runs the stock command line on the process's arguments, with these policies.
+/// Runs the stock command line on the process's arguments, with these policies. It needs the default feature `cli`.
 ///
 /// ```no_run
 /// fn main() -> std::process::ExitCode {
 ///     stagesim::command_line(stagesim::Policies::default())
 /// }
 /// ```
-pub fn command_line(policies: Policies) -> ExitCode {
+#[cfg(feature = "cli")]
+pub fn command_line(policies: Policies) -> std::process::ExitCode {
+    const EXAMPLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
     stagesim_cli::main(policies, EXAMPLES)
 }

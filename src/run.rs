@@ -2,9 +2,11 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use stagesim_engine::{Options, Trace};
 use stagesim_model::Measure;
+use stagesim_report::{Format, Output, PlotFormat, RunReport};
 use stagesim_study::{Metrics, Slowdowns};
 
 use crate::{Error, Job, Scenario, Task, records};
@@ -35,7 +37,7 @@ pub struct Simulation<'a> {
 
 impl<'a> Simulation<'a> {
     pub(crate) fn new(scenario: &'a Scenario) -> Result<Self, Error> {
-        let engine = stagesim_engine::Simulation::new(&scenario.model, &scenario.policies, Options::default());
+        let engine = stagesim_engine::Simulation::new(&scenario.model, &scenario.session.policies, Options::default());
         Ok(Self { scenario, engine: engine.map_err(Error::new)? })
     }
 
@@ -61,7 +63,7 @@ impl<'a> Simulation<'a> {
 
     /// Takes the remaining steps.
     pub fn finish(self) -> Result<Run, Error> {
-        Ok(Run { scenario: self.scenario.clone(), trace: self.engine.finish().map_err(Error::new)? })
+        Ok(Run { scenario: self.scenario.clone(), trace: self.engine.finish().map_err(Error::new)?.into() })
     }
 }
 
@@ -75,7 +77,7 @@ impl fmt::Debug for Simulation<'_> {
 #[derive(Clone)]
 pub struct Run {
     scenario: Scenario,
-    trace: Trace,
+    trace: Arc<Trace>,
 }
 
 impl Run {
@@ -96,7 +98,7 @@ impl Run {
         let metrics = Metrics::new(
             model,
             &self.trace,
-            &self.scenario.policies,
+            &self.scenario.session.policies,
             Slowdowns::for_metrics([measure.metric].into_iter()),
         );
         Ok(metrics.value(model, &measure))
@@ -104,8 +106,10 @@ impl Run {
 
     /// Writes the CSV files, plots and page of `stagesim run --out FOLDER`.
     pub fn write_report(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        let Scenario { name, model, policies, .. } = &self.scenario;
-        stagesim_cli::write_report(name, model, &self.trace, policies, folder.as_ref()).map(drop).map_err(Error::new)
+        let Scenario { session, model, .. } = &self.scenario;
+        let output = Output::for_run(folder.as_ref(), Format::All(PlotFormat::Svg), true, false).map_err(Error::new)?;
+        let result = session.measure(model.clone(), self.trace.clone(), Slowdowns::Always, &mut |_| {});
+        RunReport::new(&result.map_err(Error::new)?).write(output).map(drop).map_err(Error::new)
     }
 }
 

@@ -4,37 +4,33 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use stagesim_cli::Input;
 use stagesim_engine::{Catalogue, Policies};
 use stagesim_input::Settings;
-use stagesim_model::{Change, KeyUse, Model};
-use stagesim_study::Setup;
+use stagesim_model::{KeyUse, Model};
+use stagesim_session::{Cancel, Input, Session};
 
 use crate::{Error, Run, Simulation};
 
 /// A workload, a cluster and Spark's settings, from a scenario file or an event log. It is cheap to clone.
 #[derive(Clone)]
 pub struct Scenario {
-    input: Arc<Input>,
-    changes: Vec<Change>,
+    pub(crate) session: Session,
     warnings: Vec<String>,
-    pub(crate) name: String,
-    pub(crate) policies: Policies,
     pub(crate) model: Arc<Model>,
 }
 
 impl Scenario {
     /// Reads a scenario file or a Spark event log, told apart by content. Its modes can name any of `policies`.
     pub fn open(path: impl AsRef<Path>, policies: &Policies) -> Result<Self, Error> {
-        let input = Input::open(path.as_ref(), policies.infos()).map_err(Error::new)?;
-        Self::new(path.as_ref().display().to_string(), input, policies)
+        Self::new(
+            Input::open(path.as_ref(), policies.infos(), &Cancel::default(), &mut |_| {}).map_err(Error::new)?,
+            policies,
+        )
     }
 
     /// Reads a scenario from TOML or JSON text.
     pub fn parse(text: &str, policies: &Policies) -> Result<Self, Error> {
-        const NAME: &str = "scenario";
-        let read = stagesim_input::Scenario::from_bytes(NAME, text.as_bytes(), policies.infos()).map_err(Error::new)?;
-        Self::new(NAME.into(), Input::Scenario(read.into()), policies)
+        Self::new(Input::parse("scenario", text, policies.infos()).map_err(Error::new)?, policies)
     }
 
     /// Builds a scenario from any value that serializes to the tree of a scenario file.
@@ -55,10 +51,13 @@ impl Scenario {
         Self::parse(&serde_json::to_string_pretty(tree).map_err(Error::new)?, policies)
     }
 
-    fn new(name: String, input: Input, policies: &Policies) -> Result<Self, Error> {
-        let (seed, warnings) = (input.spec().seed(), input.warnings());
-        let (input, policies) = (Arc::new(input), policies.clone());
-        Self { input, changes: Vec::new(), warnings, name, policies, model: Arc::default() }.remade(seed)
+    fn new(input: Input, policies: &Policies) -> Result<Self, Error> {
+        let warnings = input.warnings();
+        Self::resolved(Session::new(input, policies.clone()), warnings)
+    }
+
+    fn resolved(session: Session, warnings: Vec<String>) -> Result<Self, Error> {
+        Ok(Self { model: session.model().map_err(Error::new)?.into(), session, warnings })
     }
 
     /// A variant with one setting changed. `key` is what `stagesim compare --vary` takes: a Spark key, `executors`,
@@ -66,32 +65,19 @@ impl Scenario {
     ///
     /// A Spark key that is not modelled adds to the [`warnings`](Self::warnings). A misspelt one is an error.
     pub fn with(&self, key: &str, value: &str) -> Result<Self, Error> {
-        let infos = self.policies.infos();
+        let infos = self.session.policies.infos();
         if let Ok(KeyUse::Misspelt(problem)) = self.model.conf.clone().set(key, value, infos) {
             return Err(Error::new(problem));
         }
         let settings = Settings::from_flag("setting", key, value, infos).map_err(Error::new)?;
-        let mut variant = self.clone();
-        variant.changes.extend(settings.changes);
-        variant.warnings.extend(settings.warnings.messages());
-        variant.remade(self.model.seed)
+        let changes = [&self.session.changes[..], &settings.changes].concat();
+        let warnings = [self.warnings.clone(), settings.warnings.messages()].concat();
+        Self::resolved(Session { changes, ..self.session.clone() }, warnings)
     }
 
     /// A variant with other random draws.
     pub fn with_seed(&self, seed: u64) -> Result<Self, Error> {
-        self.clone().remade(seed)
-    }
-
-    fn remade(self, seed: u64) -> Result<Self, Error> {
-        let setup = Setup {
-            spec: self.input.spec(),
-            policies: &self.policies,
-            changes: &self.changes,
-            seed,
-            threads: None,
-            cancel: None,
-        };
-        Ok(Self { model: setup.model().map_err(Error::new)?.into(), ..self })
+        Self::resolved(Session { seed, ..self.session.clone() }, self.warnings.clone())
     }
 
     /// What was doubtful, damaged or ignored in the input and the settings, a line each.
@@ -112,6 +98,9 @@ impl Scenario {
 
 impl fmt::Debug for Scenario {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scenario").field("name", &self.name).field("seed", &self.model.seed).finish_non_exhaustive()
+        f.debug_struct("Scenario")
+            .field("name", &self.session.input.name)
+            .field("seed", &self.model.seed)
+            .finish_non_exhaustive()
     }
 }

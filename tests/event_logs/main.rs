@@ -50,7 +50,10 @@ fn the_imported_scenario_runs_task_for_task_as_the_log_does() {
     let scenario = folder.path().join("imported.toml");
     for flags in [&[][..], &["--executors", "6", "--conf", "spark.dynamicAllocation.enabled=true"]] {
         stagesim(&[&["import", LOG], flags].concat(), &scenario, Stdio::null());
-        assert_eq!(run(scenario.to_str().unwrap(), &[], "tasks.csv"), run(LOG, flags, "tasks.csv"));
+        let [imported, logged] = [run(scenario.to_str().unwrap(), &[], "tasks.csv"), run(LOG, flags, "tasks.csv")];
+        assert_eq!(imported.lines().count(), logged.lines().count());
+        // A log's rows end in the ids of the Spark UI.
+        imported.lines().zip(logged.lines()).for_each(|(row, of_log)| assert!(of_log.starts_with(row), "{row}"));
     }
 }
 

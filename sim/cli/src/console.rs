@@ -1,15 +1,17 @@
 //! Results go to standard output. Warnings, errors and progress go to standard error.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::mem::discriminant;
 use std::path::Path;
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use stagesim_input::Diagnostics;
 use stagesim_model::Problem;
 use stagesim_model::text::plain;
 use stagesim_report::Printable;
+use stagesim_session::{Error, Progress};
 
 /// Prints text as it is.
 pub(crate) fn print(text: &str) -> Result<(), Problem> {
@@ -40,9 +42,10 @@ pub(crate) fn list_files(folder: &Path, files: &[String]) -> Result<(), Problem>
     print(&text)
 }
 
-pub(crate) fn error(errors: &Diagnostics) {
+pub(crate) fn error(error: &Error) {
     let color = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
-    let _ = writeln!(anstream::stderr(), "{}", errors.render(color));
+    let text = if let Error::Refused(faults) = error { faults.render(color) } else { error.to_string() };
+    let _ = writeln!(anstream::stderr(), "{text}");
 }
 
 pub(crate) fn warn(warnings: impl IntoIterator<Item = impl ToString>) {
@@ -68,11 +71,35 @@ fn condensed(mut warnings: Vec<String>) -> Vec<String> {
     warnings
 }
 
-/// A bar that is drawn only on a terminal, and leaves no trace. `template` is indicatif's.
-pub(crate) fn progress(template: &str) -> ProgressBar {
+/// Shows a bar for each phase of one call, only on a terminal, and leaves no trace once it is dropped.
+pub(crate) fn progress() -> impl FnMut(Progress) {
+    let mut shown = None;
+    move |progress| {
+        let (template, done, total) = match progress {
+            Progress::Reading { bytes, total: None } => ("Reading the log: {bytes}", bytes, None),
+            Progress::Reading { bytes, total } => {
+                ("Reading the log [{bar:30}] {bytes} of {total_bytes}, {eta} left", bytes, total)
+            }
+            Progress::Simulating { tasks } => ("Simulating: {human_pos} tasks", tasks, None),
+            Progress::Advising => ("Simulating advice: {elapsed}", 0, None),
+            Progress::Runs { done, total: None } => ("Searching: {human_pos} runs in {elapsed}", done, None),
+            Progress::Runs { done, total } => {
+                ("Comparing [{bar:30}] {human_pos} of {human_len} runs, {eta} left", done, total)
+            }
+        };
+        shown.take_if(|(phase, _)| *phase != discriminant(&progress));
+        let (_, bar) = shown.get_or_insert_with(|| (discriminant(&progress), bar(template)));
+        bar.set_length(total.unwrap_or(done));
+        bar.set_position(done);
+    }
+}
+
+fn bar(template: &str) -> ProgressBar {
     if !io::stderr().is_terminal() {
         return ProgressBar::hidden();
     }
     let style = ProgressStyle::with_template(template).expect("the template is valid").progress_chars("=> ");
-    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(500));
+    bar
 }

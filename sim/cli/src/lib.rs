@@ -3,19 +3,12 @@
 mod args;
 mod commands;
 mod console;
-mod input;
-mod invocation;
 mod settings;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-pub use input::Input;
-use stagesim_engine::{Policies, Trace};
-use stagesim_model::{Model, Problem};
-use stagesim_report::{Format, Origin, Output, PlotFormat, Run, RunReport};
-use stagesim_study::Slowdowns;
+use stagesim_engine::Policies;
 
 use crate::commands::Outcome;
 
@@ -38,17 +31,4 @@ pub fn main(policies: Policies, examples: Examples) -> ExitCode {
             ExitCode::from(2)
         }
     }
-}
-
-/// Writes what `stagesim run --out FOLDER` writes, under the title `name`. Returns the names of the files.
-pub fn write_report(
-    name: &str,
-    model: &Model,
-    trace: &Trace,
-    policies: &Policies,
-    folder: &Path,
-) -> Result<Vec<String>, Problem> {
-    let output = Output::for_run(folder, Format::All(PlotFormat::Svg), true, false)?;
-    let run = Run::new("Simulated", model, trace, policies, Slowdowns::Always);
-    RunReport::new(&Origin { name, ..Origin::default() }, &run, &[]).write(output)
 }

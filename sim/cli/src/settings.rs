@@ -1,13 +1,24 @@
-//! Flags as changes to a model.
+//! Flags as a session and its changes.
 
+use stagesim_engine::{Catalogue, Policies};
 use stagesim_input::{Diagnostics, Settings};
 use stagesim_model::{Change, PolicyInfo, Problem};
+use stagesim_session::{Cancel, Error, Input, Session};
 
 use crate::args::Subject;
 use crate::console;
 
+/// The flags are checked first, since a log can take long to read.
+pub(crate) fn open(flags: &Subject, threads: Option<u32>, policies: &Policies) -> Result<Session, Error> {
+    let changes = changes(flags, policies.infos())?;
+    let input = Input::open(&flags.input, policies.infos(), &Cancel::default(), &mut console::progress())?;
+    console::warn(input.warnings());
+    let (own, threads) = (Session::new(input, policies.clone()), threads.map(|count| count as usize));
+    Ok(Session { changes, seed: flags.seed.unwrap_or(own.seed), threads, ..own })
+}
+
 /// The weakest first, since the last change of a key wins. Warns of keys that are ignored.
-pub(crate) fn changes(flags: &Subject, policies: &[PolicyInfo]) -> Result<Vec<Change>, Diagnostics> {
+fn changes(flags: &Subject, policies: &[PolicyInfo]) -> Result<Vec<Change>, Diagnostics> {
     let mut all = Vec::new();
     if let Some(path) = &flags.properties_file {
         all.push(Settings::read_properties(path, policies)?);

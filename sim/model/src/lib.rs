@@ -71,9 +71,14 @@ impl Model {
         self.conf.flag(Key::Dynamic)
     }
 
+    /// The job as the event log has it.
+    pub fn recorded_job(&self, job: JobIndex) -> Option<&RecordedJob> {
+        self.recording.as_ref()?.jobs.get(job.index())
+    }
+
     /// The job's id in the Spark UI, if it comes from an event log.
     pub fn log_job_id(&self, job: JobIndex) -> Option<u64> {
-        Some(self.recording.as_ref()?.jobs.get(job.index())?.id)
+        self.recorded_job(job).map(|job| job.id)
     }
 
     /// The event log's stage that ends in this RDD.

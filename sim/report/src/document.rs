@@ -124,8 +124,9 @@ impl Cell {
         Self { value: Some(value), ..Self::words(text) }
     }
 
-    pub(crate) fn id(id: u32) -> Self {
-        Self::figure(id.to_string(), id.into())
+    pub(crate) fn id(id: impl Into<u64>) -> Self {
+        let id: u64 = id.into();
+        Self::figure(id.to_string(), id as f64)
     }
 
     pub(crate) fn count(count: u64) -> Self {

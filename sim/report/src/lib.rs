@@ -1,4 +1,4 @@
-//! Turns what `stagesim-study` finds into terminal text, CSV and JSON files, plots and a page. It computes no metric.
+//! Turns what `stagesim-session` answers into terminal text, CSV and JSON files, plots and a page. It computes no metric.
 //!
 //! - `views` decides what each command says, as a `Document` of sentences, tables and plots.
 //! - `terminal` and `page` lay a document out, and `plot` draws.
@@ -12,7 +12,6 @@ mod graph;
 mod output;
 mod page;
 mod plot;
-mod run;
 mod schedule;
 mod terminal;
 mod text;
@@ -21,5 +20,5 @@ mod views;
 pub use files::partial::SweepRows;
 pub use output::{Format, Output};
 pub use plot::PlotFormat;
-pub use run::{Origin, Replay, Run};
-pub use views::{CompareReport, ExplainReport, PlanReport, Printable, RunReport, TuneReport};
+use stagesim_session::{Origin, Replay, Run};
+pub use views::{CompareReport, Printable, RunReport, TuneReport, graphviz};

@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use stagesim_engine::{Outcome, Trace};
+use stagesim_engine::{Outcome, StageId, Trace};
 use stagesim_model::{IdVec, JobIndex, Key, Locality, Model, Ms, Recording, Workload};
+
+use crate::Run;
 
 /// Lanes that no task ever used are drawn up to this many, to show the idle cores.
 const MOST_IDLE_LANES: u32 = 64;
@@ -14,6 +16,8 @@ pub(crate) struct Schedule<'a> {
     pub workload: &'a Workload,
     /// `None` for a recording, which knows no stages.
     pub trace: Option<&'a Trace>,
+    /// The id that people know each of its stages by.
+    pub stage_ids: IdVec<StageId, u32>,
     /// In the order in which the workload first names them, so that a pool has one colour in every run.
     pub pools: Vec<&'a str>,
     pub pool_of: IdVec<JobIndex, u32>,
@@ -86,7 +90,8 @@ impl Span {
 }
 
 impl<'a> Schedule<'a> {
-    pub(crate) fn simulated(label: &str, model: &'a Model, trace: &'a Trace) -> Self {
+    pub(crate) fn simulated(run: &'a Run) -> Self {
+        let Run { label, model, trace, .. } = run;
         let mut tracks = BTreeMap::new();
         let mut track_of = |place| {
             let next = tracks.len();
@@ -115,11 +120,13 @@ impl<'a> Schedule<'a> {
             }
         });
         let jobs = trace.jobs.iter().map(|job| (job.submit, job.finish));
-        Self { trace: Some(trace), ..Self::new(label, model, executors.collect(), bars.collect(), jobs) }
+        let stage_ids = trace.stages.ids().map(|id| run.shown_stage_id(id)).collect();
+        Self { trace: Some(trace), stage_ids, ..Self::new(label, model, executors.collect(), bars.collect(), jobs) }
     }
 
     /// Its executors take the order in which they joined `simulated`, so that the two can be read side by side.
-    pub(crate) fn recorded(recording: &'a Recording, model: &'a Model, simulated: &Trace) -> Self {
+    pub(crate) fn recorded(recording: &'a Recording, run: &'a Run) -> Self {
+        let Run { model, trace: simulated, .. } = run;
         let joined: BTreeMap<&String, _> = simulated.executors.entries().map(|(id, run)| (&run.name, id.0)).collect();
         let mut order: Vec<usize> = (0..recording.executors.len()).collect();
         order.sort_by_key(|index| joined.get(&recording.executors[*index].id).unwrap_or(&u32::MAX));
@@ -173,6 +180,7 @@ impl<'a> Schedule<'a> {
             label: label.into(),
             workload: &model.workload,
             trace: None,
+            stage_ids: IdVec::new(),
             pools,
             pool_of,
             executors,

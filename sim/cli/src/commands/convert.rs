@@ -6,27 +6,26 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use stagesim_engine::Policies;
-use stagesim_input::{Diagnostics, explicit_json, explicit_toml};
+use stagesim_input::{explicit_json, explicit_toml};
 use stagesim_model::{Model, Problem};
+use stagesim_session::Error;
 
 use crate::args::{self, ScenarioFile, Subject, Syntax};
-use crate::input::display_name;
-use crate::invocation::Invocation;
-use crate::{Input, console};
+use crate::{console, settings};
 
-pub(super) fn expand(args: &args::Expand, policies: &Policies) -> Result<(), Diagnostics> {
+pub(super) fn expand(args: &args::Expand, policies: &Policies) -> Result<(), Error> {
     check_destination(&args.file, &args.subject)?;
-    Ok(write(&Invocation::open(&args.subject, policies)?.model()?, &args.file, Syntax::Json)?)
+    Ok(write(&settings::open(&args.subject, None, policies)?.model()?, &args.file, Syntax::Json)?)
 }
 
-pub(super) fn import(args: &args::Import, policies: &Policies) -> Result<(), Diagnostics> {
+pub(super) fn import(args: &args::Import, policies: &Policies) -> Result<(), Error> {
     check_destination(&args.file, &args.subject)?;
-    let invocation = Invocation::open(&args.subject, policies)?;
-    if let Input::Scenario(_) = invocation.input {
-        let cause = format!("`{}` is a scenario, not an event log", display_name(&args.subject.input));
+    let session = settings::open(&args.subject, None, policies)?;
+    if !session.input.is_log() {
+        let cause = format!("`{}` is a scenario, not an event log", args.subject.input.display());
         return Err(Problem::new(cause, "`stagesim expand` prints a scenario in explicit form").into());
     }
-    let mut spec = stagesim_spec::Spec { model: invocation.model()?, ..Default::default() };
+    let mut spec = stagesim_spec::Spec { model: session.model()?, ..Default::default() };
     if args.strip_names {
         stagesim_spec::strip_names(&mut spec);
     }

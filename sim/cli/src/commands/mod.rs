@@ -6,9 +6,9 @@ mod single;
 mod study;
 
 use stagesim_engine::Policies;
-use stagesim_input::Diagnostics;
 use stagesim_model::Problem;
 use stagesim_report::{Format, PlotFormat, Printable};
+use stagesim_session::Error;
 use stagesim_study::Checked;
 
 use crate::args::{Command, Destination, Files};
@@ -26,7 +26,7 @@ impl Outcome {
     }
 }
 
-pub(crate) fn dispatch(command: Command, policies: &Policies, examples: Examples) -> Result<Outcome, Diagnostics> {
+pub(crate) fn dispatch(command: Command, policies: &Policies, examples: Examples) -> Result<Outcome, Error> {
     match command {
         Command::Run(args) => return single::run(&args, policies),
         Command::Compare(args) => return study::compare(&args, policies),

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use stagesim_engine::{ExecutorId, JobId, Note, TaskId, TaskSetId, Trace};
-use stagesim_model::{Model, Ms};
+use stagesim_model::Ms;
 
 use super::task_events::TaskEvents;
 use super::{CHUNK, VERSION, spelling};
+use crate::Run;
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -23,9 +24,11 @@ enum Event<'a> {
     TraceStarted { version: u32, seed: u64 },
     ExecutorJoined { executor: &'a str, host: &'a str, cores: u32 },
     ExecutorLeft { executor: &'a str, reason: &'a str },
-    JobSubmitted { job_id: u32, name: &'a str, pool: &'a str },
+    JobSubmitted { job_id: u32, name: &'a str, pool: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")] log_job_id: Option<u64> },
     JobFinished { job_id: u32, outcome: &'a str },
-    StageSubmitted { stage_id: u32, stage_attempt: u32, job_id: u32, tasks: u32 },
+    StageSubmitted { stage_id: u32, stage_attempt: u32, job_id: u32, tasks: u32,
+        #[serde(skip_serializing_if = "Option::is_none")] log_stage_id: Option<u32> },
     StageFinished { stage_id: u32, stage_attempt: u32, outcome: &'a str },
     TaskSpeculatable { task_id: u32 },
     ExecutorTarget { executors: u32 },
@@ -49,7 +52,8 @@ enum Entry {
     Decline(u32),
 }
 
-pub(crate) fn write(model: &Model, trace: &Trace, out: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
+    let Run { model, trace, .. } = run;
     let first = Line { time_ms: 0, event: Event::TraceStarted { version: VERSION, seed: model.seed } };
     let (tasks, mut text) = (TaskEvents::new(trace)?, serde_json::to_vec(&first)?);
     for (time_ms, _, entry) in entries(trace) {
@@ -61,7 +65,7 @@ pub(crate) fn write(model: &Model, trace: &Trace, out: &mut impl Write) -> io::R
         match entry {
             Entry::Launch(id) => tasks.launched(id, &mut text),
             Entry::TaskEnd(id) => tasks.finished(id, &mut text),
-            _ => serde_json::to_writer(&mut text, &Line { time_ms, event: event(model, trace, entry) })?,
+            _ => serde_json::to_writer(&mut text, &Line { time_ms, event: event(run, entry) })?,
         }
     }
     text.push(b'\n');
@@ -105,7 +109,8 @@ fn merged<T: Ord>(first: impl Iterator<Item = T>, second: impl Iterator<Item = T
     })
 }
 
-fn event<'a>(model: &'a Model, trace: &'a Trace, entry: Entry) -> Event<'a> {
+fn event(run: &Run, entry: Entry) -> Event<'_> {
+    let Run { model, trace, .. } = run;
     let name = |id: ExecutorId| trace.executors[id].name.as_str();
     let stage = |id: TaskSetId| (trace.task_sets[id].stage.0, trace.task_sets[id].attempt);
     match entry {
@@ -117,13 +122,19 @@ fn event<'a>(model: &'a Model, trace: &'a Trace, entry: Entry) -> Event<'a> {
             Event::ExecutorLeft { executor: name(id), reason: spelling::departure(&trace.executors[id]) }
         }
         Entry::JobStart(id) => {
-            let job = &model.workload.jobs[trace.jobs[id].spec];
-            Event::JobSubmitted { job_id: id.0, name: &job.name, pool: job.pool() }
+            let job = run.job(id);
+            Event::JobSubmitted { job_id: id.0, name: &job.name, pool: job.pool(), log_job_id: run.log_job_id(id) }
         }
         Entry::JobEnd(id) => Event::JobFinished { job_id: id.0, outcome: spelling::job_outcome(&trace.jobs[id]) },
         Entry::StageStart(id) => {
             let (set, (stage_id, stage_attempt)) = (&trace.task_sets[id], stage(id));
-            Event::StageSubmitted { stage_id, stage_attempt, job_id: set.job.0, tasks: set.tasks }
+            Event::StageSubmitted {
+                stage_id,
+                stage_attempt,
+                job_id: set.job.0,
+                tasks: set.tasks,
+                log_stage_id: run.log_stage_id(set.stage),
+            }
         }
         Entry::StageEnd(id) => {
             let (stage_id, stage_attempt) = stage(id);

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::json;
-use stagesim_engine::Trace;
 use stagesim_model::Ms;
 
 use super::spelling;
+use crate::Run;
 use crate::schedule::Schedule;
 
 /// Executors are the processes from 2 on.
@@ -36,7 +36,8 @@ struct Task<'a> {
     outcome: &'static str,
 }
 
-pub(crate) fn write(run: &Schedule, trace: &Trace, out: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write(run: &Schedule, simulated: &Run, out: &mut impl Write) -> io::Result<()> {
+    let trace = &simulated.trace;
     // Perfetto counts nanoseconds in 64 bits, which a late origin could overflow.
     let micros = |time: Ms| time.saturating_sub(run.span.start) * 1000;
     let stride = run.tracks.iter().map(|track| track.lanes).max().unwrap_or(0);
@@ -56,7 +57,8 @@ pub(crate) fn write(run: &Schedule, trace: &Trace, out: &mut impl Write) -> io::
     }
     for (id, job) in trace.jobs.entries() {
         let spec = &run.workload.jobs[job.spec];
-        let args = json!({"job_id": id.0, "pool": spec.pool(), "outcome": spelling::job_outcome(job)});
+        let args =
+            json!({"job_id": simulated.shown_job_id(id), "pool": spec.pool(), "outcome": spelling::job_outcome(job)});
         for (phase, time) in [("b", job.submit), ("e", job.finish)] {
             let event = json!({
                 "ph": phase, "name": spec.name, "cat": "job", "id2": {"local": format!("{:#x}", id.0)},
@@ -65,9 +67,9 @@ pub(crate) fn write(run: &Schedule, trace: &Trace, out: &mut impl Write) -> io::
             next(out, &event)?;
         }
     }
-    let names = trace.task_sets.map(|set| {
-        format!("stage {}.{}: {}", set.stage, set.attempt, run.workload.rdds[trace.stages[set.stage].rdd].name)
-    });
+    let names = trace
+        .task_sets
+        .map(|set| format!("stage {}.{}: {}", run.stage_ids[set.stage], set.attempt, simulated.stage_name(set.stage)));
     for ((id, task), bar) in trace.tasks.entries().zip(&run.bars) {
         let (job, executor) = (&run.workload.jobs[bar.job], bar.executor as usize);
         let args = Task {

@@ -2,21 +2,27 @@
 
 use std::io::{self, Write};
 
-use stagesim_engine::Trace;
-
 use super::CHUNK;
 use super::rows::{Rows, fields};
+use super::tables::{LOG_IDS, for_log};
+use crate::Run;
 
 const HEADER: &str =
-    "task_id,job_id,stage_id,stage_attempt,partition,executor,locality,speculative,launch_ms,finish_ms,outcome\n";
+    "task_id,job_id,stage_id,stage_attempt,partition,executor,locality,speculative,launch_ms,finish_ms,outcome";
 
-pub(crate) fn write(trace: &Trace, out: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
+    let trace = &run.trace;
+    let ends = trace.task_sets.map(|set| match (run.log_job_id(set.job), run.log_stage_id(set.stage)) {
+        (Some(job), Some(stage)) => format!(",{job},{stage}\n"),
+        (Some(job), None) => format!(",{job},\n"),
+        (None, _) => "\n".into(),
+    });
     let sets = trace.task_sets.map(|set| format!(",{},{},{},", set.job, set.stage, set.attempt));
     let executors = trace.executors.iter().map(|executor| between_commas(&executor.name));
     let executors = executors.collect::<io::Result<Vec<_>>>()?;
     let mut digits = itoa::Buffer::new();
     let mut text = Vec::with_capacity(2 * CHUNK);
-    text.extend_from_slice(HEADER.as_bytes());
+    writeln!(text, "{}", Vec::from_iter([HEADER].into_iter().chain(for_log(run, LOG_IDS))).join(","))?;
     for (id, task) in trace.tasks.entries() {
         text.extend_from_slice(digits.format(id.0).as_bytes());
         text.extend_from_slice(sets[task.task_set].as_bytes());
@@ -29,7 +35,7 @@ pub(crate) fn write(trace: &Trace, out: &mut impl Write) -> io::Result<()> {
         text.extend_from_slice(digits.format(task.finish).as_bytes());
         text.push(b',');
         text.extend_from_slice(task.outcome.name().as_bytes());
-        text.push(b'\n');
+        text.extend_from_slice(ends[task.task_set].as_bytes());
         if text.len() >= CHUNK {
             out.write_all(&text)?;
             text.clear();

@@ -134,9 +134,11 @@ fn pack_these(run: &Schedule, order: &[(u32, u32)]) -> io::Result<String> {
 fn groups(run: &Schedule, order: &[(u32, u32)]) -> (Vec<Group>, Vec<u32>) {
     // A group is a task set, or in a recording a job.
     let all: Vec<Group> = match run.trace {
-        Some(trace) => {
-            trace.task_sets.iter().map(|set| (trace.jobs[set.job].spec.0, Some((set.stage.0, set.attempt)))).collect()
-        }
+        Some(trace) => trace
+            .task_sets
+            .iter()
+            .map(|set| (trace.jobs[set.job].spec.0, Some((run.stage_ids[set.stage], set.attempt))))
+            .collect(),
         None => run.workload.jobs.ids().map(|job| (job.0, None)).collect(),
     };
     let among_all = |&(_, index): &(u32, u32)| match run.trace {

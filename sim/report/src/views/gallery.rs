@@ -17,16 +17,16 @@ pub(super) struct Gallery<'a> {
     /// Follow the plots.
     pub tables: Vec<Section<'a>>,
     /// The last is the one that the report is about, and the one whose stages and tables are shown.
-    pub runs: &'a [Run<'a>],
-    pub replay: Option<&'a Replay<'a>>,
+    pub runs: &'a [Run],
+    pub replay: Option<&'a Replay>,
 }
 
 impl Gallery<'_> {
     pub(super) fn write(self, output: &mut Output) -> Result<(), Problem> {
         let Self { opening, mut plots, tables, runs, replay } = self;
-        let recorded =
-            replay.zip(runs.first()).map(|(replay, run)| Schedule::recorded(replay.recording, run.model, run.trace));
-        let simulated = runs.iter().map(|run| Schedule::simulated(&run.label, run.model, run.trace));
+        let recorded = replay.map(|replay| &replay.recording).filter(|recording| !recording.tasks.is_empty());
+        let recorded = recorded.zip(runs.first()).map(|(recording, run)| Schedule::recorded(recording, run));
+        let simulated = runs.iter().map(Schedule::simulated);
         let schedules: Vec<Schedule> = recorded.into_iter().chain(simulated).collect();
         if !runs.is_empty() {
             plots.extend([cores::by_pool(&schedules), timeline::executors(&schedules), causes::plot(runs)]);
@@ -35,15 +35,15 @@ impl Gallery<'_> {
         let on_top = plots.iter().filter(|plot| !matches!(plot.subject, Subject::Causes | Subject::Timeline));
 
         let mut page: Document = opening;
-        let damage = replay.iter().flat_map(|replay| replay.warnings).map(Problem::to_string);
+        let damage = replay.iter().flat_map(|replay| &replay.warnings).map(Problem::to_string);
         page.sections.push(Section::new("Warnings", [Block::List(damage.collect())]));
         page.sections.push(Section::new("Plots", on_top.map(Block::Plot)));
         page.sections.extend(tables);
         if let Some(run) = runs.last() {
             let which = (runs.len() > 1).then(|| format!("Under {}, at seed {}.", run.label, run.model.seed));
             let title = |words: &str| which.as_ref().map_or(words.into(), |which| format!("{which} {words}"));
-            let explanation = explain_run(run.model, run.trace, &run.causes);
-            let planner = Planner::new(run.model, run.trace);
+            let explanation = explain_run(&run.model, &run.trace, &run.causes);
+            let planner = Planner::new(&run.model, &run.trace);
             let graphs = explanation.jobs.iter().take(3).flat_map(|job| {
                 let plan = planner.plan(job.job);
                 [Block::Text(format!("{} {}", plan.headline, job.headline)), plan::graph(run, &plan, &job.path)]
@@ -58,7 +58,7 @@ impl Gallery<'_> {
             ]);
             let tables = [
                 ("Pools", tables::pools(run, &Metric::ALL, tables::PAGE_ROWS)),
-                ("Jobs", tables::jobs(run, replay)),
+                ("Jobs", tables::jobs(run)),
                 ("Stages", tables::stages(run)),
                 ("Executors", tables::executors(run)),
             ];

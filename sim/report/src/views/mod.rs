@@ -3,6 +3,7 @@
 mod causes;
 mod compare;
 mod explain;
+mod failures;
 mod gallery;
 mod plan;
 mod replay;
@@ -11,8 +12,7 @@ mod tables;
 mod tune;
 
 pub use compare::CompareReport;
-pub use explain::ExplainReport;
-pub use plan::PlanReport;
+pub use plan::graphviz;
 pub use run::RunReport;
 use stagesim_model::Metric;
 use stagesim_study::{Checked, Estimate};
@@ -30,8 +30,8 @@ pub trait Printable {
 }
 
 fn document<'a>(command: &str, origin: &Origin, answer: Vec<String>, sections: Vec<Section<'a>>) -> Document<'a> {
-    let title = format!("stagesim {command} {}", text::clipped(origin.name, 80));
-    Document { title, question: origin.question.map(String::from), answer, sections }
+    let title = format!("stagesim {command} {}", text::clipped(&origin.name, 80));
+    Document { title, question: origin.question.clone(), answer, sections }
 }
 
 fn expectations<'a>(checked: &[Checked]) -> Section<'a> {

@@ -1,48 +1,84 @@
-//! An event log's recorded figures beside the simulated ones, and how far to trust a prediction.
+//! An event log's recorded figures beside the simulated ones, and how far to trust an answer.
 
 use stagesim_model::units::show_duration;
 use stagesim_model::{Ms, RunTimes};
+use stagesim_session::{Discrepancy, Fit};
 
 use super::signed_percent;
 use crate::document::{Block, Cell, Section, Table};
 use crate::{Replay, text};
 
-fn difference(simulated: Ms, recorded: Ms) -> f64 {
-    (simulated as f64 - recorded as f64) / recorded.max(1) as f64
+pub(super) trait ReplayWords {
+    /// The answer of `run`.
+    fn headline(&self, run: RunTimes) -> String;
+    /// Whose log it is.
+    fn application(&self) -> Option<String>;
+    /// Unless the replay is close: that the answer is in doubt, and why.
+    fn doubt(&self) -> Option<String>;
+    /// What the replay says of a prediction: the doubt, or else how little a close replay proves.
+    fn trust(&self) -> String;
+    /// `run` is the single run that the report is about, if its times can be held against the recorded ones.
+    fn sections<'a>(&self, run: Option<RunTimes>) -> [Section<'a>; 2];
 }
 
-impl Replay<'_> {
-    /// The answer of `run`.
-    pub(super) fn headline(&self, run: RunTimes) -> String {
-        let jobs = text::counted(self.recorded.jobs, "job");
+impl ReplayWords for Replay {
+    fn headline(&self, run: RunTimes) -> String {
         let [simulated, recorded] = [run.makespan, self.recorded.makespan].map(show_duration);
-        let change = signed_percent(difference(run.makespan, self.recorded.makespan));
-        match self.predicts {
-            true => format!(
-                "With these settings the log's {jobs} would take {simulated}, against {recorded} as recorded ({change})."
-            ),
-            false => {
-                format!("The replay of the log's {jobs} takes {simulated}, against {recorded} as recorded ({change}).")
+        let change = signed_percent(Self::difference(run.makespan, self.recorded.makespan));
+        match (self.predicts, self.recorded.jobs) {
+            (false, _) => format!("Replaying the log unchanged gives {simulated}; it really took {recorded}."),
+            (true, 1) => {
+                format!("With these settings the job would take {simulated} ({change}); it really took {recorded}.")
             }
+            (true, jobs) => format!(
+                "With these settings the {} would take {simulated} ({change}); they really took {recorded}.",
+                text::counted(jobs, "job")
+            ),
         }
     }
 
-    pub(super) fn trust(&self) -> String {
-        let errors = [(self.replayed.busy, self.recorded.busy), (self.replayed.mean_job, self.recorded.mean_job)];
-        let [busy, mean] = errors.map(|(replayed, recorded)| signed_percent(difference(replayed, recorded)));
-        format!(
-            "The error of the plain replay, with nothing changed, is {busy} in busy time and {mean} in mean job time."
-        )
+    fn application(&self) -> Option<String> {
+        let application = &self.recording.application;
+        let name = Some(text::clipped(&application.name, 80)).filter(|name| !name.is_empty())?;
+        let version = Some(&application.spark_version).filter(|version| !version.is_empty());
+        let version = version.map_or(String::new(), |version| format!(", on Spark {}", text::name(version)));
+        Some(format!("The log is of the application \"{name}\"{version}."))
     }
 
-    /// `run` is the single run that the report is about, if there is one.
-    pub(super) fn sections<'a>(&self, run: Option<RunTimes>) -> [Section<'a>; 2] {
+    fn doubt(&self) -> Option<String> {
+        const MOST_WARNINGS: usize = 3;
+        let verdict = match self.fit() {
+            Fit::Close => return None,
+            Fit::Rough => "rough",
+            Fit::Doubtful => "doubtful",
+        };
+        let [replayed, recorded] = [self.replayed.busy, self.recorded.busy].map(show_duration);
+        let mut sentences = vec![format!(
+            "This answer is {verdict}: replaying the log unchanged keeps jobs running for {replayed}, but they really ran for {recorded} ({}).",
+            signed_percent(self.busy_error())
+        )];
+        let gaps: Vec<&str> = self.warnings.iter().take(MOST_WARNINGS).map(|warning| warning.cause.as_str()).collect();
+        sentences.extend((!gaps.is_empty()).then(|| format!("The log was not read in full: {}.", gaps.join("; "))));
+        sentences.extend(self.discrepancies.iter().map(in_words));
+        Some(sentences.join(" "))
+    }
+
+    fn trust(&self) -> String {
+        self.doubt().unwrap_or_else(|| {
+            let [replayed, recorded] = [self.replayed.makespan, self.recorded.makespan].map(show_duration);
+            format!(
+                "Replaying the log unchanged gives {replayed}, against the real {recorded}. That does not show that a prediction is right: see the assumptions."
+            )
+        })
+    }
+
+    fn sections<'a>(&self, run: Option<RunTimes>) -> [Section<'a>; 2] {
         let times = |figures: RunTimes| [figures.makespan, figures.busy, figures.mean_job];
         let predicted = run.filter(|_| self.predicts).map(times);
         let rows = ["Makespan", "Busy time", "Mean job time"].into_iter().enumerate().map(|(index, name)| {
             let recorded = times(self.recorded)[index];
             let beside = |time: Ms| {
-                let change = difference(time, recorded);
+                let change = Self::difference(time, recorded);
                 [Cell::duration(time), Cell::figure(signed_percent(change), change)]
             };
             let predicted = predicted.map_or([Cell::blank(), Cell::blank()], |times| beside(times[index]));
@@ -55,5 +91,36 @@ impl Replay<'_> {
             Section::new("Recorded and simulated", [Block::Table(table)]),
             Section::new("Assumptions", [Block::List(self.assumptions.clone())]),
         ]
+    }
+}
+
+fn in_words(discrepancy: &Discrepancy) -> String {
+    match *discrepancy {
+        Discrepancy::Outcomes { jobs } => {
+            format!("For {}, the replay and the log disagree on success or failure.", text::counted(jobs, "job"))
+        }
+        Discrepancy::Attempts { recorded, replayed } => {
+            format!(
+                "The replay runs {}, and the log has {}.",
+                text::counted(replayed, "task"),
+                text::thousands(recorded as u64)
+            )
+        }
+        Discrepancy::TaskTime { recorded, replayed } => format!(
+            "Its tasks take {} in all, and those in the log {}.",
+            show_duration(replayed),
+            show_duration(recorded)
+        ),
+        Discrepancy::Waits => {
+            "The tasks' own times do not explain it, so they start at other times or places than they really did."
+                .into()
+        }
+        Discrepancy::Job { id, recorded, replayed } => {
+            format!(
+                "Job {id} is furthest off: {} against the real {}.",
+                show_duration(replayed),
+                show_duration(recorded)
+            )
+        }
     }
 }

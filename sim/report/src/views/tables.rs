@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 
-use stagesim_model::{Metric, Ms};
-use stagesim_study::{Figures, failure_words};
+use stagesim_engine::StageId;
+use stagesim_model::{Metric, Ms, RddId};
+use stagesim_study::Figures;
 
-use super::{column_title, metric_cell};
+use super::{column_title, failures, metric_cell};
+use crate::Run;
 use crate::document::{Cell, Table};
 use crate::files::spelling;
-use crate::{Replay, Run};
 
 /// More rows would slow the page, and no one would read them.
 pub(super) const PAGE_ROWS: usize = 1000;
@@ -20,6 +21,16 @@ pub(super) fn largest<I: Ord + Copy>(ids: impl Iterator<Item = I>, most: usize, 
     ids.truncate(most);
     ids.sort_unstable();
     ids
+}
+
+/// For a place beside the stage's id, which the names of an event log's RDDs start with.
+pub(super) fn rdd_name(run: &Run, stage: StageId, rdd: RddId) -> &str {
+    let name = &run.model.workload.rdds[rdd].name;
+    run.log_stage_id(stage).and_then(|id| name.strip_prefix(&format!("stage {id}: "))).unwrap_or(name)
+}
+
+pub(super) fn stage_name(run: &Run, stage: StageId) -> &str {
+    rdd_name(run, stage, run.trace.stages[stage].rdd)
 }
 
 pub(super) fn pools(run: &Run, metrics: &[Metric], most: usize) -> Table {
@@ -40,18 +51,19 @@ pub(super) fn pools(run: &Run, metrics: &[Metric], most: usize) -> Table {
     table.without_blank_columns()
 }
 
-pub(super) fn jobs(run: &Run, replay: Option<&Replay>) -> Table {
+pub(super) fn jobs(run: &Run) -> Table {
     let jobs = &run.metrics.jobs;
     let rows = largest(jobs.ids(), PAGE_ROWS, |id| jobs[id].duration()).into_iter().map(|id| {
         let (job, spec) = (&jobs[id], run.job(id));
-        let recorded = replay.map(|replay| &replay.recording.jobs[job.spec.0 as usize]);
-        let outcome = match run.trace.jobs[id].failure {
-            Some(failure) => format!("failed: {}", failure_words(failure)),
+        let recorded = run.recorded_job(id);
+        let outcome = match failures::reason(run, id) {
+            _ if recorded.is_some_and(|job| job.unfinished) => "never ended in the log".into(),
+            Some(reason) => format!("failed: {reason}"),
             None if job.missed_deadline == Some(true) => "missed its deadline".into(),
             None => "success".into(),
         };
         vec![
-            Cell::id(id.0),
+            Cell::id(run.shown_job_id(id)),
             Cell::name(&spec.name),
             Cell::name(spec.pool()),
             Cell::duration(job.submit - run.metrics.start),
@@ -61,22 +73,24 @@ pub(super) fn jobs(run: &Run, replay: Option<&Replay>) -> Table {
             Cell::count(job.work.attempts),
             Cell::words(run.causes[id].ranked().first().map_or("", |(cause, _)| cause.name())),
             Cell::words(outcome),
+            Cell::words(failures::recorded_reason(run, id).unwrap_or_default()),
         ]
     });
-    let header = ["Job", "Name", "Pool", "Submitted", "Time", "Recorded", "Slowdown", "Tasks", "Main cause", "Outcome"];
+    let header =
+        "Job,Name,Pool,Submitted,Time,Recorded,Slowdown,Tasks,Main cause,Outcome,Failure in the log".split(',');
     Table::new(header, rows).part_of(jobs.len(), "the longest jobs", "The jobs.csv of a run").without_blank_columns()
 }
 
 pub(super) fn stages(run: &Run) -> Table {
-    let (sets, figures) = (&run.trace.task_sets, run.metrics.stages(run.trace));
+    let (sets, figures) = (&run.trace.task_sets, run.metrics.stages(&run.trace));
     let time = |id| sets[id].finished.saturating_sub(sets[id].submitted);
     let rows = largest(sets.ids(), PAGE_ROWS, time).into_iter().map(|id| {
         let (set, figures) = (&sets[id], &figures[id]);
         vec![
-            Cell::id(set.stage.0),
+            Cell::id(run.shown_stage_id(set.stage)),
             Cell::id(set.attempt).unless_zero(),
-            Cell::name(run.stage_name(set.stage)),
-            Cell::id(set.job.0),
+            Cell::name(stage_name(run, set.stage)),
+            Cell::id(run.shown_job_id(set.job)),
             Cell::count(set.tasks.into()),
             Cell::duration(set.submitted - run.metrics.start),
             Cell::duration(time(id)),
@@ -93,7 +107,7 @@ pub(super) fn stages(run: &Run) -> Table {
 }
 
 pub(super) fn executors(run: &Run) -> Table {
-    let (executors, figures) = (&run.trace.executors, run.metrics.executors(run.trace));
+    let (executors, figures) = (&run.trace.executors, run.metrics.executors(&run.trace));
     let since_start = |time: Ms| Cell::duration(time.saturating_sub(run.metrics.start));
     let rows = executors.iter().zip(&figures).take(PAGE_ROWS).map(|(executor, figures)| {
         vec![

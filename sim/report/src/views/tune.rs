@@ -7,6 +7,7 @@ use stagesim_model::{Metric, Problem};
 use stagesim_study::{Point, Tuning, rounded};
 
 use super::gallery::Gallery;
+use super::replay::ReplayWords;
 use super::{Printable, capitalised, estimate_cell, metric_cell};
 use crate::document::{Block, Cell, Section, Table};
 use crate::files::summary::{self, Estimate, Number, Settings, Summary};
@@ -19,7 +20,7 @@ use crate::{Origin, Output, Run, terminal, text};
 const TERMINAL_POINTS: usize = 16;
 
 pub struct TuneReport<'a> {
-    pub origin: &'a Origin<'a>,
+    pub origin: &'a Origin,
     pub tuning: &'a Tuning,
 }
 

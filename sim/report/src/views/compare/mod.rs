@@ -11,6 +11,7 @@ use stagesim_study::{Checked, Comparison, VariantSummary};
 
 use super::Printable;
 use super::gallery::Gallery;
+use super::replay::ReplayWords;
 use crate::document::{Block, Section};
 use crate::files::summary::{self, Estimate, Expectation, Ordered, Summary};
 use crate::files::sweep;
@@ -20,7 +21,7 @@ use crate::{Origin, Output, Run, terminal, text};
 const TERMINAL_VARIANTS: usize = 20;
 
 pub struct CompareReport<'a> {
-    pub origin: &'a Origin<'a>,
+    pub origin: &'a Origin,
     pub comparison: &'a Comparison,
     pub expectations: &'a [Checked],
 }

@@ -11,6 +11,7 @@ use super::{did_run, pipeline, remarks, size};
 use crate::Run;
 use crate::document::Block;
 use crate::graph::{Graph, Node};
+use crate::views::tables;
 
 /// `path` is the job's critical path.
 pub(in crate::views) fn graph<'a>(run: &Run, plan: &JobPlan, path: &[Step]) -> Block<'a> {
@@ -31,9 +32,9 @@ pub(in crate::views) fn graph<'a>(run: &Run, plan: &JobPlan, path: &[Step]) -> B
     let nodes = stages.iter().map(|stage| {
         let time = critical.get(&stage.stage).map(|ms| format!(": {}", show_duration(*ms)));
         Node {
-            title: format!("Stage {}{}", stage.stage, time.unwrap_or_default()),
-            lines: [run.stage_name(stage.stage).into(), size(stage)],
-            details: [vec![pipeline(run, stage).join(", ")], remarks(stage)].concat().join("; "),
+            title: format!("Stage {}{}", run.shown_stage_id(stage.stage), time.unwrap_or_default()),
+            lines: [tables::stage_name(run, stage.stage).into(), size(stage)],
+            details: [vec![pipeline(run, stage).join(", ")], remarks(run, stage)].concat().join("; "),
             parents: stage.parents.iter().filter_map(|id| stages.iter().position(|other| other.stage == *id)).collect(),
             ran: did_run(stage),
             critical: critical.contains_key(&stage.stage),

@@ -6,57 +6,18 @@ mod graphviz;
 use std::collections::BTreeSet;
 
 pub(super) use graph::graph;
-use serde::Serialize;
+pub use graphviz::graphviz;
 use stagesim_engine::StageId;
 use stagesim_model::RddId;
-use stagesim_study::{JobPlan, StagePlan, StageStatus};
+use stagesim_session::PlanResult;
+use stagesim_study::{StagePlan, StageStatus};
 
-use super::Printable;
+use super::failures::Failures;
+use super::replay::ReplayWords;
+use super::{Printable, tables};
 use crate::document::{Block, Section};
 use crate::files::summary::Summary;
-use crate::{Origin, Run, terminal, text};
-
-pub struct PlanReport<'a> {
-    pub run: &'a Run<'a>,
-    pub plans: &'a [JobPlan],
-    /// Jobs that were asked for and are not among the plans.
-    pub left_out: usize,
-}
-
-#[derive(Serialize)]
-struct Json<'a> {
-    jobs: Vec<JobJson<'a>>,
-}
-
-#[derive(Serialize)]
-struct JobJson<'a> {
-    job_id: u32,
-    name: &'a str,
-    answer: &'a str,
-    stages: Vec<StageJson<'a>>,
-}
-
-#[derive(Serialize)]
-struct StageJson<'a> {
-    stage_id: u32,
-    status: &'static str,
-    tasks: u32,
-    partitions: u32,
-    parents: Vec<u32>,
-    rdds: Vec<&'a str>,
-    boundary: &'a str,
-    reason: Option<&'a str>,
-    locations: &'a str,
-}
-
-fn status_name(status: StageStatus) -> &'static str {
-    match status {
-        StageStatus::Ran => "ran",
-        StageStatus::Shared => "shared",
-        StageStatus::Skipped => "skipped",
-        StageStatus::NotReached => "not_run",
-    }
-}
+use crate::{Run, terminal, text};
 
 fn did_run(stage: &StagePlan) -> bool {
     matches!(stage.status, StageStatus::Ran | StageStatus::Shared)
@@ -77,7 +38,7 @@ fn size(stage: &StagePlan) -> String {
 fn pipeline(run: &Run, stage: &StagePlan) -> Vec<String> {
     const AT_EACH_END: usize = 4;
     let names =
-        |rdds: &[RddId]| rdds.iter().map(|rdd| text::name(&run.model.workload.rdds[*rdd].name)).collect::<Vec<_>>();
+        |rdds: &[RddId]| Vec::from_iter(rdds.iter().map(|rdd| text::name(tables::rdd_name(run, stage.stage, *rdd))));
     match stage.rdds.len().saturating_sub(2 * AT_EACH_END) {
         0 | 1 => names(&stage.rdds),
         hidden => {
@@ -87,8 +48,8 @@ fn pipeline(run: &Run, stage: &StagePlan) -> Vec<String> {
     }
 }
 
-fn remarks(stage: &StagePlan) -> Vec<String> {
-    let parents: Vec<String> = stage.parents.iter().map(StageId::to_string).collect();
+fn remarks(run: &Run, stage: &StagePlan) -> Vec<String> {
+    let parents: Vec<String> = stage.parents.iter().map(|parent| run.shown_stage_id(*parent).to_string()).collect();
     let plural = if parents.len() > 1 { "s" } else { "" };
     let reads = (!parents.is_empty()).then(|| format!("reads:   stage{plural} {}", parents.join(", ")));
     let prefers = (!stage.locations.is_empty()).then(|| format!("prefers: {}", stage.locations));
@@ -96,60 +57,48 @@ fn remarks(stage: &StagePlan) -> Vec<String> {
     [reason, reads, Some(format!("ends:    {}", stage.boundary)), prefers].into_iter().flatten().collect()
 }
 
-impl PlanReport<'_> {
-    fn answer(&self) -> Vec<String> {
-        if let ([plan], 0) = (self.plans, self.left_out) {
-            return vec![plan.headline.clone()];
+fn answer(PlanResult { origin, run, plans, left_out }: &PlanResult) -> Vec<String> {
+    let mut answer = match (&plans[..], left_out) {
+        ([plan], 0) => vec![plan.headline.clone()],
+        _ => {
+            let ran: BTreeSet<StageId> = run.trace.task_sets.iter().map(|set| set.stage).collect();
+            let (jobs, all) = (text::counted(run.trace.jobs.len(), "job"), run.trace.stages.len());
+            let some = if ran.len() < all {
+                format!(", of which {} run", text::thousands(ran.len() as u64))
+            } else {
+                String::new()
+            };
+            let split = format!("The {jobs} split into {}{some}.", text::counted(all, "stage"));
+            [Failures::of(origin, run).sentences(), vec![split]].concat()
         }
-        let trace = self.run.trace;
-        let ran: BTreeSet<StageId> = trace.task_sets.iter().map(|set| set.stage).collect();
-        let (jobs, stages) = (text::counted(trace.jobs.len(), "job"), text::counted(trace.stages.len(), "stage"));
-        let mut answer = vec![match ran.len() {
-            all if all == trace.stages.len() => format!("The {jobs} split into {stages}."),
-            some => format!("The {jobs} split into {stages}, of which {} run.", text::thousands(some as u64)),
-        }];
-        if self.left_out > 0 {
-            answer.push(format!("These are the first {}; --job picks one, and --all shows all.", self.plans.len()));
-        }
-        answer
-    }
+    };
+    answer.extend(origin.replay.iter().flat_map(|replay| [replay.doubt(), replay.application()]).flatten());
+    answer.extend(
+        (*left_out > 0).then(|| format!("These are the first {}; --job picks one, and --all shows all.", plans.len())),
+    );
+    answer
 }
 
-impl Printable for PlanReport<'_> {
+impl Printable for PlanResult {
     fn text(&self) -> String {
         let sections = self.plans.iter().map(|plan| {
             let lines = plan.stages.iter().flat_map(|stage| {
-                let title =
-                    format!("Stage {} ({}): {}", stage.stage, size(stage), pipeline(self.run, stage).join(", "));
-                [title].into_iter().chain(remarks(stage).into_iter().map(|remark| format!("  {remark}")))
+                let title = format!(
+                    "Stage {} ({}): {}",
+                    self.run.shown_stage_id(stage.stage),
+                    size(stage),
+                    pipeline(&self.run, stage).join(", ")
+                );
+                [title].into_iter().chain(remarks(&self.run, stage).into_iter().map(|remark| format!("  {remark}")))
             });
             let (title, lines) =
                 (if self.plans.len() > 1 { plan.headline.as_str() } else { "" }, lines.map(Block::Text));
             Section::new(title, lines.chain(plan.stages.is_empty().then(|| Block::Text("No stages.".into()))))
         });
-        terminal::render(&super::document("plan", &Origin::default(), self.answer(), sections.collect()))
+        terminal::render(&super::document("plan", &self.origin, answer(self), sections.collect()))
     }
 
     fn json(&self) -> String {
-        let jobs = self.plans.iter().map(|plan| {
-            let stages = plan.stages.iter().map(|stage| StageJson {
-                stage_id: stage.stage.0,
-                status: status_name(stage.status),
-                tasks: stage.tasks_run,
-                partitions: self.run.trace.stages[stage.stage].partitions,
-                parents: stage.parents.iter().map(|parent| parent.0).collect(),
-                rdds: stage.rdds.iter().map(|rdd| self.run.model.workload.rdds[*rdd].name.as_str()).collect(),
-                boundary: &stage.boundary,
-                reason: stage.reason.as_deref(),
-                locations: &stage.locations,
-            });
-            JobJson {
-                job_id: plan.job.0,
-                name: &self.run.job(plan.job).name,
-                answer: &plan.headline,
-                stages: stages.collect(),
-            }
-        });
-        Summary::new("plan", self.answer(), Json { jobs: jobs.collect() }, None).text()
+        Summary::new("plan", answer(self), self, None).text()
     }
 }

@@ -1,0 +1,42 @@
+//! The keys of `run`.
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+use stagesim_study::modes_not_in_spark;
+
+use super::{Expectation, Number, Ordered, Settings};
+use crate::{Replay, Run, RunResult};
+
+#[derive(Serialize)]
+struct Json<'a> {
+    seed: u64,
+    #[serde(flatten)]
+    overall: Ordered<Number>,
+    busy_ms: u64,
+    causes_ms: Ordered<u64>,
+    pools: BTreeMap<&'a str, Ordered<Number>>,
+    conf: Settings,
+    not_in_spark: Vec<String>,
+    expectations: Vec<Expectation<'a>>,
+    #[serde(flatten)]
+    log: Option<&'a Replay>,
+}
+
+impl Serialize for RunResult {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Run { model, metrics, causes, .. } = &self.run;
+        let own = Json {
+            seed: model.seed,
+            overall: super::figures(&metrics.overall),
+            busy_ms: self.run.times().busy,
+            causes_ms: super::causes(&causes.iter().copied().sum()),
+            pools: metrics.pools.iter().map(|(name, figures)| (name.as_str(), super::figures(figures))).collect(),
+            conf: model.conf.entries().collect(),
+            not_in_spark: modes_not_in_spark(model),
+            expectations: super::expectations(&self.expectations),
+            log: self.origin.replay.as_ref(),
+        };
+        own.serialize(serializer)
+    }
+}

@@ -1,0 +1,68 @@
+//! What the command line and the library stand on: a request goes in, and a typed result comes out.
+//!
+//! Open an [`Input`], lay settings over it in a [`Session`], and ask a question. Every long call reports its
+//! [`Progress`] on the caller's thread, and ends with [`Error::Cancelled`] soon after its [`Cancel`] is set.
+//! Nothing here prints, writes a file or knows a flag. `stagesim-report` puts results into words.
+
+mod input;
+pub mod json;
+mod replay;
+mod results;
+mod session;
+mod sweep;
+
+use std::fmt;
+
+pub use input::Input;
+pub use replay::{Discrepancy, Fit, Replay};
+pub use results::{CompareResult, ExplainResult, Origin, PlanResult, Run, RunResult, TuneResult};
+pub use session::{PlanRequest, RunRequest, Session};
+use stagesim_input::Diagnostics;
+use stagesim_model::Problem;
+pub use stagesim_study::Cancel;
+pub use sweep::{CompareRequest, PreparedSweep};
+
+/// How far a call has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// Bytes of an event log, as they are stored. A stream has no total.
+    Reading { bytes: u64, total: Option<u64> },
+    /// Tasks launched in one simulation. A short one reports none.
+    Simulating { tasks: u64 },
+    /// `explain` has begun to simulate its advice.
+    Advising,
+    /// Simulations finished. A search has no total.
+    Runs { done: u64, total: Option<u64> },
+}
+
+pub type OnProgress<'a> = &'a mut dyn FnMut(Progress);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Error {
+    /// Bad input, a bad request, or a run that can never finish: each fault with its place, its cause and a fix.
+    Refused(Diagnostics),
+    Cancelled,
+}
+
+impl From<Diagnostics> for Error {
+    fn from(faults: Diagnostics) -> Self {
+        Self::Refused(faults)
+    }
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        Self::Refused(problem.into())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(faults) => faults.fmt(f),
+            Self::Cancelled => f.write_str("cancelled"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,175 @@
+//! An input with settings laid over it, and the questions that it answers.
+
+use std::sync::Arc;
+
+use stagesim_engine::{Catalogue, Declines, Options, Policies, Trace};
+use stagesim_model::{Change, Model, Problem};
+use stagesim_study::{Focus, Planner, Request, Setup, Slowdowns, check_expectations, find_job};
+
+use crate::input::Contents;
+use crate::{
+    Cancel, Error, ExplainResult, Input, OnProgress, Origin, PlanResult, Progress, Replay, Run, RunResult, TuneResult,
+};
+
+/// It is cheap to clone, and clones share the input.
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub input: Arc<Input>,
+    pub policies: Policies,
+    /// The weakest first, since the last change of a key wins.
+    pub changes: Vec<Change>,
+    /// The seed of a single run, and the first of several.
+    pub seed: u64,
+    /// `None` uses every core. It changes no result.
+    pub threads: Option<usize>,
+    pub cancel: Cancel,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RunRequest {
+    /// Which offers declined for locality the trace lists.
+    pub declines: Declines,
+    pub slowdowns: Slowdowns,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PlanRequest {
+    /// A job's name or id. `None` is all of them.
+    pub job: Option<String>,
+    /// Plans only the first so many.
+    pub most_jobs: Option<usize>,
+}
+
+impl Session {
+    /// With the input's own settings and seed.
+    pub fn new(input: Input, policies: Policies) -> Self {
+        let (seed, cancel) = (input.spec().seed(), Cancel::default());
+        Self { input: input.into(), policies, changes: Vec::new(), seed, threads: None, cancel }
+    }
+
+    /// What the engine runs: the input with the session's settings and seed.
+    pub fn model(&self) -> Result<Model, Error> {
+        self.answer(|| self.setup().model())
+    }
+
+    /// Simulates once, and checks the scenario's expectations.
+    pub fn run(&self, request: RunRequest, progress: OnProgress) -> Result<RunResult, Error> {
+        let (model, trace) = self.answer(|| self.simulate(&[], request.declines, progress))?;
+        let result = self.measure(model, trace, request.slowdowns, progress)?;
+        let own = Some((&*result.run.model, &result.run.metrics));
+        let expectations = self.answer(|| check_expectations(&self.setup(), &self.input.spec().question, own))?;
+        Ok(RunResult { expectations, ..result })
+    }
+
+    /// The result of a run of [`Session::model`] that the caller has stepped. No expectation is checked.
+    pub fn measure(
+        &self,
+        model: Arc<Model>,
+        trace: Arc<Trace>,
+        slowdowns: Slowdowns,
+        progress: OnProgress,
+    ) -> Result<RunResult, Error> {
+        let label = match self.input.spec().log {
+            None => "Simulated",
+            Some(_) if self.changes.is_empty() => "Replayed",
+            Some(_) => "Predicted",
+        };
+        let run = Run::new(label, model, trace, &self.policies, slowdowns);
+        let origin = self.answer(|| self.origin(Some(&run), &[], progress))?;
+        Ok(RunResult { origin, run, expectations: Vec::new() })
+    }
+
+    /// One run with more changes, to show beside others under this label.
+    pub fn variant(&self, label: &str, more: &[Change], progress: OnProgress) -> Result<Run, Error> {
+        let (model, trace) = self.answer(|| self.simulate(more, Declines::None, progress))?;
+        Ok(Run::new(label, model, trace, &self.policies, Slowdowns::Always))
+    }
+
+    /// Says why the run, a job or a task took as long as it did, and simulates what might help.
+    pub fn explain(&self, focus: &Focus, progress: OnProgress) -> Result<ExplainResult, Error> {
+        let RunResult { origin, run, .. } = self.quick_run(progress)?;
+        progress(Progress::Advising);
+        let explanation = self.answer(|| stagesim_study::explain(&self.setup(), &run.model, &run.trace, focus))?;
+        Ok(ExplainResult { origin, run, explanation })
+    }
+
+    /// The stages that jobs split into. It takes a run, since what is skipped depends on what ran before.
+    pub fn plan(&self, request: &PlanRequest, progress: OnProgress) -> Result<PlanResult, Error> {
+        let RunResult { origin, run, .. } = self.quick_run(progress)?;
+        let jobs = match &request.job {
+            Some(name) => vec![find_job(&run.model, &run.trace, name)?],
+            None => run.trace.jobs.ids().collect(),
+        };
+        let planner = Planner::new(&run.model, &run.trace);
+        let plans: Vec<_> =
+            jobs.iter().take(request.most_jobs.unwrap_or(usize::MAX)).map(|job| planner.plan(*job)).collect();
+        Ok(PlanResult { left_out: jobs.len() - plans.len(), origin, run, plans })
+    }
+
+    /// Searches for the settings that best meet a goal.
+    pub fn tune(&self, request: &Request, progress: OnProgress) -> Result<TuneResult, Error> {
+        self.answer(|| {
+            let on_run = &mut |done| progress(Progress::Runs { done, total: None });
+            let tuning = stagesim_study::tune(&self.setup(), request, on_run)?;
+            Ok(TuneResult { origin: self.origin(None, &tuning.changes, progress)?, tuning })
+        })
+    }
+
+    pub(crate) fn setup(&self) -> Setup<'_> {
+        let Self { input, policies, changes, seed, threads, cancel } = self;
+        Setup { spec: input.spec(), policies, changes, seed: *seed, threads: *threads, cancel: Some(cancel) }
+    }
+
+    fn quick_run(&self, progress: OnProgress) -> Result<RunResult, Error> {
+        let (model, trace) = self.answer(|| self.simulate(&[], Declines::None, progress))?;
+        self.measure(model, trace, Slowdowns::Never, progress)
+    }
+
+    fn simulate(
+        &self,
+        more: &[Change],
+        declines: Declines,
+        progress: OnProgress,
+    ) -> Result<(Arc<Model>, Arc<Trace>), Problem> {
+        let setup = self.setup();
+        let model = setup.model_with(more)?;
+        let watch = &mut |tasks| progress(Progress::Simulating { tasks });
+        let trace = setup.simulate_watched(&model, Options { declines }, watch)?;
+        Ok((model.into(), trace.into()))
+    }
+
+    /// `own` is the session's own run, if it has been made. `varied` are the changes that a study tried.
+    pub(crate) fn origin(&self, own: Option<&Run>, varied: &[Change], progress: OnProgress) -> Result<Origin, Problem> {
+        let (spec, predicts) = (self.input.spec(), !self.changes.is_empty());
+        let mut origin = Origin { name: self.input.name.clone(), question: spec.question.text.clone(), replay: None };
+        if let Some(log) = &spec.log {
+            let (model, trace) = match own.filter(|_| !predicts) {
+                Some(run) => (run.model.clone(), run.trace.clone()),
+                None => Self { changes: Vec::new(), ..self.clone() }.simulate(&[], Declines::None, progress)?,
+            };
+            let warnings =
+                if let Contents::Log(log) = &self.input.contents { log.warnings.clone() } else { Vec::new() };
+            let assumptions = spec.assumptions(&[&self.changes, varied].concat());
+            origin.replay = Some(Replay::new(log.recording.clone(), &model, &trace, predicts, assumptions, warnings));
+        }
+        Ok(origin)
+    }
+
+    /// A study takes a cancelled simulation for one that cannot run, so whatever it found by then is dropped.
+    pub(crate) fn answer<T>(&self, work: impl FnOnce() -> Result<T, Problem>) -> Result<T, Error> {
+        let outcome = work();
+        if self.cancel.is_cancelled() {
+            Err(Error::Cancelled)
+        } else {
+            outcome.map_err(|problem| self.located(problem))
+        }
+    }
+
+    /// If the scenario itself is at fault, all of its mistakes with their lines, in the place of the first.
+    fn located(&self, problem: Problem) -> Error {
+        let Contents::Scenario(scenario) = &self.input.contents else { return problem.into() };
+        let is_at_fault = self.setup().model().is_err_and(|own| problem.cause.ends_with(&own.cause));
+        let mistakes = is_at_fault.then(|| scenario.checked(self.seed, &self.changes, self.policies.infos()).err());
+        mistakes.flatten().unwrap_or_else(|| problem.into()).into()
+    }
+}
