@@ -3,8 +3,6 @@
 use std::io::{self, Write};
 use std::sync::Once;
 
-use image::ImageEncoder;
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -46,9 +44,13 @@ impl Plot {
         let mut pixels = vec![0; (width * height * 3) as usize];
         let area = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
         Canvas { area, zoom: ZOOM }.plot(self, &layout).map_err(io::Error::other)?;
-        PngEncoder::new_with_quality(sink, CompressionType::Default, FilterType::Up)
-            .write_image(&pixels, width, height, image::ColorType::Rgb8)
-            .map_err(io::Error::other)
+        let mut encoder = png::Encoder::new(sink, width, height);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Default);
+        encoder.set_filter(png::FilterType::Up);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&pixels)?;
+        Ok(writer.finish()?)
     }
 }
 
