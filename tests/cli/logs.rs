@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use crate::{LOG, Scratch, in_project, json, stagesim, succeeded};
+use crate::{LOG, Scratch, in_project, json, refused, stagesim, succeeded};
 
 #[test]
 fn a_prediction_shows_the_error_of_the_plain_replay_and_its_assumptions() {
@@ -15,6 +15,27 @@ fn a_prediction_shows_the_error_of_the_plain_replay_and_its_assumptions() {
     for command in ["run --executors 1 --cores 1", "compare --vary executors=1,2 --cores 1 --seeds 1"] {
         let text = succeeded(&mut stagesim(&format!("{command} {LOG}")));
         assert!(text.contains("does not show that a prediction is right") && text.contains(assumption), "{text}");
+    }
+}
+
+#[test]
+fn a_job_that_would_fail_is_said_to_and_is_given_no_time() {
+    for command in ["run", "explain"] {
+        let answer = json(&format!("{command} tests/cli/inputs/barrier.log --executors 1"));
+        let reason = "a barrier stage has more tasks than the cluster has slots";
+        assert_eq!(answer["answer"], format!("With these settings the job would fail: {reason}."));
+        let text = succeeded(&mut stagesim(&format!("{command} tests/cli/inputs/barrier.log --executors 1")));
+        assert!(!text.contains("would take") && !text.contains("Predicted"), "{text}");
+    }
+}
+
+/// The log's first job is number 10 in the Spark UI.
+#[test]
+fn a_log_s_jobs_are_chosen_by_the_ids_of_the_spark_ui() {
+    for command in ["explain", "plan"] {
+        let job = &json(&format!("{command} {LOG} --job 10"))["jobs"][0];
+        assert_eq!([&job["job_id"], &job["log_job_id"]], [0, 10]);
+        assert!(refused(&mut stagesim(&format!("{command} {LOG} --job 0"))).contains("from 10 to 20"));
     }
 }
 

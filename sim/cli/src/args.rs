@@ -184,7 +184,7 @@ pub(crate) struct Workers {
 
 #[derive(Args)]
 pub(crate) struct Explain {
-    /// Explain one job, by its name or id
+    /// Explain one job, by its name or id; for a log, the id in the Spark UI
     #[arg(long, value_name = "NAME")]
     pub job: Option<String>,
     /// Explain one task attempt, by its task_id, with the offers that it declined
@@ -232,7 +232,7 @@ pub(crate) struct Tune {
 
 #[derive(Args)]
 pub(crate) struct Plan {
-    /// Show one job, by its name or id
+    /// Show one job, by its name or id; for a log, the id in the Spark UI
     #[arg(long, value_name = "NAME")]
     pub job: Option<String>,
     /// Show every job, and not only the first 20

@@ -61,7 +61,7 @@ pub enum Discrepancy {
 
 impl Replay {
     /// `model` and `plain` are the log's run with nothing changed.
-    pub(crate) fn new(
+    pub fn new(
         recording: Arc<Recording>,
         model: &Model,
         plain: &Trace,

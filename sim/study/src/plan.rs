@@ -230,6 +230,8 @@ impl<'a> Planner<'a> {
         if !notable.is_empty() {
             text += &format!("; {notable}");
         }
-        text + &job.failure.map_or(".".into(), |failure| format!(". It failed: {}.", failure_words(failure)))
+        text + &job
+            .failure
+            .map_or(".".into(), |failure| format!(". It failed: {}.", failure_words(self.model, self.trace, failure)))
     }
 }

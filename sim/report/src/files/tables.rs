@@ -31,7 +31,8 @@ pub(crate) fn jobs(run: &Run, out: impl Write) -> io::Result<()> {
     const RECORDED: &str = "recorded_job_id,recorded_submit_ms,recorded_finish_ms,log_job_id,recorded_failure";
     let mut rows = Rows::with_header(out, OWN.split(',').chain(WORK).chain(for_log(run, RECORDED.split(','))))?;
     for (id, job) in run.trace.jobs.entries() {
-        let (spec, figures, failure) = (run.job(id), &run.metrics.jobs[id], job.failure.map(failure_words));
+        let (spec, figures) = (run.job(id), &run.metrics.jobs[id]);
+        let failure = job.failure.map(|failure| failure_words(&run.model, &run.trace, failure));
         let start = fields![id.0, &spec.name, spec.pool(), job.submit, job.finish, spelling::job_outcome(job)];
         let times =
             fields![figures.duration(), figures.alone, figures.slowdown(), figures.missed_deadline, failure.as_ref()];

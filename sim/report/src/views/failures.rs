@@ -16,7 +16,7 @@ pub(super) fn reason(run: &Run, id: JobId) -> Option<String> {
         _ => None,
     };
     let quoted = of_tasks.map_or(String::new(), |reason| format!(" ({})", spark_s(reason)));
-    Some(failure_words(failure) + &quoted)
+    Some(failure_words(&run.model, &run.trace, failure) + &quoted)
 }
 
 /// Why it failed in the log.

@@ -58,7 +58,7 @@ impl ReplayWords for Replay {
             signed_percent(self.busy_error())
         )];
         let gaps: Vec<&str> = self.warnings.iter().take(MOST_WARNINGS).map(|warning| warning.cause.as_str()).collect();
-        sentences.extend((!gaps.is_empty()).then(|| format!("The log was not read in full: {}.", gaps.join("; "))));
+        sentences.extend((!gaps.is_empty()).then(|| format!("Reading the log gave warnings: {}.", gaps.join("; "))));
         sentences.extend(self.discrepancies.iter().map(in_words));
         Some(sentences.join(" "))
     }

@@ -141,6 +141,6 @@ fn job_headline(model: &Model, trace: &Trace, explained: &JobExplanation) -> Str
     };
     match trace.jobs[explained.job].failure {
         None => format!("Job {name} took {time}{spent}."),
-        Some(failure) => format!("Job {name} failed after {time} ({}){spent}.", failure_words(failure)),
+        Some(failure) => format!("Job {name} failed after {time} ({}){spent}.", failure_words(model, trace, failure)),
     }
 }
