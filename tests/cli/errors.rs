@@ -44,3 +44,10 @@ fn all_mistakes_of_a_scenario_come_at_once_with_their_lines() {
         .write("slips.toml", &text.replace("cost = 200", "cots = 200").replace("rdd = \"counts\"", "rdd = \"count\""));
     assert_snapshot!(refused(stagesim("run slips.toml").current_dir(scratch.path(""))));
 }
+
+#[test]
+fn a_jar_is_said_to_be_one() {
+    let scratch = Scratch::new();
+    let said = refused(stagesim("run").arg(scratch.write("app", "PK\x03\x04\x14\0META-INF/MANIFEST.MF")));
+    assert!(said.contains("is a jar, not a scenario or an event log") && said.matches("error").count() == 1, "{said}");
+}

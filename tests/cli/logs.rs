@@ -58,3 +58,11 @@ fn an_imported_scenario_runs_as_its_log_does_with_or_without_names() {
         assert_eq!(times(&out), times(&replayed));
     }
 }
+
+#[test]
+fn the_import_of_a_log_whose_stages_read_different_parts_of_one_shuffle_runs_as_the_log_does() {
+    let (log, scratch, out) = ("tests/cli/inputs/take-after-shuffle.log", Scratch::new(), Scratch::new());
+    let imported = scratch.write("take.toml", &succeeded(&mut stagesim(&format!("import {log}"))));
+    succeeded(out.receiving("run --format csv").arg(imported));
+    assert_eq!(out.read("tasks.csv"), Scratch::report(&format!("run {log} --format csv")).read("tasks.csv"));
+}

@@ -1,10 +1,11 @@
-//! Scenario files, `spark-defaults.conf` and `fairscheduler.xml`, read into a model; and a model written back out.
+//! Scenario files, `spark-defaults.conf` and `fairscheduler.xml`, read into a spec; and a spec written back out.
 //!
 //! `document` parses TOML or JSON into one kind of tree, and `scenario` checks that tree and notes every mistake.
 
 mod diagnostics;
 mod document;
 mod file;
+mod foreign;
 mod limits;
 mod order;
 mod scenario;
@@ -12,9 +13,10 @@ mod spark;
 mod write;
 
 pub use diagnostics::Diagnostics;
+pub use foreign::foreign_archive;
 pub use scenario::{Scenario, json_schema};
 pub use spark::Settings;
-pub use write::{explicit_json, explicit_toml};
+pub use write::{write_json, write_toml};
 
 /// The version of the scenario format that is read and written.
 const FORMAT_VERSION: u32 = 1;

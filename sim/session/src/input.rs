@@ -81,7 +81,8 @@ fn read(
         return read_stream(&name, &mut pipe, policies, progress);
     }
     if stagesim_eventlog::sniff_path(path) {
-        let log = stagesim_eventlog::read(path, progress).map_err(|problem| problem.about(&name))?;
+        let log = stagesim_eventlog::read(path, progress)
+            .map_err(|problem| stagesim_input::foreign_archive(path).unwrap_or(problem.about(&name)))?;
         return Ok(Contents::Log(log.into()));
     }
     Ok(Contents::Scenario(Scenario::read(path, policies)?.into()))

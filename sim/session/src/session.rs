@@ -52,6 +52,11 @@ impl Session {
         self.answer(|| self.setup().model())
     }
 
+    /// What `expand` and `import` write: the input with the session's settings and seed built in.
+    pub fn expanded(&self) -> Result<stagesim_spec::Spec, Error> {
+        self.answer(|| self.input.spec().expanded(&self.changes, self.seed, self.policies.infos()))
+    }
+
     /// Simulates once, and checks the scenario's expectations.
     pub fn run(&self, request: RunRequest, progress: OnProgress) -> Result<RunResult, Error> {
         let (model, trace) = self.answer(|| self.simulate(&[], request.declines, progress))?;

@@ -3,6 +3,7 @@
 //! A scenario file and an event log both become a [`Spec`]. [`resolve`] lays settings and a seed over it, and gives
 //! the model that the engine runs.
 
+mod expand;
 pub mod log;
 mod names;
 pub mod plan;

@@ -6,16 +6,20 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use stagesim_engine::Policies;
-use stagesim_input::{explicit_json, explicit_toml};
-use stagesim_model::{Model, Problem};
-use stagesim_session::Error;
+use stagesim_input::{write_json, write_toml};
+use stagesim_model::Problem;
+use stagesim_session::{Error, Session};
+use stagesim_spec::Spec;
 
 use crate::args::{self, ScenarioFile, Subject, Syntax};
 use crate::{console, settings};
 
+const WITHOUT_LOG: &str = "with settings built in, the scenario no longer describes the recorded run and goes without \
+    [log], so further changes to its cluster can differ from the log's; to keep it, give the settings to `run` instead";
+
 pub(super) fn expand(args: &args::Expand, policies: &Policies) -> Result<(), Error> {
     check_destination(&args.file, &args.subject)?;
-    Ok(write(&settings::open(&args.subject, None, policies)?.model()?, &args.file, Syntax::Json)?)
+    Ok(write(&expanded(&settings::open(&args.subject, None, policies)?)?, &args.file, Syntax::Json)?)
 }
 
 pub(super) fn import(args: &args::Import, policies: &Policies) -> Result<(), Error> {
@@ -25,11 +29,17 @@ pub(super) fn import(args: &args::Import, policies: &Policies) -> Result<(), Err
         let cause = format!("`{}` is a scenario, not an event log", args.subject.input.display());
         return Err(Problem::new(cause, "`stagesim expand` prints a scenario in explicit form").into());
     }
-    let mut spec = stagesim_spec::Spec { model: session.model()?, ..Default::default() };
+    let mut spec = expanded(&session)?;
     if args.strip_names {
         stagesim_spec::strip_names(&mut spec);
     }
-    Ok(write(&spec.model, &args.file, Syntax::Toml)?)
+    Ok(write(&spec, &args.file, Syntax::Toml)?)
+}
+
+fn expanded(session: &Session) -> Result<Spec, Error> {
+    let spec = session.expanded()?;
+    console::warn((session.input.spec().log.is_some() && spec.log.is_none()).then_some(WITHOUT_LOG));
+    Ok(spec)
 }
 
 fn check_destination(file: &ScenarioFile, subject: &Subject) -> Result<(), Problem> {
@@ -54,11 +64,11 @@ fn check_destination(file: &ScenarioFile, subject: &Subject) -> Result<(), Probl
     Err(Problem::new(format!("`--out {}` {fault}", path.display()), "name the file to write the scenario to"))
 }
 
-fn write(model: &Model, file: &ScenarioFile, usual: Syntax) -> Result<(), Problem> {
+fn write(spec: &Spec, file: &ScenarioFile, usual: Syntax) -> Result<(), Problem> {
     let by_ending = || Syntax::from_str(file.out.as_ref()?.extension()?.to_str()?, true).ok();
     let text = match file.format.or_else(by_ending).unwrap_or(usual) {
-        Syntax::Json => explicit_json(model),
-        Syntax::Toml => explicit_toml(model),
+        Syntax::Json => write_json(spec)?,
+        Syntax::Toml => write_toml(spec)?,
     };
     let Some(path) = file.out.as_ref().filter(|path| *path != "-") else { return console::print(&text) };
     replace(path, &text).map_err(|error| {

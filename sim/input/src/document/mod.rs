@@ -1,5 +1,6 @@
 //! TOML and JSON as one tree, with typed access that notes each mistake and carries on.
 
+mod derived;
 mod json;
 mod names;
 mod notes;
@@ -11,10 +12,12 @@ mod value;
 use std::cell::RefCell;
 use std::ops::Range;
 
+pub(crate) use derived::TOML_NULL;
 pub(crate) use names::Names;
 pub(crate) use notes::{Locator, Notes};
 pub(crate) use section::{Field, Section, Shape, Table};
 use syntax_error::SyntaxError;
+pub(crate) use toml::check_size as check_toml_size;
 pub(crate) use value::Value;
 
 use crate::diagnostics::{Diagnostics, Severity};
@@ -62,7 +65,6 @@ impl Tree {
         self.nodes.len() as NodeId
     }
 
-    #[inline(always)]
     fn push_written(&mut self, file: &str, span: Range<usize>, is_number: bool) {
         match u16::try_from(span.end - span.start) {
             Ok(len) => self.nodes.push(Node::Written { start: span.start as u32, len, is_number }),
@@ -77,7 +79,6 @@ impl Tree {
     }
 
     /// Reserves the node of a list or table, to be filled in once its end is known.
-    #[inline]
     fn open(&mut self) -> usize {
         self.nodes.push(Node::Null);
         self.nodes.len() - 1

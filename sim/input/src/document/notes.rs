@@ -1,5 +1,6 @@
 //! Mistakes are noted by node. Their lines are worked out once, at the end, and only if there are any.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use stagesim_model::Problem;
@@ -65,9 +66,10 @@ impl Locator {
             diagnostics.count_unlisted(severity, notes.found[severity as usize] - listed);
         }
         if !notes.listed.is_empty() {
-            let hidden = self.spans_of(&self.hidden);
-            let spans = self.spans_of(&notes.listed.iter().map(|note| note.0).collect::<Vec<_>>());
-            let mut located: Vec<_> = spans.into_iter().zip(notes.listed).collect();
+            let spans = self.spans.as_ref().map_or_else(|| Cow::Owned(json::spans(&self.file.text)), Cow::Borrowed);
+            let span = |node: NodeId| spans[node as usize].start as usize..spans[node as usize].end as usize;
+            let hidden: Vec<_> = self.hidden.iter().map(|node| span(*node)).collect();
+            let mut located: Vec<_> = notes.listed.into_iter().map(|note| (span(note.0), note)).collect();
             located.sort_by_key(|(span, _)| span.start);
             for (span, (_, severity, problem)) in located {
                 diagnostics.push_at(severity, problem, || Some(self.file.place(span, &hidden)));
@@ -75,21 +77,5 @@ impl Locator {
         }
         diagnostics.append(notes.from_other_files);
         diagnostics
-    }
-
-    fn spans_of(&self, nodes: &[NodeId]) -> Vec<Range<usize>> {
-        if let Some(spans) = &self.spans {
-            let spans = nodes.iter().map(|node| &spans[*node as usize]);
-            return spans.map(|span| span.start as usize..span.end as usize).collect();
-        }
-        let mut wanted: Vec<(NodeId, usize)> = nodes.iter().copied().zip(0..).collect();
-        wanted.sort_unstable();
-        let mut found = vec![0..0; nodes.len()];
-        let mut scan = (0..).zip(json::spans(&self.file.text)).peekable();
-        for (node, slot) in wanted {
-            while scan.next_if(|(id, _)| *id < node).is_some() {}
-            found[slot] = scan.peek().map_or(0..0, |(_, span)| span.clone());
-        }
-        found
     }
 }

@@ -2,12 +2,13 @@
 
 use std::num::NonZeroU32;
 
+use schemars::{Schema, SchemaGenerator};
 use stagesim_model::{Problem, closest};
 
 use super::Value;
 use crate::diagnostics::Severity;
 
-const MOST_FIELDS: usize = 24;
+const MOST_FIELDS: usize = 32;
 
 /// The keys that one kind of table may have.
 pub(crate) struct Section {
@@ -19,7 +20,7 @@ pub(crate) struct Section {
     /// Whether other keys are settings, which the section's reader checks.
     pub(crate) open: bool,
     /// Where a key belongs that is not one of its own.
-    pub(crate) advice: fn(&str) -> Option<&'static str>,
+    pub(crate) advice: fn(&Section, &str) -> Option<&'static str>,
 }
 
 pub(crate) struct Field {
@@ -31,13 +32,26 @@ pub(crate) struct Field {
     pub(crate) meaning: &'static str,
 }
 
-/// What a value looks like, for editors.
+/// How a value is written.
+#[derive(Clone, Copy)]
 pub(crate) enum Shape {
     Text,
     Flag,
     Count,
-    Number,
-    /// A number, or text with a unit.
+    /// From the least to the most.
+    Whole(u32, u32),
+    Number(f64, f64),
+    /// From 0 to 1, or a percentage.
+    Share,
+    Time,
+    Size,
+    /// An amount with a parser of its own. It is written with `suffix`.
+    Unit {
+        kind: &'static str,
+        parse: fn(&str) -> Result<u64, Problem>,
+        suffix: &'static str,
+    },
+    /// In a unit that depends on where it stands.
     Amount,
     Word(&'static [&'static str]),
     /// Spark keys and other settings, with their values.
@@ -45,8 +59,21 @@ pub(crate) enum Shape {
     List(&'static Shape),
     /// One, or a list of them.
     Several(&'static Shape),
+    /// One, a list of them, or a distribution.
+    Drawn(&'static Shape),
+    /// One for each locality level.
+    Levels(&'static Shape),
     Table(&'static Section),
     Either(&'static [Shape]),
+    /// A type with the derives of serde and `schemars`.
+    Derived(fn(&mut SchemaGenerator) -> Schema),
+}
+
+impl Shape {
+    /// The shape of each of several values.
+    pub(crate) fn item(&self) -> &Self {
+        if let Self::Several(item) | Self::Drawn(item) | Self::Levels(item) = self { item } else { self }
+    }
 }
 
 /// A table whose keys have been checked against its section.
@@ -70,7 +97,7 @@ impl Section {
     }
 
     fn unknown_key(&self, key: &str) -> Problem {
-        let fix = match (self.meant(key), (self.advice)(key)) {
+        let fix = match (self.meant(key), (self.advice)(self, key)) {
             (Some(field), _) => format!("did you mean `{}`?", self.fields[field].key),
             (None, Some(advice)) => advice.into(),
             (None, None) => {
@@ -145,6 +172,11 @@ impl<'a> Table<'a> {
 
     pub(crate) fn read<T>(&self, key: &str, read: impl FnOnce(Value<'a>) -> Option<T>) -> Option<T> {
         self.get(key).and_then(read)
+    }
+
+    /// The shape that the key table gives `key`.
+    pub(crate) fn shape(&self, key: &str) -> &'static Shape {
+        &self.section.fields[self.field(key)].shape
     }
 
     pub(crate) fn table(&self, key: &str, section: &'static Section) -> Option<Self> {

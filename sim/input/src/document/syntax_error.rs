@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use stagesim_model::{Problem, units};
 
-pub(super) struct SyntaxError {
+pub(crate) struct SyntaxError {
     pub(super) span: Range<usize>,
-    pub(super) problem: Problem,
+    pub(crate) problem: Problem,
 }
 
 impl SyntaxError {

@@ -14,14 +14,15 @@ use crate::limits::TOML_TOKENS;
 
 const SPARK_PREFIX: &str = "spark.";
 
+pub(crate) fn check_size(text: &str) -> Result<(), SyntaxError> {
+    let past = (text.len() > TOML_TOKENS).then(|| toml_parser::Source::new(text).lex().nth(TOML_TOKENS)).flatten();
+    let Some(token) = past else { return Ok(()) };
+    let problem = Problem::new(format!("the file is past the limit of {TOML_TOKENS} TOML tokens"), "write it as JSON");
+    Err(SyntaxError { span: token.span().start()..token.span().end(), problem })
+}
+
 pub(super) fn parse(text: &str) -> Result<(Tree, Vec<Range<u32>>), Vec<SyntaxError>> {
-    if text.len() > TOML_TOKENS
-        && let Some(token) = toml_parser::Source::new(text).lex().nth(TOML_TOKENS)
-    {
-        let problem =
-            Problem::new(format!("the file is past the limit of {TOML_TOKENS} TOML tokens"), "write it as JSON");
-        return Err(vec![SyntaxError { span: token.span().start()..token.span().end(), problem }]);
-    }
+    check_size(text).map_err(|error| vec![error])?;
     let joined = join_spark_keys(text);
     let (root, errors) = DeTable::parse_recoverable(&joined);
     if !errors.is_empty() {
@@ -34,6 +35,8 @@ pub(super) fn parse(text: &str) -> Result<(Tree, Vec<Range<u32>>), Vec<SyntaxErr
 
 /// To TOML, `spark.speculation = true` and `spark.speculation.quantile = 0.5` clash: a value cannot also be a table.
 /// With dashes for its dots each is one plain key of the same length, and [`Builder`] reads the original back.
+///
+/// Released scenarios have such keys. They cannot be flattened after parsing, since `toml` drops the second of the two.
 fn join_spark_keys(text: &str) -> Cow<'_, str> {
     let mut joined = Cow::Borrowed(text);
     // Lexing is only worth it if the prefix occurs outside quotes.

@@ -60,11 +60,11 @@ impl<'a> Value<'a> {
         matches!(self.node(), Node::Null)
     }
 
-    /// A text that stands in the file as it reads, which is the quick case.
-    #[inline(always)]
-    pub(super) fn written(self) -> Option<&'a [u8]> {
-        let Node::Written { start, len, .. } = self.node() else { return None };
-        Some(&self.document.locator.file.text.as_bytes()[start as usize..][..len.into()])
+    pub(super) fn is_number(self) -> bool {
+        matches!(
+            self.node(),
+            Node::Small(_) | Node::Written { is_number: true, .. } | Node::Stored { is_number: true, .. }
+        )
     }
 
     /// A text, number or boolean as text. Nothing is noted for other values.
@@ -80,7 +80,6 @@ impl<'a> Value<'a> {
         }
     }
 
-    #[inline]
     pub(crate) fn text(self) -> Option<Cow<'a, str>> {
         self.spelling().or_else(|| self.mismatch("text", "write one name, in quotes"))
     }
@@ -100,7 +99,6 @@ impl<'a> Value<'a> {
         self.parsed("true or false", units::boolean)
     }
 
-    #[inline]
     pub(crate) fn whole(self, least: u32, most: u32) -> Option<u32> {
         match self.node() {
             Node::Small(number) if (least..=most).contains(&number) => Some(number),
@@ -109,7 +107,6 @@ impl<'a> Value<'a> {
     }
 
     /// A whole number of up to 64 bits, which a float would round.
-    #[inline]
     pub(crate) fn large_whole(self) -> Option<u64> {
         self.exact_or("a whole number", |text| {
             let value = units::number_in(text, 0.0, u64::MAX as f64)?;
@@ -130,7 +127,6 @@ impl<'a> Value<'a> {
         })
     }
 
-    #[inline]
     pub(crate) fn duration(self) -> Option<Ms> {
         match self.node() {
             Node::Small(ms) => Some(ms.into()),
@@ -138,7 +134,6 @@ impl<'a> Value<'a> {
         }
     }
 
-    #[inline]
     pub(crate) fn bytes(self) -> Option<u64> {
         self.exact_or("a size", units::bytes)
     }
@@ -151,7 +146,6 @@ impl<'a> Value<'a> {
         })
     }
 
-    #[inline]
     pub(crate) fn list(self) -> Option<Items<'a>> {
         match self.node() {
             Node::List { .. } => Some(self.one_or_many()),
@@ -160,7 +154,6 @@ impl<'a> Value<'a> {
     }
 
     /// The items of a list, or the value itself as the only item.
-    #[inline]
     pub(crate) fn one_or_many(self) -> Items<'a> {
         match self.node() {
             Node::List { end } => Items { next: self.first_child(), end },
@@ -180,7 +173,6 @@ impl<'a> Value<'a> {
         }))
     }
 
-    #[inline]
     fn exact_or(self, kind: &str, parse: fn(&str) -> Result<u64, Problem>) -> Option<u64> {
         match self.node() {
             Node::Small(number) => Some(number.into()),
@@ -195,26 +187,23 @@ impl<'a> Value<'a> {
         }
     }
 
-    #[cold]
     fn mismatch<T>(self, wanted: &str, fix: &str) -> Option<T> {
         let found = match self.node() {
             Node::Null => "null",
             Node::Flag(_) => "a boolean",
-            Node::Small(_) | Node::Written { is_number: true, .. } | Node::Stored { is_number: true, .. } => "a number",
-            Node::Written { .. } | Node::Stored { .. } => "text",
             Node::List { .. } => "a list",
             Node::Table { .. } => "a table",
+            _ if self.is_number() => "a number",
+            _ => "text",
         };
         self.note(Severity::Error, || self.about_key(Problem::new(format!("expected {wanted}, found {found}"), fix)));
         None
     }
 
-    #[inline]
-    fn node(self) -> Node {
+    pub(super) fn node(self) -> Node {
         self.document.tree.nodes[self.id as usize]
     }
 
-    #[inline]
     fn end(self) -> NodeId {
         match self.node() {
             Node::List { end } | Node::Table { end } => end,
@@ -222,12 +211,10 @@ impl<'a> Value<'a> {
         }
     }
 
-    #[inline]
     fn first_child(self) -> Self {
         Self { id: self.id + 1, ..self }
     }
 
-    #[inline]
     fn sibling(self) -> Self {
         Self { id: self.end(), ..self }
     }
@@ -242,7 +229,6 @@ pub(crate) struct Items<'a> {
 impl<'a> Iterator for Items<'a> {
     type Item = Value<'a>;
 
-    #[inline(always)]
     fn next(&mut self) -> Option<Value<'a>> {
         let item = self.next;
         (item.id < self.end).then(|| {

@@ -1,35 +1,14 @@
-//! Amounts: one for all partitions, one for each, or a distribution.
+//! Distributions, and amounts with units of their own.
 
-use stagesim_model::{ByLevel, PerPartition, limits};
+use stagesim_model::{Problem, limits, units};
 
 use super::keys;
-use crate::document::{Table, Value};
+use super::stored::Stored;
+use crate::document::{Shape, Table, Value};
 use stagesim_spec::plan::{Distribution, Law};
 
-#[derive(Clone, Copy)]
-pub(super) enum Unit {
-    Time,
-    Size,
-    Count,
-}
-
-impl Unit {
-    #[inline]
-    pub(super) fn read(self, value: Value<'_>) -> Option<u64> {
-        match self {
-            Self::Time => value.duration(),
-            Self::Size => value.bytes(),
-            Self::Count => value.large_whole(),
-        }
-    }
-
-    fn most(self) -> u64 {
-        match self {
-            Self::Time => limits::TIME,
-            Self::Size | Self::Count => u64::MAX,
-        }
-    }
-}
+pub(super) const MICROSECONDS: Shape = Shape::Unit { kind: "a duration", parse: microseconds, suffix: "us" };
+pub(super) const BANDWIDTH: Shape = Shape::Unit { kind: "a bandwidth", parse: bytes_a_second, suffix: "B/s" };
 
 /// Notes a list that has not one item for each partition. With 0, the count is unknown for an earlier mistake.
 pub(super) fn check_length(list: Value<'_>, items: usize, partitions: u32) -> Option<()> {
@@ -41,36 +20,11 @@ pub(super) fn check_length(list: Value<'_>, items: usize, partitions: u32) -> Op
     None
 }
 
-pub(super) fn per_partition<'a, T: Default>(
-    value: Value<'a>,
-    partitions: u32,
-    read: impl Fn(Value<'a>) -> Option<T>,
-) -> Option<PerPartition<T>> {
-    if !value.is_list() {
-        return read(value).map(PerPartition::Same);
-    }
-    let mut amounts = Vec::new();
-    // The count is not trusted for more than this before the list has borne it out.
-    amounts.reserve_exact(partitions.min(1 << 16) as usize);
-    amounts.extend(value.one_or_many().map(|item| read(item).unwrap_or_default()));
-    check_length(value, amounts.len(), partitions).map(|()| PerPartition::Each(amounts))
-}
-
-pub(super) fn by_level<'a, T: Default>(value: Value<'a>, read: impl Fn(Value<'a>) -> Option<T>) -> Option<ByLevel<T>> {
-    let table = value.table(&keys::LEVELS)?;
-    let at = |key| table.read(key, &read).unwrap_or_default();
-    Some(ByLevel {
-        process_local: at("process_local"),
-        node_local: at("node_local"),
-        rack_local: at("rack_local"),
-        any: at("any"),
-    })
-}
-
 /// A distribution, or one amount as a constant.
-pub(super) fn distribution(value: Value<'_>, unit: Unit) -> Option<Distribution> {
+pub(super) fn distribution(value: Value<'_>, unit: &Shape) -> Option<Distribution> {
+    let read = |value| u64::read(value, unit, 0);
     if !value.is_table() {
-        return unit.read(value).map(Distribution::constant);
+        return read(value).map(Distribution::constant);
     }
     let table = value.table(&keys::DISTRIBUTION)?;
     let kind = keys::DISTRIBUTIONS[table.get("dist")?.choice("distribution", keys::DISTRIBUTIONS)?];
@@ -78,9 +32,9 @@ pub(super) fn distribution(value: Value<'_>, unit: Unit) -> Option<Distribution>
         let bounds: &[&str] = if kind == "constant" { &[] } else { &["min", "max"] };
         table.allow_only(&format!("the {kind} distribution"), &[&["dist"], own, bounds].concat());
     };
-    let amount = |key| unit.read(table.require(key)?);
-    let min = table.read("min", |value| unit.read(value));
-    let max = table.read("max", |value| unit.read(value));
+    let amount = |key| read(table.require(key)?);
+    let min = table.read("min", read);
+    let max = table.read("max", read);
     let law = match kind {
         "constant" => {
             allow(&["value"]);
@@ -100,7 +54,7 @@ pub(super) fn distribution(value: Value<'_>, unit: Unit) -> Option<Distribution>
         }
         "pareto" => {
             allow(&["shape"]);
-            let shape = table.require("shape").and_then(|shape| shape.number(0.01, 1e3));
+            let shape = table.require("shape").and(table.stored("shape"));
             table.require("min").and(shape).map(|shape| Law::Pareto { shape })
         }
         "empirical" => {
@@ -109,11 +63,12 @@ pub(super) fn distribution(value: Value<'_>, unit: Unit) -> Option<Distribution>
         }
         _ => {
             allow(&["mean", "skew"]);
-            let exponent = table.read("skew", |skew| skew.number(0.0, 100.0)).unwrap_or(1.0);
+            let exponent = table.stored("skew").unwrap_or(1.0);
             amount("mean").map(|mean| Law::Skewed { mean: mean as f64, exponent })
         }
     };
-    let (min, max) = (min.unwrap_or(0), max.unwrap_or(unit.most()));
+    let most = if matches!(unit, Shape::Time) { limits::TIME } else { u64::MAX };
+    let (min, max) = (min.unwrap_or(0), max.unwrap_or(most));
     if min > max {
         table.get("max")?.error("`max` is below `min`", "swap them, or check their units");
         return None;
@@ -121,19 +76,45 @@ pub(super) fn distribution(value: Value<'_>, unit: Unit) -> Option<Distribution>
     Some(Distribution { law: law?, min, max })
 }
 
-fn log_normal(table: &Table<'_>, unit: Unit) -> Option<Law> {
-    let sigma = table.require("sigma").and_then(|sigma| sigma.number(0.0, 10.0));
+fn log_normal(table: &Table<'_>, unit: &Shape) -> Option<Law> {
+    let sigma = table.require("sigma").and(table.stored::<f64>("sigma"));
     let (key, centre) = table.exactly_one(&["median", "mean"])?;
-    let (centre, sigma) = (unit.read(centre)? as f64, sigma?);
+    let (centre, sigma) = (u64::read(centre, unit, 0)? as f64, sigma?);
     let median = if key == "median" { centre } else { centre * libm::exp(-sigma * sigma / 2.0) };
     Some(Law::LogNormal { median, sigma })
 }
 
-fn empirical(values: Value<'_>, unit: Unit) -> Option<Law> {
+fn empirical(values: Value<'_>, unit: &Shape) -> Option<Law> {
     let items = values.list()?;
     if values.is_empty_list() {
         values.error("there are no values to draw from", "list at least one");
         return None;
     }
-    Some(Law::Empirical(items.map(|item| unit.read(item).unwrap_or(0)).collect()))
+    Some(Law::Empirical(items.map(|item| u64::read(item, unit, 0).unwrap_or(0)).collect()))
+}
+
+fn microseconds(text: &str) -> Result<u64, Problem> {
+    units::duration(text)?;
+    Ok(((units::exact_duration(text, units::MILLISECOND)? * 1e3).round() as u64).min(limits::TIME * 1000))
+}
+
+/// `100MB/s` counts in steps of 1024, like every size. `10Gbit/s` and `10Gbps` count in steps of 1000, as networks do.
+fn bytes_a_second(text: &str) -> Result<u64, Problem> {
+    const FIX: &str = "write a bandwidth such as 100MB/s or 10Gbit/s";
+    let text = text.trim();
+    let bits = text.strip_suffix("bit/s").or(text.strip_suffix("bps"));
+    let rate = match (bits, text.strip_suffix("/s")) {
+        (Some(bits), _) => {
+            let scales = [(['k', 'K'], 1e3), (['m', 'M'], 1e6), (['g', 'G'], 1e9), (['t', 'T'], 1e12)];
+            let scaled = scales.into_iter().find_map(|(prefix, scale)| Some((bits.strip_suffix(prefix)?, scale)));
+            let (amount, scale) = scaled.unwrap_or((bits, 1.0));
+            (units::number(amount)? * scale / 8.0).round() as u64
+        }
+        (None, Some(size)) if size.ends_with('b') && !size.ends_with("ib") => {
+            return Err(Problem::new(format!("`{text}` is ambiguous: `b` can be bits or bytes"), FIX));
+        }
+        (None, Some(size)) => units::bytes(size)?,
+        (None, None) => return Err(Problem::new(format!("`{text}` is no bandwidth"), FIX)),
+    };
+    if rate == 0 { Err(Problem::new(format!("nothing can be read at `{text}`"), FIX)) } else { Ok(rate) }
 }

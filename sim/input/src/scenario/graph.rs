@@ -1,6 +1,6 @@
 //! How RDDs hang together: names, parents, order and partition counts.
 
-use stagesim_model::{IdVec, Parent, RddId, Shuffle, ShuffleId, limits};
+use stagesim_model::{IdVec, Parent, Problem, RddId, Shuffle, ShuffleId, limits};
 
 use super::keys;
 use super::rdd::{self, Surroundings};
@@ -141,6 +141,9 @@ impl<'a, 's> Graph<'a, 's> {
         let before = |position: usize| position.checked_sub(1).filter(|_| is_chain).map(Found::Position);
         let links: Vec<_> =
             tables.iter().enumerate().map(|(position, table)| self.links(table, before(position), named)).collect();
+        if is_chain {
+            self.doubt_chain(tables, &links);
+        }
         let order = dependencies_first(tables.len(), |position| {
             let parents = links[position].iter().filter_map(|(link, _)| match *link {
                 Link::Narrow(found) | Link::Union(found) | Link::Shuffle(found) => Some(found),
@@ -162,9 +165,34 @@ impl<'a, 's> Graph<'a, 's> {
                 table.require("cost");
             }
             let partitions = self.partition_count(table, links, named);
-            let mut plan = rdd::read(table, self.names.name(position), partitions, !links.is_empty(), surroundings);
+            let has_parents = links.iter().any(|(link, _)| *link != Link::Broken);
+            let mut plan = rdd::read(table, self.names.name(position), partitions, has_parents, surroundings);
             self.attach(&mut plan, links);
             self.rdds.push(plan);
+        }
+    }
+
+    /// Warns where a chain seems to be meant as a graph: an entry shuffles the one before it without saying so, though it
+    /// has blocks of its own, or though another entry names that one as its parent.
+    fn doubt_chain(&self, tables: &[Table<'a>], links: &[Vec<(Link, Value<'a>)>]) {
+        let mut is_named = vec![false; tables.len()];
+        for (link, _) in links.iter().flatten().filter(|(_, reference)| !reference.is_table()) {
+            if let Link::Narrow(found) | Link::Union(found) | Link::Shuffle(found) = *link
+                && let Found::Position(position) = found
+            {
+                is_named[position] = true;
+            }
+        }
+        for (position, table) in tables.iter().enumerate().skip(1) {
+            let is_unsaid = links[position].iter().any(|(link, by)| *link != Link::Broken && by.id == table.value.id);
+            if is_unsaid && (is_named[position - 1] || table.get("locations").is_some()) {
+                let (name, before) = (self.names.name(position), self.names.name(position - 1));
+                let cause = format!("`stages` is a chain, so `{name}` shuffles `{before}`, the entry before it");
+                let fix = format!(
+                    "for a graph such as a join, write `rdds` in place of `stages`; or say so with `shuffle = \"{before}\"`"
+                );
+                table.value.note(Severity::Warning, || Problem::new(cause, fix));
+            }
         }
     }
 
@@ -181,10 +209,14 @@ impl<'a, 's> Graph<'a, 's> {
         }
         let reads = |name| named.names.resolve(name).map_or(Link::Broken, |shuffle| Link::Reads(ShuffleId(shuffle)));
         links.extend(table.items("reads").map(|name| (reads(name), name)));
+        let names_parents = |key: &Value<'_>| key.spelling().is_some_and(|key| keys::PARENT_WORDS.contains(&&*key));
+        let unknown = table.value.entries().into_iter().flatten().filter(|(key, _)| names_parents(key));
+        links.extend(unknown.map(|(key, _)| (Link::Broken, key)));
         links
     }
 
-    /// The count that is given, or else the one that the parents imply. All of them must agree.
+    /// The count that is given, or else the one that the parents imply. All of them must agree, except that a named
+    /// shuffle only supplies a default: `take` runs some of its reducers, and adaptive execution merges or splits them.
     fn partition_count(&self, table: &Table<'a>, links: &[(Link, Value<'a>)], named: &NamedShuffles<'_>) -> u32 {
         let mut implied: Vec<(u64, &str, Value<'_>)> = Vec::new();
         let mut united = Vec::new();
@@ -193,11 +225,13 @@ impl<'a, 's> Graph<'a, 's> {
                 Link::Narrow(parent) => {
                     implied.push((self.partitions(self.id(parent)).into(), "narrow parent", *reference))
                 }
-                Link::Reads(shuffle) => {
+                Link::Reads(shuffle)
+                    if ["partitions", "narrow", "union"].iter().all(|key| table.items(key).count() == 0) =>
+                {
                     implied.push((named.shuffles[shuffle].partitions.into(), "shuffle", *reference))
                 }
                 Link::Union(parent) => united.push(u64::from(self.partitions(self.id(parent)))),
-                Link::Shuffle(_) | Link::Broken => {}
+                Link::Shuffle(_) | Link::Reads(_) | Link::Broken => {}
             }
         }
         let is_broken = links.iter().any(|(link, _)| *link == Link::Broken);

@@ -3,12 +3,13 @@
 use rustc_hash::FxHashSet;
 use stagesim_model::{Cancellation, CancellationTarget, Job, JobIndex, JobTarget, Problem, RddId, ShuffleId, limits};
 
-use super::amounts::{Unit, distribution};
+use super::amounts::distribution;
 use super::graph::{Graph, NamedShuffles};
 use super::keys;
 use super::rdd::Surroundings;
+use super::stored::Record;
 use crate::diagnostics::Severity;
-use crate::document::{Names, Table, Value};
+use crate::document::{Names, Shape, Table, Value};
 use crate::limits::RDDS;
 use crate::order::{cycle_problem, dependencies_first};
 use stagesim_spec::plan::{Arrivals, Distribution, JobPlan, Process};
@@ -47,14 +48,8 @@ impl<'a> JobReader<'a, '_> {
         let job = Job {
             name: table.read("label", Value::string).unwrap_or_else(|| name.into()),
             target: target.unwrap_or(JobTarget::Result { rdd: RddId(0), partitions: None }),
-            pool: table.read("pool", Value::string),
-            group: table.read("group", Value::string),
-            at: table.read("at", Value::duration).unwrap_or(0),
             after: table.items("after").filter_map(|name| self.names.resolve(name)).map(JobIndex).collect(),
-            gap: table.read("gap", Value::duration).unwrap_or(0),
-            deadline: table.read("deadline", Value::duration),
-            timeout: table.read("timeout", Value::duration),
-            wrap_up: table.read("wrap_up", Value::duration).unwrap_or(0),
+            ..Record::from_table(table, 0)
         };
         let arrivals = table.table("arrivals", &keys::ARRIVALS).and_then(|table| arrivals(&table, &job));
         JobPlan { node: table.value.id, job, rdds: own.rdds, arrivals: arrivals.map(Box::new) }
@@ -98,7 +93,7 @@ fn arrivals(table: &Table<'_>, job: &Job) -> Option<Arrivals> {
         table.allow_only("a closed loop", &["kind", "users", "think", "count"]);
         table.require("count");
         let users = table.read("users", |users| users.whole(1, limits::JOBS)).unwrap_or(1);
-        let think = table.read("think", |think| distribution(think, Unit::Time)).unwrap_or(Distribution::constant(0));
+        let think = table.read("think", |think| distribution(think, &Shape::Time)).unwrap_or(Distribution::constant(0));
         return Some(Arrivals { process: Process::Closed { users, think }, count, until: None });
     }
     table.allow_only(&format!("{kind} arrivals"), &["kind", "every", "count", "until"]);
@@ -112,7 +107,7 @@ fn arrivals(table: &Table<'_>, job: &Job) -> Option<Arrivals> {
     }
     let every = table.require("every")?;
     let process = match kind {
-        "periodic" => Process::Periodic { every: distribution(every, Unit::Time)? },
+        "periodic" => Process::Periodic { every: distribution(every, &Shape::Time)? },
         _ => Process::Poisson { mean_gap: every.duration()? as f64 },
     };
     Some(Arrivals { process, count, until })

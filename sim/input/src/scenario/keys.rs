@@ -1,18 +1,37 @@
-//! Every key of the scenario format. The reader, its suggestions and the JSON Schema all come from here.
+//! Every key of the scenario format. The reader, its suggestions, the writer and the JSON Schema all come from here.
+//!
+//! A line such as `? "joins" => joins: Time, "when it arrives";` is all that a field of the model needs. A key without
+//! `=>` refers to other entries, and has code in its section's reader and in `write`. A field that is a struct has a
+//! section of its own under `records!`, or else serde's derives and a mention in `stored::derived!`.
+//!
+//! These sections are not structs with serde's derives, which stop at a missing key and take three lines for each field.
 
-use crate::document::Shape::{self, Amount, Count, Either, Flag, List, Number, Settings, Several, Table, Text, Word};
-use crate::document::{Field, Section};
+use schemars::SchemaGenerator;
+use stagesim_model::limits::{CORES, GPUS};
+use stagesim_model::{Costs, Executor, Host, HostId, Job, JobTarget, Profile, Rdd, RddId};
+use stagesim_spec::log::LogKnowledge;
+use stagesim_spec::plan::RandomLosses;
+
+use super::amounts::{BANDWIDTH, MICROSECONDS};
+use super::stored::{Fields, Record, Stored};
+use crate::document::Shape::{self, *};
+use crate::document::{self, Field, Section};
+use crate::limits::SLOWDOWN;
 
 pub(super) const OFFER_ORDERS: &[&str] = &["shuffled", "fixed"];
 pub(super) const ARRIVAL_KINDS: &[&str] = &["periodic", "poisson", "closed"];
 pub(super) const DISTRIBUTIONS: &[&str] =
     &["constant", "uniform", "exponential", "lognormal", "pareto", "empirical", "skewed"];
 
+/// What people write for an RDD's parents. Only they know which of the three kinds they mean.
+pub(super) const PARENT_WORDS: &[&str] =
+    &["parent", "parents", "input", "inputs", "deps", "dependencies", "depends_on", "after", "from", "join"];
+
 const NAMES: Shape = Several(&Text);
 const AMOUNTS: Shape = Several(&Amount);
-const DRAWN: Shape = Either(&[Amount, Table(&DISTRIBUTION)]);
-const DRAWN_AMOUNTS: Shape = Either(&[AMOUNTS, Table(&DISTRIBUTION)]);
+const DRAWN: Shape = Either(&[Time, Table(&DISTRIBUTION)]);
 const SOME_HOSTS: Shape = Either(&[Count, List(&Text)]);
+const FACTOR: Shape = Number(1.0, SLOWDOWN);
 
 /// Where a key belongs that stands in the wrong table.
 pub(super) fn advice(key: &str) -> Option<&'static str> {
@@ -23,20 +42,65 @@ pub(super) fn advice(key: &str) -> Option<&'static str> {
     is_top_level.then_some("it belongs at the top of the file, above the first [section]")
 }
 
-/// A `!` marks a required key. Words after `|` are what people mistake the key for.
+fn advice_in(section: &Section, key: &str) -> Option<&'static str> {
+    const KINDS: &str = "say how it reads its parents: `shuffle` for a join or an aggregation, `narrow` for a map or a \
+        filter, or `union` to lay them end to end";
+    if section.id == RDD.id && PARENT_WORDS.contains(&key) { Some(KINDS) } else { advice(key) }
+}
+
+/// `!` marks a required key, `?` an optional one, and `+` one that is optional but always written.
+/// Words after `|` are what people mistake the key for.
 macro_rules! sections {
-    (@required !) => { true };
-    (@required ?) => { false };
+    (@is ! !) => { true };
+    (@is ? ?) => { true };
+    (@is $mark:tt $other:tt) => { false };
     ($($name:ident $id:literal $noun:literal open=$open:literal {
         $($mark:tt $key:literal $(| $other:literal)*: $shape:expr, $meaning:literal;)*
     })*) => {$(
-        pub(super) static $name: Section = Section { id: $id, noun: $noun, open: $open, advice, fields: &[$(Field {
+        pub(super) static $name: Section = Section { id: $id, noun: $noun, open: $open, advice: advice_in, fields: &[$(Field {
             key: $key,
             mistaken_as: &[$($other),*],
-            required: sections!(@required $mark),
+            required: sections!(@is $mark !),
             shape: $shape,
             meaning: $meaning,
         }),*] };
+    )*};
+}
+
+/// Sections that stand for a struct of the model. The value in brackets has the default of each field.
+macro_rules! records {
+    ($($name:ident $id:literal $noun:literal for $record:ident($blank:expr) {
+        $($mark:tt $key:literal $(| $other:literal)* $(=> $field:ident)?: $shape:expr, $meaning:literal;)*
+    })*) => {$(
+        sections! { $name $id $noun open=false { $($mark $key $(| $other)*: $shape, $meaning;)* } }
+
+        impl Record for $record {
+            fn from_table(table: &document::Table<'_>, partitions: u32) -> Self {
+                let mut record = $blank;
+                $($(if let Some(read) = table.read($key, |value| Stored::read(value, &$shape, partitions)) {
+                    record.$field = read;
+                })?)*
+                record
+            }
+
+            fn fields(&self) -> Fields {
+                let (blank, mut fields) = ($blank, Fields::new());
+                $($(if !sections!(@is $mark ?) || self.$field != blank.$field {
+                    fields.push(($key.into(), self.$field.write(&$shape)));
+                })?)*
+                fields
+            }
+        }
+
+        impl Stored for $record {
+            fn read(value: document::Value<'_>, _: &Shape, partitions: u32) -> Option<Self> {
+                Some(Self::from_table(&value.table(&$name)?, partitions))
+            }
+
+            fn write(&self, _: &Shape) -> serde_json::Value {
+                self.fields().into_iter().collect()
+            }
+        }
     )*};
 }
 
@@ -62,18 +126,8 @@ sections! {
         ? "variants": Several(&Table(&VARIANT)), "named settings to compare";
         ? "vary" | "sweep" | "grid": Settings, "settings to compare, each with a list of values";
         ? "expect" | "expectations": Several(&Either(&[Text, Table(&EXPECTATION)])), "bounds on metrics, which set the exit code";
+        ? "log": Derived(SchemaGenerator::subschema_for::<LogKnowledge>), "written by `import`: what the event log told";
         ? "$schema": Text, "where an editor finds the schema";
-    }
-    MODEL "model" "[model]" open=false {
-        ? "offer_order": Word(OFFER_ORDERS), "the order of executors in an offer round";
-        ? "locality_penalty": Table(&LEVELS), "time added to every task, by its locality";
-        ? "bandwidth" | "network": Table(&LEVELS), "how fast a task reads an RDD's `bytes`, by its locality";
-        ? "stage_delay": Amount, "the driver's time to prepare a stage";
-        ? "launch_delay": Amount, "the driver's time to send one task";
-        ? "executor_warm_up" | "warm_up": Amount, "how long after its first launch an executor starts to work";
-        ? "executor_startup" | "startup": Amount, "from dynamic allocation's request to the executor's arrival";
-        ? "fetch_retry": Amount, "how long a task holds its core before it gives up on a missing input";
-        ? "merge_delay": Amount, "from a map stage's last task until its output can be read";
     }
     LEVELS "levels" "a table of locality levels" open=false {
         ? "process_local" | "process": AMOUNTS, "on an executor that caches the input, or without preferences";
@@ -89,29 +143,6 @@ sections! {
         ! "cores" | "cores_per_executor" | "cpus": Count, "the cores of each executor";
         ? "gpus": Count, "the GPUs of each executor";
     }
-    HOST "host" "a host" open=false {
-        ! "name" | "id": Text, "the name that executors and locations call it by";
-        ? "rack": Text, "the name of its rack";
-    }
-    EXECUTOR "executor" "an executor" open=false {
-        ! "id" | "name": Text, "its id, such as \"1\"";
-        ! "host" | "node": Text, "the name of its host";
-        ! "cores" | "cpus": Count, "how many cores it has";
-        ? "gpus": Count, "how many GPUs it has";
-        ? "profile": Text, "the resource profile that it was started for";
-        ? "joins": Amount, "when it arrives";
-        ? "leaves": Amount, "when it goes, with its tasks, cache and map output";
-        ? "drains": Flag, "at `leaves` it finishes its tasks first, and its map output stays";
-        ? "slowdown": Number, "multiplies the work of its tasks";
-        ? "warm_up": Amount, "overrides `executor_warm_up`";
-    }
-    PROFILE "profile" "a profile" open=false {
-        ! "name": Text, "the name that RDDs and executors call it by";
-        ? "task_cpus": Count, "cores that a task holds";
-        ? "task_gpus": Number, "GPUs that a task holds: whole, or a fraction of one";
-        ? "executor_cores": Count, "cores of the executors that it asks for";
-        ? "executor_gpus": Count, "GPUs of the executors that it asks for";
-    }
     POOL "pool" "a pool" open=true {
         ! "name": Text, "the name that jobs call it by";
         ? "parent": Text, "the pool that holds it";
@@ -119,37 +150,14 @@ sections! {
         ? "weight": Count, "its share against its siblings under FAIR";
         ? "min_share": Count, "running tasks below which it goes first under FAIR";
     }
-    RDD "rdd" "an RDD or stage" open=false {
-        ? "name": Text, "the name that RDDs and jobs call it by";
-        ? "label": Text, "its name in reports, which need not be unique";
-        ? "partitions" | "tasks": Count, "how many partitions, and so tasks, it has";
-        ? "cost" | "duration" | "time" | "work": DRAWN_AMOUNTS, "the time to compute a partition, such as \"2s\"";
-        ? "narrow" | "parent" | "parents": NAMES, "parents whose partition i its partition i reads";
-        ? "union": NAMES, "parents whose partitions it lays end to end";
-        ? "shuffle": NAMES, "parents that it reads, each through a shuffle of its own";
-        ? "reads": NAMES, "named shuffles that it reads";
-        ? "locations" | "placement" | "blocks": Either(&[List(&NAMES), Table(&PLACEMENT)]), "each partition's hosts";
-        ? "cache" | "persist": Flag, "a computed partition stays on its executor";
-        ? "bytes" | "size": DRAWN_AMOUNTS, "the size of a partition, read at the bandwidth of the task's locality";
-        ? "locality_penalty": Table(&LEVELS), "the time to read a partition, by the task's locality";
-        ? "output_bytes": DRAWN_AMOUNTS, "the size of a partition's map output";
-        ? "barrier": Flag, "all tasks of its stage start together";
-        ? "profile": Text, "the resource profile of its stage";
-        ? "failures": Several(&Count), "how many of a partition's first launches fail";
-        ? "fail_after": AMOUNTS, "how long a failing launch runs";
-        ? "stall": AMOUNTS, "extra time for a partition's first launch alone";
-        ? "records": DRAWN_AMOUNTS, "the records that a task reads, for speculation's efficiency check";
-        ? "stage_delay": Amount, "overrides `stage_delay` of [model]";
-        ? "warm_up": Amount, "how long after the stage's first launch on an executor its tasks there start to work";
-    }
     DISTRIBUTION "distribution" "a distribution" open=false {
         ! "dist" | "distribution" | "kind" | "type": Word(DISTRIBUTIONS), "its kind, such as \"lognormal\"";
         ? "value": Amount, "the only value of a constant";
         ? "mean" | "average": Amount, "the mean";
         ? "median": Amount, "the median of a log-normal";
-        ? "sigma": Number, "the deviation of a log-normal's logarithm, such as 0.5";
-        ? "shape" | "alpha": Number, "a Pareto's shape, such as 1.5; smaller is heavier";
-        ? "skew" | "exponent": Number, "the Zipf exponent of skewed keys, such as 1";
+        ? "sigma": Number(0.0, 10.0), "the deviation of a log-normal's logarithm, such as 0.5";
+        ? "shape" | "alpha": Number(0.01, 1e3), "a Pareto's shape, such as 1.5; smaller is heavier";
+        ? "skew" | "exponent": Number(0.0, 100.0), "the Zipf exponent of skewed keys, such as 1";
         ? "values" | "samples": List(&Amount), "the values to draw from";
         ? "min" | "low" | "scale": Amount, "the smallest value";
         ? "max" | "high": Amount, "the largest value";
@@ -158,30 +166,12 @@ sections! {
         ? "replicas" | "replication": Count, "how many hosts hold each block";
         ? "hosts": SOME_HOSTS, "the hosts that hold blocks: the first so many, or by name";
         ? "hot_hosts": SOME_HOSTS, "the hosts that hold the hot blocks: the first so many, or by name";
-        ? "hot_share": Number, "the share of blocks that are hot";
+        ? "hot_share": Share, "the share of blocks that are hot";
     }
     SHUFFLE "shuffle" "a shuffle" open=false {
         ! "name": Text, "the name that RDDs and jobs call it by";
         ! "rdd": Text, "its map side";
         ! "partitions" | "reducers": Count, "how many reducers it has";
-    }
-    JOB "job" "a job" open=false {
-        ! "name": Text, "its name in reports and for other jobs";
-        ? "label": Text, "its name in reports, which need not be unique";
-        ? "rdd": Text, "the RDD that it computes";
-        ? "shuffle": Text, "the named shuffle whose map side alone it computes";
-        ? "stages": Several(&Table(&RDD)), "a chain of stages of its own, such as [{ partitions = 8, cost = \"2s\" }]";
-        ? "rdds": Several(&Table(&RDD)), "a graph of RDDs of its own";
-        ? "partitions": List(&Count), "the partitions to compute, if not all";
-        ? "pool" | "queue": Text, "the pool that it asks for";
-        ? "group": Text, "its job group";
-        ? "at" | "start" | "submit": Amount, "when it is submitted";
-        ? "after" | "depends_on": NAMES, "jobs that must have ended first";
-        ? "gap": Amount, "the time from their end to its submission";
-        ? "arrivals": Table(&ARRIVALS), "makes it a template that arrives many times";
-        ? "deadline": Amount, "how long after its submission it should be done";
-        ? "timeout": Amount, "how long after its submission it is cancelled";
-        ? "wrap_up": Amount, "the driver's time from its last task to its end";
     }
     ARRIVALS "arrivals" "`arrivals`" open=false {
         ! "kind" | "type" | "process": Word(ARRIVAL_KINDS), "\"periodic\", \"poisson\" or \"closed\"";
@@ -203,24 +193,20 @@ sections! {
         ? "slow_hosts": Table(&SLOW_HOSTS), "hosts on which every task is slow";
         ? "executor_losses": Table(&EXECUTOR_LOSSES), "executors lost at random";
         ? "losses": Several(&Table(&LOSS)), "executors, hosts or racks lost at given times";
+        ? "healthy_executors": Several(&Table(&EXECUTOR)), "written by `expand`: the executors before these faults";
     }
     TASK_FAILURES "task_failures" "`task_failures`" open=false {
-        ! "rate" | "probability": Number, "the chance that a launch fails, such as 0.01";
+        ! "rate" | "probability": Share, "the chance that a launch fails, such as 0.01";
     }
     STRAGGLERS "stragglers" "`stragglers`" open=false {
-        ! "rate" | "probability": Number, "the chance that a task straggles, such as 0.02";
-        ? "slowdown" | "factor": Number, "multiplies a straggler's work";
+        ! "rate" | "probability": Share, "the chance that a task straggles, such as 0.02";
+        ? "slowdown" | "factor": FACTOR, "multiplies a straggler's work";
         ? "delay": DRAWN, "is added to a straggler's work";
     }
     SLOW_HOSTS "slow_hosts" "`slow_hosts`" open=false {
         ? "hosts" | "count": SOME_HOSTS, "the slow hosts: the first so many, or by name";
-        ? "rate" | "probability": Number, "the chance that a host is slow";
-        ! "slowdown" | "factor": Number, "multiplies the work of their tasks";
-    }
-    EXECUTOR_LOSSES "executor_losses" "`executor_losses`" open=false {
-        ! "per_hour" | "rate": Number, "the mean number of losses in an hour of one executor's life";
-        ? "until": Amount, "the time after which none is lost";
-        ? "replace_after": Amount, "from a loss until a new executor joins in its place";
+        ? "rate" | "probability": Share, "the chance that a host is slow";
+        ! "slowdown" | "factor": FACTOR, "multiplies the work of their tasks";
     }
     LOSS "loss" "a loss" open=false {
         ! "at": Amount, "when it happens";
@@ -232,6 +218,10 @@ sections! {
     VARIANT "variant" "a variant" open=true {
         ! "name": Text, "its name in reports";
     }
+    POOLS_FILE "pools_file" "the pools of a file" open=false {
+        ! "file": Text, "their name in reports";
+        ! "entries": Several(&Table(&POOL)), "the pools";
+    }
     EXPECTATION "expectation" "an expectation" open=false {
         ! "metric": Text, "what is measured, such as \"p95\"";
         ? "pool": Text, "the pool whose jobs it is measured over";
@@ -241,5 +231,89 @@ sections! {
         ? "at_most" | "max": Amount, "the metric must be this or less";
         ? "at_least" | "min": Amount, "the metric must be this or more";
         ? "over" | "above" | "more_than": Amount, "the metric must be more than this";
+    }
+}
+
+records! {
+    MODEL "model" "[model]" for Costs(Costs::default()) {
+        ? "offer_order": Word(OFFER_ORDERS), "the order of executors in an offer round";
+        ? "locality_penalty" => locality_penalty: Levels(&Time), "time added to every task, by its locality";
+        ? "bandwidth" | "network": Levels(&BANDWIDTH), "how fast a task reads an RDD's `bytes`, by its locality";
+        ? "stage_delay" => stage_delay: Time, "the driver's time to prepare a stage";
+        ? "launch_delay" => launch_delay_us: MICROSECONDS, "the driver's time to send one task";
+        ? "executor_warm_up" | "warm_up" => executor_warm_up: Time, "how long after its first launch an executor starts to work";
+        ? "executor_startup" | "startup" => executor_startup: Time, "from dynamic allocation's request to the executor's arrival";
+        ? "fetch_retry" => fetch_retry: Time, "how long a task holds its core before it gives up on a missing input";
+        ? "merge_delay" => merge_delay: Time, "from a map stage's last task until its output can be read";
+    }
+    HOST "host" "a host" for Host(Host::new(String::new(), None)) {
+        ! "name" | "id" => name: Text, "the name that executors and locations call it by";
+        ? "rack": Text, "the name of its rack";
+    }
+    // Cores that could not be read must not also be blamed for a task that does not fit.
+    EXECUTOR "executor" "an executor" for Executor(Executor::new(String::new(), HostId(0), CORES)) {
+        ! "id" | "name": Text, "its id, such as \"1\"";
+        ! "host" | "node": Text, "the name of its host";
+        ! "cores" | "cpus" => cores: Whole(1, CORES), "how many cores it has";
+        ? "gpus" => gpus: Whole(0, GPUS), "how many GPUs it has";
+        ? "profile": Text, "the resource profile that it was started for";
+        ? "joins" => joins: Time, "when it arrives";
+        ? "leaves" => leaves: Time, "when it goes, with its tasks, cache and map output";
+        ? "drains" => drains: Flag, "at `leaves` it finishes its tasks first, and its map output stays";
+        ? "slowdown" => slowdown: Number(0.0, SLOWDOWN), "multiplies the work of its tasks";
+        ? "warm_up" => warm_up: Time, "overrides `executor_warm_up`";
+    }
+    PROFILE "profile" "a profile" for Profile(Profile::default()) {
+        ! "name": Text, "the name that RDDs and executors call it by";
+        ? "task_cpus" => task_cpus: Whole(1, CORES), "cores that a task holds";
+        ? "task_gpus" => task_gpus: Number(0.0, GPUS as f64), "GPUs that a task holds: whole, or a fraction of one";
+        ? "executor_cores" => executor_cores: Whole(1, CORES), "cores of the executors that it asks for";
+        ? "executor_gpus" => executor_gpus: Whole(0, GPUS), "GPUs of the executors that it asks for";
+    }
+    RDD "rdd" "an RDD or stage" for Rdd(Rdd::default()) {
+        ? "name": Text, "the name that RDDs and jobs call it by";
+        ? "label": Text, "its name in reports, which need not be unique";
+        ? "partitions" | "tasks": Count, "how many partitions, and so tasks, it has";
+        + "cost" | "duration" | "time" | "work" => cost: Drawn(&Time), "the time to compute a partition, such as \"2s\"";
+        ? "narrow": NAMES, "parents whose partition i its partition i reads";
+        ? "union": NAMES, "parents whose partitions it lays end to end";
+        ? "shuffle": NAMES, "parents that it reads, each through a shuffle of its own";
+        ? "reads": NAMES, "named shuffles that it reads";
+        ? "locations" | "placement" | "blocks": Either(&[List(&NAMES), Table(&PLACEMENT)]), "each partition's hosts";
+        ? "cache" | "persist" => cache: Flag, "a computed partition stays on its executor";
+        ? "bytes" | "size": Drawn(&Size), "the size of a partition, read at the bandwidth of the task's locality";
+        ? "locality_penalty" => locality_penalty: Levels(&Several(&Time)), "the time to read a partition, by the task's locality";
+        ? "output_bytes" => output_bytes: Drawn(&Size), "the size of a partition's map output";
+        ? "barrier" => barrier: Flag, "all tasks of its stage start together";
+        ? "profile": Text, "the resource profile of its stage";
+        ? "failures" => failures: Several(&Count), "how many of a partition's first launches fail";
+        ? "fail_after" => fail_after: Several(&Time), "how long a failing launch runs";
+        ? "stall" => stall: Several(&Time), "extra time for a partition's first launch alone";
+        ? "records" => records: Drawn(&Count), "the records that a task reads, for speculation's efficiency check";
+        ? "stage_delay" => stage_delay: Time, "overrides `stage_delay` of [model]";
+        ? "warm_up" => warm_up: Time, "how long after the stage's first launch on an executor its tasks there start to work";
+    }
+    JOB "job" "a job" for Job(Job::new(String::new(), JobTarget::Result { rdd: RddId(0), partitions: None })) {
+        ! "name": Text, "its name in reports and for other jobs";
+        ? "label": Text, "its name in reports, which need not be unique";
+        ? "rdd": Text, "the RDD that it computes";
+        ? "shuffle": Text, "the named shuffle whose map side alone it computes";
+        ? "stages": Several(&Table(&RDD)), "a chain of stages of its own, such as [{ partitions = 8, cost = \"2s\" }]";
+        ? "rdds": Several(&Table(&RDD)), "a graph of RDDs of its own";
+        ? "partitions": List(&Count), "the partitions to compute, if not all";
+        ? "pool" | "queue" => pool: Text, "the pool that it asks for";
+        ? "group" => group: Text, "its job group";
+        ? "at" | "start" | "submit" => at: Time, "when it is submitted";
+        ? "after" | "depends_on" | "parents": NAMES, "jobs that must have ended first";
+        ? "gap" => gap: Time, "the time from their end to its submission";
+        ? "arrivals": Table(&ARRIVALS), "makes it a template that arrives many times";
+        ? "deadline" => deadline: Time, "how long after its submission it should be done";
+        ? "timeout" => timeout: Time, "how long after its submission it is cancelled";
+        ? "wrap_up" => wrap_up: Time, "the driver's time from its last task to its end";
+    }
+    EXECUTOR_LOSSES "executor_losses" "`executor_losses`" for RandomLosses(RandomLosses::NONE) {
+        ! "per_hour" | "rate" => per_hour: Number(0.0, 3.6e6), "the mean number of losses in an hour of one executor's life";
+        + "until" => until: Time, "the time after which none is lost";
+        ? "replace_after" => replace_after: Time, "from a loss until a new executor joins in its place";
     }
 }

@@ -11,6 +11,7 @@ mod rdd;
 mod read;
 mod schema;
 mod settings;
+mod stored;
 
 use std::path::Path;
 
@@ -18,10 +19,12 @@ use read::Contents;
 pub use schema::json_schema;
 use stagesim_model::{Change, Model, PolicyInfo, Problem};
 use stagesim_spec::Spec;
+pub(crate) use stored::{Fields, Record};
 
 use crate::diagnostics::{Diagnostics, Severity};
 use crate::document::{Document, Locator, Notes};
 use crate::file::TextFile;
+use crate::foreign::{foreign_bytes, foreign_file};
 use crate::limits::FILE_BYTES;
 
 /// A scenario file without mistakes: a model for each seed, and the question that it asks.
@@ -38,19 +41,18 @@ impl Scenario {
 
     /// Reads a TOML or JSON file. The error lists every mistake in it.
     pub fn read(path: &Path, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
-        Self::parse(TextFile::read(path, FILE_BYTES)?, policies)
+        Self::parse(TextFile::read(path, FILE_BYTES), policies)
+            .map_err(|found| foreign_file(path).map_or(found, Into::into))
     }
 
     /// As [`Scenario::read`]. Messages call it `name`, and the paths in it start from the current folder.
     pub fn from_bytes(name: &str, bytes: &[u8], policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
-        Self::parse(TextFile::decode(name, bytes.into(), FILE_BYTES)?, policies)
+        Self::parse(TextFile::decode(name, bytes.into(), FILE_BYTES), policies)
+            .map_err(|found| foreign_bytes(name, bytes).map_or(found, Into::into))
     }
 
-    fn parse(file: TextFile, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
-        if let Some((what, fix)) = other_kind(&file.text) {
-            return Err(Problem::new(format!("`{}` is {what}, not a scenario", file.name), fix).into());
-        }
-        let document = Document::parse(file)?;
+    fn parse(file: Result<TextFile, Problem>, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
+        let document = Document::parse(file?)?;
         let contents = read::contents(document.root(), policies);
         // By themselves these wait for `checked`, since a flag may cure them.
         if let Some(contents) = contents.as_ref().filter(|_| document.error_count() > 0) {
@@ -83,22 +85,5 @@ impl Scenario {
         }
         let found = self.locator.locate(notes);
         if found.has_errors() { Err(found) } else { Ok(model) }
-    }
-}
-
-/// What a file is that was given in place of a scenario, and what to do about it.
-fn other_kind(text: &str) -> Option<(&'static str, &'static str)> {
-    let mut first = text.trim_start();
-    while first.starts_with('#') {
-        first = first.split_once('\n').map_or("", |(_, rest)| rest.trim_start());
-    }
-    if first.is_empty() {
-        Some(("empty", "`stagesim example fifo-vs-fair` prints one to start from"))
-    } else if first.starts_with('<') {
-        Some(("XML", "a fairscheduler.xml goes after --pools"))
-    } else if first.starts_with("spark.") && !text.contains("jobs") {
-        Some(("a list of Spark's keys", "a spark-defaults.conf goes after --properties-file"))
-    } else {
-        None
     }
 }

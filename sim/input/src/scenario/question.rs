@@ -64,6 +64,11 @@ impl QuestionReader<'_> {
 
     fn change(&self, setting: &Setting<'_>, value: Value<'_>) -> Option<Change> {
         self.check_key(setting)?;
+        if settings::is_pools_file(&setting.name, value) {
+            let table = value.table(&keys::POOLS_FILE)?;
+            let pools = settings::pools(table.get("entries")?, self.policies)?;
+            return Some(Change::Pools { label: table.stored("file")?, pools });
+        }
         if Change::takes_pools_file(&setting.name) {
             let pools = settings::pools_file(value, self.policies)?;
             return Some(Change::Pools { label: value.string()?, pools });

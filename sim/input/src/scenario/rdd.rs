@@ -2,9 +2,10 @@
 
 use stagesim_model::{HostId, Locations, PerPartition, ProfileId, Rdd};
 
-use super::amounts::{Unit, by_level, check_length, distribution, per_partition};
+use super::amounts::{check_length, distribution};
 use super::cluster::host_set;
 use super::keys;
+use super::stored::{Record, Stored};
 use crate::document::{Names, Table, Value};
 use crate::limits::REPLICAS;
 use stagesim_spec::plan::{Bandwidth, Distribution, Draw, HostSet, Placement, RddPlan, read_times};
@@ -23,52 +24,34 @@ pub(super) fn read(
     has_parents: bool,
     surroundings: &Surroundings<'_>,
 ) -> RddPlan {
-    let mut draws = Vec::new();
-    let durations = |value| per_partition(value, partitions, Value::duration);
-    let mut drawable = |key, unit: Unit, draw: fn(Distribution) -> Draw| {
-        let value = table.get(key)?;
-        if !value.is_table() {
-            return per_partition(value, partitions, |item| unit.read(item));
-        }
-        let amounts = distribution(value, unit)?;
-        if amounts.is_constant() {
-            return Some(PerPartition::Same(amounts.min));
-        }
-        draws.push(draw(amounts));
-        None
+    let mut rdd = Rdd {
+        name: table.stored("label").unwrap_or_else(|| name.into()),
+        partitions,
+        profile: table.read("profile", |name| surroundings.profiles.resolve(name)).map(ProfileId),
+        ..Record::from_table(table, partitions)
     };
-    let locality_penalty = match (table.at_most_one(&["bytes", "locality_penalty"]), &surroundings.bandwidth) {
-        (Some(("bytes", _)), Some(bandwidth)) => {
-            drawable("bytes", Unit::Size, Draw::Bytes).map(|bytes| read_times(&bytes, bandwidth))
+    let mut draws = Vec::new();
+    // Gives the amount instead, if the distribution has only one.
+    let mut draw = |key, draw: fn(Distribution) -> Draw| {
+        let amounts = distribution(table.get(key).filter(|value| value.is_table())?, table.shape(key).item())?;
+        let constant = amounts.is_constant().then_some(PerPartition::Same(amounts.min));
+        draws.extend(constant.is_none().then(|| draw(amounts)));
+        constant
+    };
+    match (table.at_most_one(&["bytes", "locality_penalty"]), &surroundings.bandwidth) {
+        (Some(("bytes", value)), Some(bandwidth)) => {
+            let bytes = Stored::read(value, table.shape("bytes"), partitions).or_else(|| draw("bytes", Draw::Bytes));
+            rdd.locality_penalty = bytes.map(|bytes| read_times(&bytes, bandwidth));
         }
         (Some(("bytes", value)), None) => {
             let fix = "add `bandwidth = { rack_local = \"100MB/s\", any = \"50MB/s\" }` to [model]";
             value.error("`bytes` has no bandwidth to be read at", fix);
-            None
         }
-        (given, _) => given.and_then(|(_, levels)| by_level(levels, durations)).map(Box::new),
-    };
-    let mut rdd = Rdd {
-        name: table.read("label", Value::string).unwrap_or_else(|| name.into()),
-        partitions,
-        parents: Vec::new(),
-        cost: drawable("cost", Unit::Time, Draw::Cost).unwrap_or_default(),
-        locations: Locations::default(),
-        cache: table.read("cache", Value::flag).unwrap_or(false),
-        locality_penalty,
-        barrier: table.read("barrier", Value::flag).unwrap_or(false),
-        profile: table.read("profile", |name| surroundings.profiles.resolve(name)).map(ProfileId),
-        output_bytes: drawable("output_bytes", Unit::Size, Draw::OutputBytes),
-        demands: None,
-        failures: table
-            .read("failures", |value| per_partition(value, partitions, |count| count.whole(0, u32::MAX)))
-            .unwrap_or_default(),
-        fail_after: table.read("fail_after", durations),
-        stall: table.read("stall", durations).unwrap_or_default(),
-        records: drawable("records", Unit::Count, Draw::Records).unwrap_or_default(),
-        stage_delay: table.read("stage_delay", Value::duration),
-        warm_up: table.read("warm_up", Value::duration).unwrap_or(0),
-    };
+        _ => {}
+    }
+    rdd.cost = draw("cost", Draw::Cost).unwrap_or(rdd.cost);
+    rdd.output_bytes = draw("output_bytes", Draw::OutputBytes).or(rdd.output_bytes);
+    rdd.records = draw("records", Draw::Records).unwrap_or(rdd.records);
     if let Some(value) = table.get("locations") {
         if value.is_table() {
             draws.extend(placement(value, surroundings.hosts).map(Draw::Locations));

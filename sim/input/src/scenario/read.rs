@@ -14,7 +14,8 @@ use crate::FORMAT_VERSION;
 use crate::diagnostics::Severity;
 use crate::document::{Names, NodeId, Table, Value};
 use stagesim_spec::Spec;
-use stagesim_spec::plan::Plan;
+use stagesim_spec::log::LogKnowledge;
+use stagesim_spec::plan::{JobPlan, Plan};
 
 /// What a scenario says. It is sound only if no error was noted.
 #[derive(Debug)]
@@ -67,7 +68,7 @@ pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Conte
     let jobs = JobReader { names: &job_names, shared: &shared, shuffles: &shuffles, surroundings: &surroundings }
         .read(&job_tables);
     let pool_names = pool_names(&configuration.pools, &job_tables);
-    let question = QuestionReader { pools: &pool_names, jobs: &job_names, policies }.read(&root);
+    let question = QuestionReader { pools: &pool_names, jobs: &scopes(&job_names, &jobs), policies }.read(&root);
     let seed = root.read("seed", Value::large_whole).unwrap_or(0);
     let plan = Plan {
         cancellations: jobs::cancellations(&root, &job_names, &jobs),
@@ -93,27 +94,43 @@ pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Conte
         seed,
         recording: None,
     };
+    let log = root.read("log", |table| {
+        let log: LogKnowledge = table.derived()?;
+        // After a mistake the model is empty.
+        (document.error_count() == 0).then(|| table.accept(log.check(&model)));
+        Some(log.into())
+    });
+    let mut spec =
+        Spec { model, plan: random_plan, cluster_faults: cluster_faults.into(), question: question.into(), log };
     if let Some(table) = faults {
-        table.value.accept(cluster_faults.strike(&mut model.cluster.clone(), seed));
+        faults::settle(&table, &mut spec, &cluster.hosts, &profile_names);
     }
     let places = Places {
         keys: configuration.places,
         executors: root.get("cluster").or(root.get("executors")).unwrap_or(root.value).id,
         profiles: profile_tables.iter().map(|table| table.value.id).collect(),
     };
-    for key in contradicted_sizes(&model) {
+    // For a log these keys say what was asked for, and the executors what came.
+    for key in contradicted_sizes(&spec.model).filter(|_| spec.log.is_none()) {
         let cause = format!("`{}` differs from the scenario's executors, which it does not change", key.name());
         let problem = Problem::new(cause, "size the cluster in [cluster] or [[executors]]");
         document.at(places.of(Subject::Key(key))).note(Severity::Warning, || problem);
     }
-    let spec =
-        Spec { model, plan: random_plan, cluster_faults: cluster_faults.into(), question: question.into(), log: None };
     for (key, node) in &places.keys {
         if let Some(problem) = spec.ignores(*key) {
             document.at(*node).note(Severity::Warning, || problem);
         }
     }
     Some(Contents { spec, places })
+}
+
+/// What a metric can be taken over: a job by its name or label, or `NAME` for the jobs `NAME#1`, `NAME#2`, ...
+fn scopes<'a>(names: &'a Names<'_>, jobs: &'a [JobPlan]) -> Names<'a> {
+    let mut scopes = Names::new("job");
+    for name in names.iter().chain(jobs.iter().flat_map(|JobPlan { job, .. }| [&job.name, job.template()])) {
+        scopes.find_or_add(name.into());
+    }
+    scopes
 }
 
 /// Keys that size a real cluster, and that this scenario's own executors contradict.

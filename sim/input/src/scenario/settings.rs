@@ -1,10 +1,10 @@
 //! Spark's keys, pools and the `[model]` table.
 
 use rustc_hash::FxHashSet;
-use stagesim_model::{ALLOCATION_FILE, Conf, Costs, Key, KeyUse, OfferOrder, PolicyInfo, Pool, Problem, limits, units};
+use stagesim_model::{ALLOCATION_FILE, Conf, Costs, Key, KeyUse, OfferOrder, PolicyInfo, Pool};
 
-use super::amounts::by_level;
 use super::keys;
+use super::stored::Record;
 use crate::diagnostics::Severity;
 use crate::document::{Names, NodeId, Table, Value};
 use crate::limits::{KEY_BYTES, POOLS, SETTINGS};
@@ -27,7 +27,7 @@ pub(super) fn flattened<'a>(table: Value<'a>) -> Vec<Setting<'a>> {
                 return;
             } else if name.len() > KEY_BYTES {
                 key.error("this key is past the limit on length", format!("use at most {} bytes", KEY_BYTES));
-            } else if value.is_table() {
+            } else if value.is_table() && !is_pools_file(&name, value) {
                 collect(value, &(name + "."), settings);
             } else {
                 settings.push(Setting { name, key, value });
@@ -48,6 +48,13 @@ pub(super) fn flattened<'a>(table: Value<'a>) -> Vec<Setting<'a>> {
         setting.key.error(format!("`{}` is given twice", setting.name), "keep one of them");
     }
     settings
+}
+
+/// Whether it is `pools = { file = "a.xml", entries = [...] }`, rather than settings of pools with those names.
+pub(super) fn is_pools_file(name: &str, value: Value<'_>) -> bool {
+    let is_name =
+        |(key, value): (Value<'_>, Value<'_>)| key.spelling().is_some_and(|key| key == "file") && !value.is_table();
+    name == "pools" && value.is_table() && value.entries().is_some_and(|mut entries| entries.any(is_name))
 }
 
 impl Setting<'_> {
@@ -135,50 +142,10 @@ pub(super) struct ModelTable {
 }
 
 pub(super) fn model(table: &Table<'_>) -> ModelTable {
-    let duration = |key| table.read(key, Value::duration).unwrap_or(0);
     let order = table.read("offer_order", |order| order.choice("offer order", keys::OFFER_ORDERS));
-    let costs = Costs {
-        fetch_retry: duration("fetch_retry"),
-        locality_penalty: table
-            .read("locality_penalty", |levels| by_level(levels, Value::duration))
-            .unwrap_or_default(),
-        stage_delay: duration("stage_delay"),
-        launch_delay_us: table.read("launch_delay", |delay| delay.parsed("a duration", microseconds)).unwrap_or(0),
-        executor_warm_up: duration("executor_warm_up"),
-        executor_startup: duration("executor_startup"),
-        merge_delay: duration("merge_delay"),
-        spill_rate: None,
-    };
-    let rate = |value: Value<'_>| Some(value.parsed("a bandwidth", bytes_a_second));
     ModelTable {
-        costs,
+        costs: Record::from_table(table, 0),
         offer_order: order.map_or(OfferOrder::default(), |index| [OfferOrder::Shuffled, OfferOrder::Fixed][index]),
-        bandwidth: table.get("bandwidth").map(|levels| by_level(levels, rate).unwrap_or_default()),
+        bandwidth: table.get("bandwidth").map(|_| table.stored("bandwidth").unwrap_or_default()),
     }
-}
-
-fn microseconds(text: &str) -> Result<u64, Problem> {
-    units::duration(text)?;
-    Ok(((units::exact_duration(text, units::MILLISECOND)? * 1e3).round() as u64).min(limits::TIME * 1000))
-}
-
-/// `100MB/s` counts in steps of 1024, like every size. `10Gbit/s` and `10Gbps` count in steps of 1000, as networks do.
-fn bytes_a_second(text: &str) -> Result<u64, Problem> {
-    const FIX: &str = "write a bandwidth such as 100MB/s or 10Gbit/s";
-    let text = text.trim();
-    let bits = text.strip_suffix("bit/s").or(text.strip_suffix("bps"));
-    let rate = match (bits, text.strip_suffix("/s")) {
-        (Some(bits), _) => {
-            let scales = [(['k', 'K'], 1e3), (['m', 'M'], 1e6), (['g', 'G'], 1e9), (['t', 'T'], 1e12)];
-            let scaled = scales.into_iter().find_map(|(prefix, scale)| Some((bits.strip_suffix(prefix)?, scale)));
-            let (amount, scale) = scaled.unwrap_or((bits, 1.0));
-            (units::number(amount)? * scale / 8.0).round() as u64
-        }
-        (None, Some(size)) if size.ends_with('b') && !size.ends_with("ib") => {
-            return Err(Problem::new(format!("`{text}` is ambiguous: `b` can be bits or bytes"), FIX));
-        }
-        (None, Some(size)) => units::bytes(size)?,
-        (None, None) => return Err(Problem::new(format!("`{text}` is no bandwidth"), FIX)),
-    };
-    if rate == 0 { Err(Problem::new(format!("nothing can be read at `{text}`"), FIX)) } else { Ok(rate) }
 }

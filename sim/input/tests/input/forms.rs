@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stagesim_input::{explicit_json, explicit_toml};
+use stagesim_input::{write_json, write_toml};
 use stagesim_model::{Bound, Change, Key, Measure, Metric, Parent, RddId, Scope};
 
 use crate::{EVERYTHING, HEAD, ONE_JOB, mistakes, model, policies, rdd, read};
@@ -17,9 +17,9 @@ const EXPLICIT: &str = r#"{
     { "id": "1", "host": "Ünï 主机", "cores": 4, "leaves": 90000 }
   ],
   "rdds": [
-    { "name": "lines", "partitions": 2, "cost": [900, 1100], "locations": [["Ünï 主机"], []] },
+    { "name": "lines", "partitions": 2, "locations": [["Ünï 主机"], []], "cost": [900, 1100] },
     { "name": "upper", "partitions": 2, "narrow": ["lines"], "cost": 0 },
-    { "name": "counts", "partitions": 4, "shuffle": ["upper"], "cache": true, "cost": 300 }
+    { "name": "counts", "partitions": 4, "shuffle": ["upper"], "cost": 300, "cache": true }
   ],
   "jobs": [
     { "name": "count", "rdd": "counts", "at": 1766000000000 }
@@ -60,13 +60,13 @@ at = 1766000000000
 
 #[test]
 fn a_casual_scenario_expands_to_the_explicit_form() {
-    assert_eq!(explicit_json(&model(CASUAL)), EXPLICIT);
+    assert_eq!(write_json(read(CASUAL).spec()).unwrap(), EXPLICIT);
     assert_eq!(model(CASUAL), model(EXPLICIT));
 }
 
 #[test]
 fn explicit_toml_is_readable() {
-    insta::assert_snapshot!(explicit_toml(&model(EXPLICIT)));
+    insta::assert_snapshot!(write_toml(read(EXPLICIT).spec()).unwrap());
 }
 
 #[test]
@@ -93,6 +93,14 @@ fn spark_keys_can_be_nested_tables() {
     let inline = model(format!("{HEAD}conf = {{ spark.locality.wait = 5, spark.locality.wait.rack = 7 }}{ONE_JOB}"));
     assert_eq!(nested.conf.time(Key::LocalityWait), 5);
     assert_eq!((inline.conf.time(Key::LocalityWaitNode), inline.conf.time(Key::LocalityWaitRack)), (5, 7));
+}
+
+#[test]
+fn a_number_that_serves_as_a_name_keeps_its_spelling() {
+    let hosts = r#""hosts": [{"name": 1.10}, {"name": 1.1}, {"name": 12345678901234567890123}]"#;
+    let rest = r#""executors": {"id": -1, "host": "1.10", "cores": 1}, "jobs": {"name": 0, "stages": {"partitions": 1, "cost": 1}}"#;
+    let names = model(format!("{{{hosts}, {rest}}}")).cluster.hosts.map(|host| host.name.clone());
+    assert_eq!(*names, ["1.10", "1.1", "12345678901234567890123"]);
 }
 
 #[test]

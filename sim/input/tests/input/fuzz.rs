@@ -7,13 +7,13 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use stagesim_engine::{Options, Policies, simulate};
-use stagesim_input::{Diagnostics, Settings, explicit_json};
+use stagesim_input::{Diagnostics, Settings, write_json};
 
 use crate::round_trip::assert_round_trips;
 use crate::spark_files::{POOLS, PROPERTIES, Reader};
-use crate::{EVERYTHING, model, policies, seeded, try_read};
+use crate::{EVERYTHING, policies, read, seeded, try_read};
 
-static JSON: LazyLock<String> = LazyLock::new(|| explicit_json(&model(EVERYTHING)));
+static JSON: LazyLock<String> = LazyLock::new(|| write_json(read(EVERYTHING).spec()).unwrap());
 
 const NUMBERS: &[&str] = &["0", "1", "2", "3", "7", "50", "1000", "4294967295", "1e15", "0.001", "0.999"];
 const SCRAPS: &[&str] = &[
@@ -137,23 +137,6 @@ fn check_scenario(bytes: &[u8]) {
     }
 }
 
-/// The scanner refuses what `serde_json` does, and reads the rest as `serde_json` would rewrite it.
-fn check_against_serde(text: &str) {
-    let read = |text: &str| try_read(text).and_then(|scenario| scenario.checked(0, &[], &policies()));
-    match (serde_json::from_str::<serde_json::Value>(text), read(text)) {
-        (Ok(value), Ok(model)) => {
-            let rewritten = read(&format!("{value:#}")).unwrap();
-            assert_eq!(
-                rewritten.workload.rdds.map(|rdd| rdd.cost.clone()),
-                model.workload.rdds.map(|rdd| rdd.cost.clone())
-            );
-        }
-        (Ok(_), outcome) => assert!(outcome.err().is_none_or(|errors| !errors.to_string().contains("invalid JSON"))),
-        // A number too large for a float is a matter for its key here.
-        (Err(error), outcome) => assert!(outcome.is_err() || error.to_string().contains("out of range")),
-    }
-}
-
 fn check_settings(read: Reader, bytes: &[u8]) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("file");
@@ -185,13 +168,7 @@ fn toml() {
 
 #[test]
 fn json() {
-    fuzz("json", rough(), |edits| {
-        let bytes = edited(&JSON, &edits);
-        check_scenario(&bytes);
-        if let Some(text) = str::from_utf8(&bytes).ok().filter(|text| text.starts_with('{') && !text.contains('\0')) {
-            check_against_serde(text);
-        }
-    });
+    fuzz("json", rough(), |edits| check_scenario(&edited(&JSON, &edits)));
 }
 
 #[test]

@@ -24,9 +24,9 @@ fn each_limit_is_named() {
             format!("{HEAD}faults.executor_losses = {{ per_hour = 1e6, until = '9d', replace_after = 0 }}{ONE_JOB}"),
             "100000 executors",
         ),
-        (format!("{{\"a\":{}", "[".repeat(DEEP)), "64 levels"),
-        (format!("a = {}", "[".repeat(DEEP)), "only a few levels"),
-        (format!("{} = 1", vec!["a"; DEEP].join(".")), "only a few levels"),
+        (format!("{{\"jobs\":{}{}}}", "[".repeat(DEEP), "]".repeat(DEEP)), "64 levels"),
+        (format!("jobs = {}", "[".repeat(DEEP)), "only a few levels"),
+        (format!("{HEAD}{} = 1", vec!["a"; DEEP].join(".")), "only a few levels"),
     ] {
         let refusal = mistakes(&text);
         assert!(refusal.contains(limit), "{limit}: {refusal}");

@@ -1,9 +1,12 @@
 //! Files in, models or messages out.
 
 mod drawn;
+mod expansions;
 mod faults;
+mod foreign;
 mod forms;
 mod fuzz;
+mod graphs;
 mod limits;
 mod mistakes;
 mod round_trip;

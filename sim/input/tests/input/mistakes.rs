@@ -28,17 +28,15 @@ fn json_on_one_long_line_is_shown_in_part() {
 #[test]
 fn syntax_errors_name_their_cause() {
     let texts = [
-        "a = 3s\nb = 1,500\nc = 1\nc = 2\nd = \"C:\\x\"",
-        "{\n\"a\": 1,500}",
-        "{\"a\": [1,]}",
-        "{\n// no\n}",
-        "{\"a\": [",
-        "[1, 2]",
-        "a\u{a0}= 1\nb = “x”\n```",
-        "a = 1\rb = 2\r",
-        "",
-        "<allocations/>",
-        "# defaults\nspark.speculation true",
+        "jobs = 3s\nb = 1,500\nc = 1\nc = 2\nd = \"C:\\x\"",
+        "{\n\"jobs\": 1,500}",
+        "{\"jobs\": [1,]}",
+        "{\n// no\n\"jobs\": []}",
+        "{\"jobs\": [",
+        "{\"jobs\": \"C:\\x\"}",
+        "{\"jobs\": []\n\"seed\": 1}",
+        "jobs\u{a0}= 1\nb = “x”\n```",
+        "jobs = 1\rb = 2\r",
     ];
     assert_snapshot!(texts.map(mistakes).join("\n\n"));
 }

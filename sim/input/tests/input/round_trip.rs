@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use stagesim_input::{explicit_json, explicit_toml};
+use stagesim_input::{write_json, write_toml};
 use stagesim_model::random::Stream;
 use stagesim_model::*;
 
@@ -189,7 +189,8 @@ impl Dice {
 
 #[track_caller]
 pub(crate) fn assert_round_trips(model: &Model) {
-    for text in [explicit_json(model), explicit_toml(model)] {
+    let spec = stagesim_spec::Spec { model: model.clone(), ..Default::default() };
+    for text in [write_json(&spec).unwrap(), write_toml(&spec).unwrap()] {
         let scenario = read(&text);
         assert!(scenario.spec().model == *model, "{text}");
     }

@@ -42,7 +42,7 @@ fn fits(value: &Value, rule: &Value, root: &Value) -> bool {
 #[test]
 fn the_schema_accepts_what_the_reader_does_and_refuses_a_slip() {
     let (schema, mut scenario) = (schema(), everything());
-    let explicit = serde_json::from_str(&stagesim_input::explicit_json(&crate::model(EVERYTHING))).unwrap();
+    let explicit = serde_json::from_str(&stagesim_input::write_json(crate::read(EVERYTHING).spec()).unwrap()).unwrap();
     assert!(fits(&scenario, &schema, &schema) && fits(&explicit, &schema, &schema));
     scenario["jobs"][3]["stages"][0]["cost"]["sigam"] = json!(1);
     assert!(!fits(&scenario, &schema, &schema));
@@ -84,7 +84,10 @@ fn each_page_of_the_manual_opens_with_a_sound_scenario() {
 fn the_manual_has_every_key() {
     let manual = page("scenarios") + &page("explicit-form");
     let schema = schema();
-    let sections = schema["definitions"].as_object().unwrap().iter().filter(|(id, _)| *id != "settings");
+    let sections = schema["definitions"].as_object().unwrap().iter().filter(|(id, _)| {
+        // The types under [log] have capitals, and the schema alone describes them.
+        *id != "settings" && id.starts_with(char::is_lowercase)
+    });
     for section in sections.map(|(_, section)| section).chain([&schema]) {
         for key in section["properties"].as_object().unwrap().keys() {
             let forms = [format!("`{key}`"), format!("[{key}]"), format!("{key} = ")];

@@ -120,7 +120,7 @@ fn a_pools_file_is_read_in_the_encoding_that_it_declares() {
 fn properties_that_are_given_as_another_kind_of_file_keep_their_secrets() {
     let folder = folder_with("spark.hadoop.key hunter2");
     let as_pools = Settings::read_pools(&folder.path().join("file"), &policies()).unwrap_err();
-    let as_scenarios = [r#"{"spark.hadoop.key": "hunter2"}"#, "fs.s3a.secret.key=hunter2"]
+    let as_scenarios = [r#"{"jobs": [], "spark.hadoop.key": "hunter2"}"#, "jobs = []\nfs.s3a.secret.key=hunter2"]
         .map(|text| crate::try_read(text).unwrap_err());
     for errors in as_scenarios.iter().chain([&as_pools]).map(Diagnostics::to_string) {
         assert!(errors.contains("*******") && !errors.contains("hunter2"), "{errors}");

@@ -6,6 +6,8 @@ use stagesim_model::{Cluster, Executor, HostId, Ms, Problem, RackId, limits};
 use super::distribution::{exponential, stream};
 use super::placement::HostSet;
 
+const HOUR_MS: f64 = 3.6e6;
+
 #[derive(Debug, Default)]
 pub struct ClusterFaults {
     pub slow_hosts: Option<(SlowHosts, f64)>,
@@ -35,9 +37,14 @@ pub enum LossTarget {
 
 #[derive(Debug)]
 pub struct RandomLosses {
-    pub mean_life: f64,
+    /// For each executor.
+    pub per_hour: f64,
     pub until: Ms,
     pub replace_after: Option<Ms>,
+}
+
+impl RandomLosses {
+    pub const NONE: Self = Self { per_hour: 0.0, until: limits::TIME, replace_after: None };
 }
 
 impl ClusterFaults {
@@ -99,7 +106,7 @@ impl ClusterFaults {
             LossTarget::Rack(rack) => Some(*rack) == cluster.hosts[executor.host].rack,
         });
         let random = self.random_losses.iter().filter_map(|random| {
-            let life = exponential(&mut stream(seed, "executor losses", &executor.id), random.mean_life);
+            let life = exponential(&mut stream(seed, "executor losses", &executor.id), HOUR_MS / random.per_hour);
             let at = executor.joins.saturating_add((life.round() as Ms).max(1));
             (at <= random.until).then_some((at, random.replace_after))
         });
