@@ -28,16 +28,24 @@ pub enum Change {
 pub const ALLOCATION_FILE: &str = "spark.scheduler.allocation.file";
 
 impl Change {
+    /// How a properties file gives a number of executors that no Spark key can, and how it names pools beside it.
+    pub const EXECUTORS_PROPERTY: &str = "stagesim.executors";
+    pub const POOLS_PROPERTY: &str = "stagesim.pools";
+
+    pub fn set(key: Key, value: impl ToString) -> Self {
+        Self::Conf { key: key.name().into(), value: value.to_string() }
+    }
+
     /// Whether the key's value is the path of a `fairscheduler.xml`, which only a reader of files can make a change of.
     pub fn takes_pools_file(key: &str) -> bool {
-        key == "pools" || key == ALLOCATION_FILE
+        ["pools", Self::POOLS_PROPERTY, ALLOCATION_FILE].contains(&key)
     }
 
     /// Reads `executors`, `cores`, `pool.NAME.KEY` or a Spark key. The value of the last two is checked when applied.
     pub fn parse(key: &str, value: &str) -> Result<Self, Problem> {
         let (key, value) = (key.trim(), value.trim());
         Ok(match key {
-            "executors" => Self::Executors(units::whole(value, 1, limits::EXECUTORS)?),
+            "executors" | Self::EXECUTORS_PROPERTY => Self::Executors(units::whole(value, 1, limits::EXECUTORS)?),
             "cores" | "spark.executor.cores" => Self::Cores(units::whole(value, 1, limits::CORES)?),
             _ => {
                 match key.strip_prefix("pool.").or(key.strip_prefix("pools.")).and_then(|rest| rest.rsplit_once('.')) {
@@ -56,6 +64,19 @@ impl Change {
             Self::Pools { .. } => "pools".into(),
             Self::Pool { pool, key, .. } => format!("pool.{pool}.{key}"),
         }
+    }
+
+    /// The modelled key that it sets.
+    pub fn spark_key(&self) -> Option<Key> {
+        if let Self::Conf { key, .. } = self { Key::named(key) } else { None }
+    }
+
+    pub fn executors(&self) -> Option<u32> {
+        if let Self::Executors(count) = self { Some(*count) } else { None }
+    }
+
+    pub fn cores(&self) -> Option<u32> {
+        if let Self::Cores(count) = self { Some(*count) } else { None }
     }
 
     /// Its value, if it sets this Spark key.

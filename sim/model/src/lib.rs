@@ -64,11 +64,18 @@ pub struct Model {
     pub seed: u64,
     /// What the event log behind it recorded, if there is one. The engine does not read it.
     pub recording: Option<Arc<Recording>>,
+    /// Its executors come and go as dynamic allocation had them in the log. The engine does not read it.
+    pub replays_allocation: bool,
 }
 
 impl Model {
     pub fn is_dynamic(&self) -> bool {
         self.conf.flag(Key::Dynamic)
+    }
+
+    /// Whether the real application would give idle executors back.
+    pub fn releases_executors(&self) -> bool {
+        self.is_dynamic() || self.replays_allocation
     }
 
     /// The job as the event log has it.

@@ -7,6 +7,7 @@ mod expand;
 pub mod log;
 mod names;
 pub mod plan;
+mod refusals;
 mod resolve;
 
 use std::sync::Arc;
@@ -14,7 +15,8 @@ use std::sync::Arc;
 use log::LogKnowledge;
 pub use names::strip_names;
 use plan::{ClusterFaults, Plan};
-pub use resolve::{apply, resolve, resolve_with_findings, with_instances_as_size};
+pub use refusals::pool_mismatches;
+pub use resolve::{apply, resolve, resolve_with_findings};
 use stagesim_model::{Change, Key, Model, Problem, Question};
 
 /// Everything that is known of a workload and its cluster. It is cheap to clone.
@@ -65,6 +67,6 @@ impl Spec {
     /// What a run with these settings assumes and the log could not tell, a sentence or two each.
     /// `settings` may give a key several values, as a comparison does.
     pub fn assumptions(&self, settings: &[Change]) -> Vec<String> {
-        self.log.as_ref().map_or_else(Vec::new, |log| log::assumptions(&self.model, log, settings))
+        self.log.as_ref().map_or_else(Vec::new, |log| log::assumptions(&self.model, log, &self.as_sizes(settings)))
     }
 }

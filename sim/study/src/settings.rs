@@ -106,7 +106,12 @@ pub(crate) fn is_random<'a>(
 
 /// Whether the model has this setting already.
 pub(crate) fn is_current(model: &Model, change: &Change, policies: &[PolicyInfo]) -> bool {
-    match &stagesim_spec::with_instances_as_size(std::slice::from_ref(change), model.is_dynamic())[0] {
+    match change {
+        Change::Conf { value, .. }
+            if change.spark_key() == Some(Key::ExecutorInstances) && !model.releases_executors() =>
+        {
+            value.parse() == Ok(model.cluster.executors.len())
+        }
         Change::Conf { key, value } => {
             let mut conf = model.conf.clone();
             conf.set(key, value, policies).is_ok()

@@ -93,6 +93,7 @@ pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Conte
         offer_order: model_table.offer_order,
         seed,
         recording: None,
+        replays_allocation: false,
     };
     let log = root.read("log", |table| {
         let log: LogKnowledge = table.derived()?;

@@ -176,6 +176,7 @@ impl Dice {
         let offer_order = if self.flag() { OfferOrder::Fixed } else { OfferOrder::Shuffled };
         Model {
             recording: None,
+            replays_allocation: false,
             conf,
             costs,
             cluster: self.cluster(),

@@ -25,6 +25,8 @@ pub(super) enum Kind {
         least: u64,
     },
     Mode,
+    /// `local[N]` or `local[N,F]`. No other master is kept, since it names a host.
+    LocalMaster,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,6 +79,8 @@ keys! {
     ReviveInterval = "spark.scheduler.revive.interval", TICK, Is("1s"), "Time between offer rounds that nothing else prompts.";
     TaskCpus = "spark.task.cpus", Kind::Count { least: 1, most: limits::CORES }, Is("1"), "Cores that a task holds.";
     ExecutorCores = "spark.executor.cores", Kind::Count { least: 1, most: limits::CORES }, Unset, "The executor size that dynamic allocation and speculation's duration threshold reckon with. As an override, it acts as --cores.";
+    MaxCores = "spark.cores.max", POSITIVE, Unset, "As an override on a standalone or Mesos master, the cores of all executors together.";
+    Master = "spark.master", Kind::LocalMaster, Unset, "As an override on a log of local mode, `local[N]` gives N cores, and `local[N,F]` allows a task F failures.";
     TaskGpus = "spark.task.resource.gpu.amount", Kind::Number { least: 0.0, most: limits::GPUS as f64 }, Unset, "GPUs that a task holds: whole, or a fraction of one.";
     ExecutorGpus = "spark.executor.resource.gpu.amount", Kind::Count { least: 0, most: limits::GPUS }, Is("0"), "GPUs of an executor that does not list its own.";
     MergeProfiles = "spark.scheduler.resource.profileMergeConflicts", Flag, Is("false"), "A stage with several profiles takes the largest of each request; otherwise its job fails.";
@@ -122,7 +126,7 @@ keys! {
     Dynamic = "spark.dynamicAllocation.enabled", Flag, Is("false"), "Executors are started for a backlog and released when idle.";
     MinExecutors = "spark.dynamicAllocation.minExecutors", COUNT, Is("0"), "The fewest executors to keep.";
     InitialExecutors = "spark.dynamicAllocation.initialExecutors", COUNT, SameAs(Key::MinExecutors), "Executors to ask for at the start.";
-    ExecutorInstances = "spark.executor.instances", Kind::Count { least: 0, most: limits::EXECUTORS }, Is("0"), "Under dynamic allocation, executors to ask for at the start, if more than the two above. Otherwise, as an override, it acts as --executors.";
+    ExecutorInstances = "spark.executor.instances", Kind::Count { least: 0, most: limits::EXECUTORS }, Is("0"), "Under dynamic allocation, executors to ask for at the start, if more than the two above. Otherwise, as an override, it acts as --executors on the masters that read it.";
     MaxExecutors = "spark.dynamicAllocation.maxExecutors", POSITIVE, Is("2147483647"), "The most executors to ask for.";
     AllocationRatio = "spark.dynamicAllocation.executorAllocationRatio", Kind::Number { least: 1e-6, most: 1.0 }, Is("1"), "The share of the outstanding tasks to ask slots for.";
     BacklogTimeout = "spark.dynamicAllocation.schedulerBacklogTimeout", POSITIVE_SECONDS, Is("1s"), "How long tasks wait before the first request.";
@@ -162,7 +166,6 @@ pub(super) const NOT_MODELLED: &[(&str, &str)] = &[
         "spark.scheduler.allocation.file",
         "in an event log, the file is not read; a scenario, --conf or a properties file can name a local file",
     ),
-    ("spark.cores.max", "the cluster's size is set by --executors and --cores"),
     ("spark.scheduler.minRegisteredResourcesRatio", "jobs start at their own time, however many executors have joined"),
     (
         "spark.scheduler.maxRegisteredResourcesWaitingTime",
@@ -191,6 +194,11 @@ impl Key {
 
     pub fn name(self) -> &'static str {
         self.info().name
+    }
+
+    /// Whether it takes another key's value while it is unset.
+    pub fn follows_another(self) -> bool {
+        matches!(self.info().default, SameAs(_))
     }
 
     /// Also knows the `blacklist` spellings of releases before 3.1.

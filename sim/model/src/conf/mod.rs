@@ -78,6 +78,10 @@ impl Conf {
         let Some(key) = Key::named(name) else { return Ok(not_modelled(name)) };
         let value = match key.info().kind {
             Kind::Mode => Value::Mode(PolicyInfo::find(policies, text)?.name.clone()),
+            Kind::LocalMaster if Self::local_master(text).is_none() => {
+                let fix = "only local[N] and local[N,F] are followed; size a cluster with --executors and --cores";
+                return Ok(KeyUse::Ignored(Problem::new(format!("`{name}` is ignored"), fix)));
+            }
             _ => match parse(key, text) {
                 // Vendors have values of their own for these, such as `auto`, and files that hold them must open.
                 Err(Problem { cause, fix }) if Key::MEMORY.contains(&key) || Key::PARTITIONING.contains(&key) => {
@@ -88,6 +92,16 @@ impl Conf {
         };
         self.values.insert(key, value);
         Ok(KeyUse::Modelled)
+    }
+
+    /// The cores, and the failures allowed to a task, of a master such as `local[4]` or `local[4,3]`.
+    pub fn local_master(master: &str) -> Option<(u32, u32)> {
+        let numbers = match master.trim().strip_prefix("local")? {
+            "" => "1",
+            rest => rest.strip_prefix('[')?.strip_suffix(']')?,
+        };
+        let (threads, failures) = numbers.split_once(',').unwrap_or((numbers, "1"));
+        units::whole(threads, 1, limits::CORES).ok().zip(units::whole(failures, 1, i32::MAX as u32).ok())
     }
 
     /// The keys that were set, with values in a spelling that Spark accepts.
@@ -179,7 +193,7 @@ fn parse(key: Key, text: &str) -> Result<Value, Problem> {
         Kind::Flag => Value::Flag(units::boolean(text)?),
         Kind::Count { least, most } => Value::Number(units::whole(text, least, most)?.into()),
         Kind::Number { least, most } => Value::Number(units::number_in(text, least, most)?),
-        Kind::Mode => Value::Mode(text.into()),
+        Kind::Mode | Kind::LocalMaster => Value::Mode(text.trim().into()),
         Kind::Bytes { bare_unit, least } => {
             let bytes = units::bytes(text)?.saturating_mul(if units::number(text).is_ok() { bare_unit } else { 1 });
             if bytes < least {

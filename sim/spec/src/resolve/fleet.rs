@@ -22,7 +22,7 @@ pub(crate) enum Supply {
 }
 
 /// The keys that each give a number of executors for dynamic allocation to start with.
-const FIRST_REQUEST: [Key; 3] = [Key::MinExecutors, Key::InitialExecutors, Key::ExecutorInstances];
+pub(super) const FIRST_REQUEST: [Key; 3] = [Key::MinExecutors, Key::InitialExecutors, Key::ExecutorInstances];
 
 impl Fleet {
     pub(crate) fn supply(&self, base: &Model, changes: &[Change]) -> Supply {
@@ -121,7 +121,7 @@ impl Fleet {
 }
 
 /// The executors that were there when there were most.
-fn peak(cluster: &Cluster) -> Vec<&Executor> {
+pub(super) fn peak(cluster: &Cluster) -> Vec<&Executor> {
     let joins = cluster.executors.iter().map(|executor| (executor.joins, 1));
     let mut changes: Vec<(Ms, i64)> =
         joins.chain(cluster.executors.iter().filter_map(|executor| Some((executor.leaves?, -1)))).collect();

@@ -1,12 +1,11 @@
 //! The one place where a setting takes effect.
 
 mod fleet;
+mod master;
 mod size;
 
 pub(crate) use fleet::Supply;
-use stagesim_model::{
-    Change, DEFAULT_POOL, FAIR, FIFO, Finding, Key, KeyUse, Model, PolicyInfo, Pool, Problem, limits, units,
-};
+use stagesim_model::{Change, DEFAULT_POOL, FAIR, FIFO, Finding, Key, KeyUse, Model, PolicyInfo, Pool, Problem};
 
 use crate::Spec;
 
@@ -30,6 +29,7 @@ pub fn resolve_with_findings(
     if let Some(log) = &spec.log {
         model.recording = Some(log.recording.clone());
         model = log.fleet.supplied(&model, &settings);
+        model.replays_allocation = spec.is_dynamic_with(&settings) && !model.is_dynamic();
         settings.retain(|setting| !matches!(setting, Change::Executors(_)));
     }
     for setting in &settings {
@@ -45,7 +45,7 @@ impl Spec {
     /// The settings that count: the last of each key, in one order of kinds, so that the order of flags cannot matter.
     pub fn effective(&self, settings: &[Change]) -> Vec<Change> {
         let mut effective: Vec<Change> = Vec::new();
-        for setting in with_instances_as_size(settings, self.is_dynamic()) {
+        for setting in self.as_sizes(settings) {
             let key = setting.key();
             effective.retain(|earlier| earlier.key() != key);
             effective.push(setting);
@@ -59,18 +59,6 @@ impl Spec {
         });
         effective
     }
-}
-
-/// `spark.executor.instances` is the size of a fixed cluster, but only the first request of a dynamic one.
-/// This turns it into [`Change::Executors`] if the settings leave dynamic allocation off.
-pub fn with_instances_as_size(settings: &[Change], was_dynamic: bool) -> Vec<Change> {
-    let switch = settings.iter().rev().find_map(|setting| setting.value_of(Key::Dynamic));
-    let is_dynamic = switch.and_then(|text| units::boolean(text).ok()).unwrap_or(was_dynamic);
-    let size = |setting: &Change| {
-        let count = setting.value_of(Key::ExecutorInstances).filter(|_| !is_dynamic)?;
-        units::whole(count, 1, limits::EXECUTORS).ok().map(Change::Executors)
-    };
-    settings.iter().map(|setting| size(setting).unwrap_or_else(|| setting.clone())).collect()
 }
 
 /// One step of [`resolve`]. By itself it serves to try a key and its value before anything runs.

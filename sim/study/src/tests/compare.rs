@@ -64,7 +64,7 @@ fn a_large_sweep_says_that_it_leaves_out_slowdown_unless_ranked_by_it() {
 fn a_difference_that_changes_sign_with_the_seed_is_called_noise() {
     // Waiting for the hot host costs 10 s. Reading from afar costs from 4 s to 16 s.
     let text = HOT_HOST.replace("locality_penalty = { any = '2s' }", "bandwidth = { any = '1KB/s' }");
-    let bytes = "bytes = { distribution = 'uniform', min = '4KB', max = '16KB' }, cost";
+    let bytes = "bytes = { dist = 'uniform', min = '4KB', max = '16KB' }, cost";
     let fixture = Fixture::shuffled(&text.replace("cost", bytes));
     let setup = fixture.setup();
     let verdict = |seeds| sweep(setup, &["spark.locality.wait=0,30s"], Some(seeds)).unwrap().1.verdict;

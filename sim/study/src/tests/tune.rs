@@ -117,7 +117,7 @@ fn the_usual_space_finds_pools_and_confirms_them_on_other_seeds() {
 
     let p95 = |seed| {
         let setup = Setup { seed, ..fixture.setup() };
-        let (_, metrics) = setup.measure(setup.spec, &tuning.changes, Slowdowns::Never).unwrap();
+        let (_, metrics) = setup.measure(&setup.spec.drawn(seed).unwrap(), &tuning.changes, Slowdowns::Never).unwrap();
         metrics.pools["bi"].value(Metric::P95Job).unwrap()
     };
     assert_eq!(tuning.confirmed[0].after.unwrap().mean, (2..12).map(p95).sum::<f64>() / 10.0);

@@ -55,8 +55,12 @@ impl Space {
         executors: u32,
         size_only: bool,
     ) -> Result<Self, Problem> {
-        let lists: Vec<_> =
-            request.space.iter().map(|list| stagesim_spec::with_instances_as_size(list, model.is_dynamic())).collect();
+        let as_size = |change: &Change| {
+            let size =
+                setup.spec.as_sizes(std::slice::from_ref(change)).pop().filter(|size| size.executors().is_some());
+            size.filter(|_| change.spark_key() == Some(Key::ExecutorInstances)).unwrap_or(change.clone())
+        };
+        let lists: Vec<Vec<_>> = request.space.iter().map(|list| list.iter().map(as_size).collect()).collect();
         let grid = Grid::new(&[], &lists)?;
         let (is_given, policies) = (!request.space.is_empty(), setup.policies.infos());
         if is_given && !request.keep.is_empty() {
