@@ -32,12 +32,13 @@ use crate::{Error, Job, Scenario, Task, records};
 /// ```
 pub struct Simulation<'a> {
     scenario: &'a Scenario,
-    engine: stagesim_engine::Simulation<'a>,
+    engine: stagesim_engine::Simulation,
 }
 
 impl<'a> Simulation<'a> {
     pub(crate) fn new(scenario: &'a Scenario) -> Result<Self, Error> {
-        let engine = stagesim_engine::Simulation::new(&scenario.model, &scenario.session.policies, Options::default());
+        let engine =
+            stagesim_engine::Simulation::new(scenario.model.clone(), &scenario.session.policies, Options::default());
         Ok(Self { scenario, engine: engine.map_err(Error::new)? })
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stagesim_engine::{Attempt, Outcome, TaskSetOutcome, Trace};
-use stagesim_model::{Key, Model, Ms, Parent, RddId};
+use stagesim_engine::{Attempt, Departure, Note, Outcome, TaskSetOutcome, Trace};
+use stagesim_model::{CancellationTarget, Key, Model, Ms};
 
 fn cpus(model: &Model) -> u32 {
     model.conf.count(Key::TaskCpus)
@@ -22,52 +22,68 @@ fn live_cores_at(trace: &Trace, time: Ms) -> impl Iterator<Item = u32> {
         .map(|executor| executor.cores)
 }
 
-pub(crate) fn no_core_is_booked_twice(model: &Model, trace: &Trace) {
+pub(crate) fn no_core_or_gpu_is_booked_twice(model: &Model, trace: &Trace) {
     for (id, task) in trace.tasks.entries() {
         let executor = &trace.executors[task.executor];
         let beside = running_at(trace, task.launch).filter(|other| other.executor == task.executor).count() as u32;
         assert!(beside * cpus(model) <= executor.cores, "task {id} overbooks its executor");
+        let gpus = f64::from(beside) * model.conf.optional_number(Key::TaskGpus).unwrap_or(0.0);
+        assert!(gpus <= model.conf.count(Key::ExecutorGpus).into(), "task {id} overbooks its executor's GPUs");
         assert!(executor.joined <= task.launch, "task {id} starts before its executor");
         assert!(executor.left.is_none_or(|(left, _)| task.finish <= left), "task {id} outlives its executor");
     }
 }
 
-/// Whether all that a partition reads had been made by then. What has since been lost is not followed.
-struct Inputs<'a> {
-    model: &'a Model,
-    /// When a stage that ends in the RDD first made the partition, for a shuffle.
-    written: BTreeMap<(u32, u32), Ms>,
-    first_finish: Ms,
+pub(crate) fn barrier_tasks_start_together(trace: &Trace) {
+    for (id, set) in trace.task_sets.entries().filter(|(_, set)| trace.stages[set.stage].barrier) {
+        let launches: Vec<_> = trace.tasks.iter().filter(|task| task.task_set == id).map(|task| task.launch).collect();
+        let all_at_once = launches.len() == set.tasks as usize && launches.iter().all(|time| *time == launches[0]);
+        assert!(launches.is_empty() || all_at_once, "task set {id} launches at {launches:?}");
+    }
 }
 
-impl Inputs<'_> {
-    fn exist(&self, rdd: RddId, partition: u32, time: Ms) -> bool {
-        let workload = &self.model.workload;
-        let may_be_cached = workload.rdds[rdd].cache && self.first_finish <= time;
-        may_be_cached
-            || workload.rdds[rdd].parents.iter().all(|parent| match *parent {
-                Parent::Narrow(parent) => self.exist(parent, partition, time),
-                Parent::Union { rdd: parent, start } => {
-                    let own = partition.checked_sub(start).filter(|own| *own < workload.rdds[parent].partitions);
-                    own.is_none_or(|own| self.exist(parent, own, time))
+pub(crate) fn excluded_executors_get_no_task(model: &Model, trace: &Trace) {
+    for &(from, note) in &trace.notes {
+        let Note::ExecutorExcluded(executor, set) = note else { continue };
+        let until = if set.is_some() { Ms::MAX } else { from + model.conf.time(Key::ExclusionTimeout) };
+        for task in trace.tasks.iter().filter(|task| from < task.launch && task.launch <= until) {
+            assert!(task.executor != executor || set.is_some_and(|set| set != task.task_set), "{task:?} is excluded");
+        }
+    }
+}
+
+pub(crate) fn allocation_keeps_its_maximum_and_releases_only_idle_executors(model: &Model, trace: &Trace) {
+    for (id, executor) in trace.executors.entries().filter(|_| model.is_dynamic()) {
+        // One that drains has given up its place.
+        let counts = |other: &&stagesim_engine::ExecutorRun| {
+            let leaves = model.cluster.executors[other.place].leaves.into_iter().chain(other.left.map(|left| left.0));
+            other.joined <= executor.joined && leaves.min().is_none_or(|time| executor.joined < time)
+        };
+        assert!(trace.executors.iter().filter(counts).count() <= model.conf.count(Key::MaxExecutors) as usize);
+        if let Some((time, Departure::Released)) = executor.left {
+            let ends = trace.tasks.iter().filter(|task| task.executor == id).map(|task| task.finish);
+            let idle_since = ends.fold(executor.joined, Ms::max);
+            assert!(idle_since + model.conf.time(Key::IdleTimeout) <= time, "executor {id} is released too early");
+        }
+    }
+}
+
+pub(crate) fn no_job_outlives_its_cancellation(model: &Model, trace: &Trace) {
+    for job in &trace.jobs {
+        let spec = &model.workload.jobs[job.spec];
+        let cancellations = model.workload.cancellations.iter().filter_map(|cancellation| {
+            let applies = match &cancellation.target {
+                CancellationTarget::Job(target) => *target == job.spec && job.submit <= cancellation.at,
+                CancellationTarget::Group { name, future } => {
+                    spec.group.as_ref() == Some(name) && (*future || job.submit <= cancellation.at)
                 }
-                Parent::Shuffle(shuffle) => (0..workload.rdds[workload.shuffles[shuffle].rdd].partitions)
-                    .all(|map| self.written.get(&(shuffle.0, map)).is_some_and(|written| *written <= time)),
-            })
-    }
-}
-
-pub(crate) fn no_task_succeeds_without_its_inputs(model: &Model, trace: &Trace) {
-    let stage_of = |task: &Attempt| &trace.stages[trace.task_sets[task.task_set].stage];
-    let successes = || trace.tasks.iter().filter(|task| task.outcome == Outcome::Success);
-    let first_finish = successes().map(|task| task.finish).min().unwrap_or(0);
-    let mut inputs = Inputs { model, written: BTreeMap::new(), first_finish };
-    for (task, shuffle) in successes().filter_map(|task| Some((task, stage_of(task).shuffle?))) {
-        let written = inputs.written.entry((shuffle.0, task.partition)).or_insert(task.finish);
-        *written = task.finish.min(*written);
-    }
-    for task in successes() {
-        assert!(inputs.exist(stage_of(task).rdd, task.partition, task.launch), "{task:?} starts before its inputs");
+            };
+            // A job that follows a cancelled one at the same instant comes too late for that cancellation.
+            let is_too_late = job.submit == cancellation.at && !spec.after.is_empty();
+            (applies && !is_too_late).then_some(cancellation.at.max(job.submit))
+        });
+        let due = cancellations.chain(spec.timeout.map(|timeout| job.submit + timeout)).min();
+        assert!(due.is_none_or(|due| job.finish <= due), "job `{}` runs past {due:?}", spec.name);
     }
 }
 

@@ -23,18 +23,32 @@ impl Dice {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Features {
     pub locality: bool,
     pub faults: bool,
     pub caps: bool,
+    pub dynamic: bool,
+    pub exclusion: bool,
+    /// Spark refuses them under dynamic allocation, so that rules them out.
+    pub barriers: bool,
+    pub gpus: bool,
+    pub cancellation: bool,
+}
+
+impl Features {
+    pub(crate) fn draw(dice: &mut Dice) -> Self {
+        let [locality, faults, caps, dynamic, exclusion, barriers, gpus, cancellation] =
+            [80, 50, 20, 25, 30, 25, 20, 25].map(|percent| dice.chance(percent));
+        Self { locality, faults, caps, dynamic, exclusion, barriers: barriers && !dynamic, gpus, cancellation }
+    }
 }
 
 pub(crate) const HOSTS: u64 = 6;
 pub(crate) const POOLS: [&str; 4] = ["a", "b", "a1", "a2"];
 const MODES: [&str; 5] = ["FIFO", "FAIR", "CAPACITY", "SRW", "EDF"];
 
-/// The first executor stays and fits any task, so every job can end.
+/// The first executor stays and fits any task, so only Spark's own hangs can keep a job from ending.
 pub(crate) fn scenario(dice: &mut Dice, features: Features) -> Value {
     let grain = dice.pick(&[1, 100, 500]);
     let racks = dice.upto(3);
@@ -43,7 +57,15 @@ pub(crate) fn scenario(dice: &mut Dice, features: Features) -> Value {
         _ => json!({ "name": format!("h{host}"), "rack": format!("r{}", host % racks) }),
     });
     let rdds = rdds(dice, grain, features);
-    let jobs: Vec<_> = (0..=dice.upto(11)).map(|nth| job(dice, nth, rdds.len() as u64, grain)).collect();
+    let jobs: Vec<_> = (0..=dice.upto(11)).map(|nth| job(dice, nth, rdds.len() as u64, grain, features)).collect();
+    let cancellations = (0..if features.cancellation { 3 } else { 0 }).map(|_| {
+        let at = dice.upto(12_000) / grain * grain;
+        match dice.chance(70) {
+            true => json!({ "at": at, "job": dice.pick(&jobs)["name"] }),
+            false => json!({ "at": at, "group": dice.pick(&jobs)["group"], "future": dice.chance(50) }),
+        }
+    });
+    let cancellations: Vec<_> = cancellations.collect();
     json!({
         "version": 1,
         "conf": conf(dice, features),
@@ -53,6 +75,7 @@ pub(crate) fn scenario(dice: &mut Dice, features: Features) -> Value {
         "pools": POOLS.map(|name| pool(dice, name, features)),
         "rdds": rdds,
         "jobs": jobs,
+        "cancellations": cancellations,
     })
 }
 
@@ -71,7 +94,7 @@ pub(crate) fn add_bystanders(scenario: &mut Value, dice: &mut Dice) {
 
 fn conf(dice: &mut Dice, features: Features) -> Value {
     let waits: &[&str] = if features.locality { &["0", "300ms", "1s", "3s", "20s"] } else { &["0"] };
-    json!({
+    let mut conf = json!({
         "spark.scheduler.mode": if features.caps { "CAPACITY" } else { dice.pick(&MODES) },
         "spark.task.cpus": dice.pick(&[1, 1, 1, 2]),
         "spark.locality.wait": dice.pick(waits),
@@ -81,7 +104,25 @@ fn conf(dice: &mut Dice, features: Features) -> Value {
         "spark.speculation": features.faults && dice.chance(50),
         "spark.speculation.quantile": 0.5,
         "spark.speculation.multiplier": 1.2,
-    })
+        "spark.excludeOnFailure.enabled": features.exclusion,
+        "spark.excludeOnFailure.timeout": dice.pick(&["5s", "1h"]),
+        "spark.excludeOnFailure.stage.maxFailedTasksPerExecutor": 1 + dice.upto(1),
+        "spark.scheduler.excludeOnFailure.unschedulableTaskSetTimeout": "5s",
+        "spark.scheduler.barrier.maxConcurrentTasksCheck.maxFailures": 2,
+    });
+    if features.dynamic {
+        conf["spark.dynamicAllocation.enabled"] = json!(true);
+        conf["spark.dynamicAllocation.minExecutors"] = json!(dice.upto(1));
+        conf["spark.dynamicAllocation.maxExecutors"] = json!(1 + dice.upto(7));
+        conf["spark.dynamicAllocation.executorIdleTimeout"] = json!(dice.pick(&["1s", "5s"]));
+        conf["spark.dynamicAllocation.cachedExecutorIdleTimeout"] = json!(dice.pick(&["2s", "60s"]));
+        conf["spark.shuffle.service.enabled"] = json!(dice.chance(50));
+    }
+    if features.gpus {
+        conf["spark.executor.resource.gpu.amount"] = json!(1 + dice.upto(1));
+        conf["spark.task.resource.gpu.amount"] = json!(dice.pick(&[0.5, 1.0]));
+    }
+    conf
 }
 
 fn executor(dice: &mut Dice, nth: u64, grain: u64, features: Features) -> Value {
@@ -90,6 +131,7 @@ fn executor(dice: &mut Dice, nth: u64, grain: u64, features: Features) -> Value 
     let mut executor = json!({ "id": nth.to_string(), "host": host, "cores": cores, "joins": joins });
     if features.faults && nth > 0 && dice.chance(30) {
         executor["leaves"] = json!(joins + grain + dice.upto(30_000) / grain * grain);
+        executor["drains"] = json!(dice.chance(30));
     }
     if features.faults && dice.chance(20) {
         executor["slowdown"] = json!(4);
@@ -114,7 +156,8 @@ fn pool(dice: &mut Dice, name: &str, features: Features) -> Value {
 fn rdds(dice: &mut Dice, grain: u64, features: Features) -> Vec<Value> {
     let mut rdds: Vec<Value> = Vec::new();
     for nth in 0..2 + dice.upto(8) {
-        let (fresh, kind) = (1 + dice.upto(30), if nth == 0 { 0 } else { dice.upto(4) });
+        let is_barrier = features.barriers && dice.chance(30);
+        let (fresh, kind) = (1 + dice.upto(if is_barrier { 3 } else { 30 }), if nth == 0 { 0 } else { dice.upto(4) });
         let mut parent = || {
             let parent = dice.pick(&rdds);
             (parent["name"].clone(), parent["partitions"].as_u64().unwrap())
@@ -132,6 +175,7 @@ fn rdds(dice: &mut Dice, grain: u64, features: Features) -> Vec<Value> {
         rdd["name"] = json!(format!("rdd{nth}"));
         rdd["cost"] = partitions.clone().map(|_| dice.upto(3000) / grain * grain).collect();
         rdd["cache"] = json!(dice.chance(20));
+        rdd["barrier"] = json!(is_barrier && !matches!(kind, 1 | 2));
         if kind == 0 && features.locality {
             let mut hosts =
                 || json!((dice.upto(HOSTS)..HOSTS).take(2).map(|host| format!("h{host}")).collect::<Vec<_>>());
@@ -145,16 +189,20 @@ fn rdds(dice: &mut Dice, grain: u64, features: Features) -> Vec<Value> {
     rdds
 }
 
-fn job(dice: &mut Dice, nth: u64, rdds: u64, grain: u64) -> Value {
+fn job(dice: &mut Dice, nth: u64, rdds: u64, grain: u64, features: Features) -> Value {
     let mut job = json!({
         "name": format!("job{nth}"),
         "rdd": format!("rdd{}", dice.upto(rdds - 1)),
         "at": dice.upto(8000) / grain * grain,
         "pool": dice.pick(&["a1", "a2", "b", "undeclared"]),
+        "group": dice.pick(&["g1", "g2", "g3"]),
         "deadline": 1 + dice.upto(30_000),
     });
     if nth > 0 && dice.chance(25) {
         job["after"] = json!([format!("job{}", dice.upto(nth - 1))]);
+    }
+    if features.cancellation && dice.chance(20) {
+        job["timeout"] = json!(grain + dice.upto(10_000) / grain * grain);
     }
     job
 }

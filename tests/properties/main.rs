@@ -1,15 +1,18 @@
 //! What holds for every scenario, checked on seeded random ones. `PROPTEST_CASES` sets how many.
 
 mod audit;
+mod audit_data;
 mod generate;
+
+use std::sync::Arc;
 
 use generate::{Dice, Features};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use stagesim_engine::{Catalogue, Declines, Options, Policies, Trace};
-use stagesim_model::Model;
-
-const CALM: Features = Features { locality: false, faults: false, caps: false };
+use stagesim_engine::{
+    Catalogue, Declines, Departure, JobFailure, Note, Options, Outcome, Policies, Simulation, Trace,
+};
+use stagesim_model::{Model, PerPartition};
 
 fn model(seed: u64, features: Features) -> Model {
     read(&generate::scenario(&mut Dice::new(seed), features).to_string(), seed)
@@ -22,13 +25,20 @@ fn read(text: &str, seed: u64) -> Model {
     scenario.unwrap_or_else(|errors| panic!("{errors}")).checked(seed, &[], Policies::default().infos()).unwrap()
 }
 
-fn simulate(model: &Model, declines: Declines) -> Trace {
-    stagesim_engine::simulate(model, &Policies::default(), Options { declines }).unwrap()
+/// `None` for a run in which Spark would hang. Without faults or barriers there is none.
+fn simulate(model: &Model, declines: Declines) -> Option<Trace> {
+    let result = stagesim_engine::simulate(model, &Policies::default(), Options { declines });
+    let may_hang = model.cluster.executors.iter().any(|executor| executor.leaves.is_some())
+        || model.workload.rdds.iter().any(|rdd| rdd.barrier || rdd.failures != PerPartition::Same(0));
+    result.map_err(|problem| assert!(may_hang && problem.cause.contains("can never finish"), "{problem:?}")).ok()
+}
+
+fn start(model: &Model) -> Simulation {
+    Simulation::new(Arc::new(model.clone()), &Policies::default(), Options::default()).unwrap()
 }
 
 fn any_features() -> impl Strategy<Value = Features> {
-    (prop::bool::weighted(0.8), any::<bool>(), prop::bool::weighted(0.2))
-        .prop_map(|(locality, faults, caps)| Features { locality, faults, caps })
+    any::<u64>().prop_map(|seed| Features::draw(&mut Dice::new(seed)))
 }
 
 fn config() -> ProptestConfig {
@@ -42,8 +52,14 @@ proptest! {
     fn every_run_is_sound(seed: u64, features in any_features()) {
         let model = model(seed, features);
         let trace = simulate(&model, Declines::None);
-        audit::no_core_is_booked_twice(&model, &trace);
-        audit::no_task_succeeds_without_its_inputs(&model, &trace);
+        prop_assume!(trace.is_some());
+        let trace = trace.unwrap();
+        audit::no_core_or_gpu_is_booked_twice(&model, &trace);
+        audit_data::tasks_compute_what_is_not_cached_from_inputs_that_exist(&model, &trace);
+        audit::barrier_tasks_start_together(&trace);
+        audit::excluded_executors_get_no_task(&model, &trace);
+        audit::allocation_keeps_its_maximum_and_releases_only_idle_executors(&model, &trace);
+        audit::no_job_outlives_its_cancellation(&model, &trace);
         audit::every_job_ends_with_its_work_done(&model, &trace);
     }
 
@@ -51,19 +67,19 @@ proptest! {
     #[test]
     fn the_shortcuts_change_no_decision(seed: u64, features in any_features()) {
         let model = model(seed, features);
-        let (fast, plain) = (simulate(&model, Declines::None), simulate(&model, Declines::All));
-        prop_assert_eq!(fast.tasks, plain.tasks);
-        prop_assert_eq!(fast.jobs, plain.jobs);
+        let decisions = |declines| simulate(&model, declines).map(|trace| (trace.tasks, trace.jobs));
+        prop_assert_eq!(decisions(Declines::None), decisions(Declines::All));
     }
 
     /// Only a long lineup makes a full pass look whether it can stop early.
     #[test]
     fn the_shortcuts_change_no_decision_on_a_large_idle_cluster(seed: u64, faults: bool) {
         let dice = &mut Dice::new(seed);
-        let mut scenario = generate::scenario(dice, Features { locality: true, faults, caps: false });
+        let mut scenario = generate::scenario(dice, Features { locality: true, faults, ..Features::default() });
         generate::add_bystanders(&mut scenario, dice);
         let model = read(&scenario.to_string(), seed);
-        prop_assert_eq!(simulate(&model, Declines::None).tasks, simulate(&model, Declines::All).tasks);
+        let tasks = |declines| simulate(&model, declines).map(|trace| trace.tasks);
+        prop_assert_eq!(tasks(Declines::None), tasks(Declines::All));
     }
 
     #[test]
@@ -72,14 +88,68 @@ proptest! {
     }
 
     #[test]
+    fn a_clone_taken_midway_finishes_alike_on_another_thread(seed: u64, features in any_features(), rounds in 0..60) {
+        let model = model(seed, features);
+        let mut simulation = start(&model);
+        for _ in 0..rounds {
+            simulation.run_to_offer().ok();
+        }
+        let clone = simulation.clone();
+        let elsewhere = std::thread::spawn(|| clone.finish().ok());
+        let whole = simulate(&model, Declines::None);
+        prop_assert_eq!(&simulation.finish().ok(), &whole);
+        prop_assert_eq!(elsewhere.join().unwrap(), whole);
+    }
+
+    #[test]
+    fn a_caller_may_give_any_waiting_task_set_the_first_turn(seed: u64, locality: bool) {
+        let (model, dice) = (model(seed, Features { locality, ..Features::default() }), &mut Dice::new(seed));
+        let mut simulation = start(&model);
+        while simulation.run_to_offer().unwrap() {
+            let chosen = dice.pick(&simulation.waiting_task_sets().collect::<Vec<_>>());
+            prop_assert!(simulation.offer_first_to(chosen));
+            if !locality {
+                let (mut ahead, next) = (simulation.clone(), simulation.trace().tasks.next_id());
+                ahead.run_to_offer().unwrap();
+                prop_assert_eq!(ahead.trace().tasks[next].task_set, chosen);
+            }
+        }
+        prop_assert!(!simulation.offer_first_to(stagesim_engine::TaskSetId(0)));
+        let trace = simulation.finish().unwrap();
+        audit::no_core_or_gpu_is_booked_twice(&model, &trace);
+        audit::every_job_ends_with_its_work_done(&model, &trace);
+    }
+
+    #[test]
     fn without_caps_or_locality_no_policy_idles_a_core(seed: u64) {
-        let model = model(seed, CALM);
-        audit::no_core_idles_while_a_task_waits(&model, &simulate(&model, Declines::None));
+        let model = model(seed, Features::default());
+        audit::no_core_idles_while_a_task_waits(&model, &simulate(&model, Declines::None).unwrap());
     }
 
     #[test]
     fn caps_hold(seed: u64, locality: bool) {
-        let model = model(seed, Features { caps: true, locality, ..CALM });
-        audit::caps_hold(&model, &simulate(&model, Declines::None));
+        let model = model(seed, Features { caps: true, locality, ..Features::default() });
+        audit::caps_hold(&model, &simulate(&model, Declines::None).unwrap());
     }
+}
+
+/// The audits say nothing about a kind of trouble that never comes up.
+#[test]
+fn the_scenarios_reach_every_kind_of_trouble() {
+    let models = (0..200).map(|seed| model(seed, Features::draw(&mut Dice::new(!seed))));
+    let traces: Vec<_> = models.filter_map(|model| simulate(&model, Declines::None)).collect();
+    assert!(traces.len() >= 180, "only {} runs end", traces.len());
+    let occurs = |what: &str, test: &dyn Fn(&Trace) -> bool| assert!(traces.iter().any(test), "no run has {what}");
+    for outcome in [Outcome::Failed, Outcome::FetchFailed, Outcome::Killed, Outcome::Lost] {
+        occurs(outcome.name(), &|trace| trace.tasks.iter().any(|task| task.outcome == outcome));
+    }
+    for how in [Departure::Lost, Departure::Drained, Departure::Released] {
+        occurs(&format!("{how:?}"), &|trace| {
+            trace.executors.iter().any(|it| it.left.is_some_and(|left| left.1 == how))
+        });
+    }
+    occurs("an exclusion", &|trace| trace.notes.iter().any(|(_, note)| matches!(note, Note::ExecutorExcluded(..))));
+    occurs("a barrier", &|trace| trace.tasks.iter().any(|it| trace.stages[trace.task_sets[it.task_set].stage].barrier));
+    occurs("GPUs", &|trace| trace.stages.iter().any(|stage| stage.needs_more_than_cores));
+    occurs("a cancelled job", &|trace| trace.jobs.iter().any(|job| job.failure == Some(JobFailure::Cancelled)));
 }

@@ -51,7 +51,7 @@ impl Setup<'_> {
         const STEPS_BETWEEN_CHECKS: u32 = 1 << 14;
         let check = || self.cancel.map_or(Ok(()), Cancel::check);
         check()?;
-        let mut simulation = Simulation::new(model, self.policies, options)?;
+        let mut simulation = Simulation::new(model.clone().into(), self.policies, options)?;
         loop {
             for _ in 0..STEPS_BETWEEN_CHECKS {
                 if !simulation.step()? {

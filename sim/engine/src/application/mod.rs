@@ -1,0 +1,209 @@
+//! Spark's driver. It is told the time and what happened, and answers with messages. It never knows how long a task
+//! will take, and it can wait for executors for ever.
+
+mod block_manager_master;
+mod context;
+mod dag_scheduler;
+mod executor_allocation_manager;
+mod health_tracker;
+mod map_output_tracker;
+mod policy;
+mod pools;
+mod resource_profile_manager;
+mod scheduler_backend;
+mod task_scheduler;
+mod task_set_manager;
+mod user_program;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use stagesim_model::{Key, Model, Ms, Problem};
+
+use self::context::{Context, DagEvent, ListenerEvent, Queues};
+use self::dag_scheduler::DagScheduler;
+use self::executor_allocation_manager::ExecutorAllocationManager;
+pub use self::policy::{Catalogue, Policies, Policy, Rank};
+pub use self::pools::view::{Child, Claimant};
+use self::task_scheduler::TaskScheduler;
+use self::user_program::UserProgram;
+use crate::messages::*;
+use crate::options::Options;
+use crate::trace::{Departure, ExecutorId, JobId, TaskSetId};
+
+/// How far [`Application::proceed`] got.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Progress {
+    EventHandled,
+    BeforeOffer,
+    /// It goes on once the cluster manager has answered, at the same instant.
+    AwaitsReply,
+}
+
+#[derive(Clone)]
+pub(crate) struct Application {
+    model: Arc<Model>,
+    queues: Queues,
+    program: UserProgram,
+    dag: DagScheduler,
+    scheduler: TaskScheduler,
+    allocation: Option<ExecutorAllocationManager>,
+    is_before_offer: bool,
+}
+
+impl Application {
+    pub(crate) fn new(
+        model: Arc<Model>,
+        policies: &Policies,
+        options: Options,
+        outbox: &mut Outbox,
+    ) -> Result<Self, Problem> {
+        let scheduler = TaskScheduler::new(&model, policies, options.declines)?;
+        let mut queues = Queues { dag_events: VecDeque::new(), listener_bus: model.is_dynamic().then(Vec::new) };
+        let cx = &mut Context { model: &model, now: 0, queues: &mut queues, outbox };
+        let allocation = model.is_dynamic().then(|| ExecutorAllocationManager::new(&scheduler.profiles, cx));
+        let (program, dag) = (UserProgram::new(cx), DagScheduler::new(&model));
+        Ok(Self { model, queues, program, dag, scheduler, allocation, is_before_offer: false })
+    }
+
+    /// By [`Tick`].
+    pub(crate) fn tick_intervals(model: &Model) -> [Ms; 3] {
+        let allocation = executor_allocation_manager::INTERVAL;
+        [model.conf.time(Key::SpeculationInterval), model.conf.time(Key::ReviveInterval), allocation]
+    }
+
+    pub(crate) fn receive(&mut self, input: ApplicationInput) {
+        match input {
+            ApplicationInput::Decommission(executor) => self.scheduler.decommission(executor),
+            ApplicationInput::BlockStored(block, executor) => self.dag.blocks.store(block, executor),
+            ApplicationInput::TaskProgress(task, rate) => self.scheduler.task_progress(task, rate),
+        }
+    }
+
+    pub(crate) fn task_ended(&mut self, result: TaskResult) {
+        self.scheduler.status_update(result);
+    }
+
+    pub(crate) fn executor_added(&mut self, executor: &ExecutorInfo, now: Ms, outbox: &mut Outbox) {
+        let cx = &mut Context { model: &self.model, now, queues: &mut self.queues, outbox };
+        cx.announce(|| ListenerEvent::ExecutorAdded(executor.id, executor.profile));
+        self.scheduler.executor_added(executor, &self.model);
+    }
+
+    pub(crate) fn executor_removed(&mut self, executor: ExecutorId, how: Departure, now: Ms, outbox: &mut Outbox) {
+        let cx = &mut Context { model: &self.model, now, queues: &mut self.queues, outbox };
+        self.dag.blocks.remove_executor(executor);
+        let loses_output = how != Departure::Drained && self.dag.map_outputs.can_be_lost();
+        self.scheduler.executor_lost(executor, loses_output, cx);
+        if loses_output {
+            self.dag.map_outputs.strand(executor, cx);
+            cx.post(DagEvent::ExecutorLost(executor));
+        }
+        cx.announce(|| ListenerEvent::ExecutorRemoved(executor, self.scheduler.executors.profile(executor)));
+    }
+
+    pub(crate) fn timer_fired(&mut self, timer: DriverTimer, now: Ms, outbox: &mut Outbox) {
+        let cx = &mut Context { model: &self.model, now, queues: &mut self.queues, outbox };
+        match timer {
+            DriverTimer::Resubmit(task) => cx.post(DagEvent::Resubmit(task)),
+            DriverTimer::RetryBarrierJob(job) if self.dag.is_deferred(job) => cx.post(DagEvent::JobSubmitted(job)),
+            DriverTimer::RetryBarrierJob(_) => {}
+            DriverTimer::Prepared(set) => self.scheduler.submit_tasks(set, cx),
+            DriverTimer::Merged(stage, task) => cx.post(DagEvent::Merged(stage, task)),
+            DriverTimer::WrappedUp(job) => self.program.end(job, cx),
+            DriverTimer::Submit(spec) => {
+                self.scheduler.pools.add_job(spec, now);
+                self.dag.submit_job(spec, cx);
+                self.program.submitted(spec, cx);
+            }
+            DriverTimer::Cancel(position) => self.program.cancel(position, cx),
+            DriverTimer::Timeout(job) => cx.post(DagEvent::CancelJob(job)),
+            DriverTimer::AbortUnschedulable(set) => self.scheduler.abort_if_still_unschedulable(set, cx),
+            DriverTimer::Tick(Tick::Speculate) => self.scheduler.check_speculatable_tasks(cx),
+            DriverTimer::Tick(Tick::Revive) => self.scheduler.revive_tick(),
+            DriverTimer::Tick(Tick::Allocate) => {
+                if let Some(allocation) = &mut self.allocation {
+                    allocation.schedule(&mut self.scheduler.executors, &self.dag.blocks, cx);
+                }
+            }
+        }
+    }
+
+    /// Does what the current event has left to do, the most urgent first. Spark leaves this order to its threads.
+    ///
+    /// An offer round is only ever asked for elsewhere, and held here. That is why a run can stop before any of them.
+    pub(crate) fn proceed(&mut self, stops_before_offer: bool, now: Ms, outbox: &mut Outbox) -> Progress {
+        let cx = &mut Context { model: &self.model, now, queues: &mut self.queues, outbox };
+        let (dag, scheduler) = (&mut self.dag, &mut self.scheduler);
+        loop {
+            if scheduler.is_offer_due() {
+                self.is_before_offer = stops_before_offer && !self.is_before_offer && scheduler.could_launch();
+                if self.is_before_offer {
+                    return Progress::BeforeOffer;
+                }
+                scheduler.make_offers(cx);
+            }
+            if let Some(result) = scheduler.unhandled_result.take() {
+                match scheduler.handle_result(result, cx) {
+                    // With nothing ahead of it, a success need not go through the DAG scheduler's queue.
+                    Some(task) if cx.queues.dag_events.is_empty() => dag.task_succeeded(task, scheduler, cx),
+                    task => cx.queues.dag_events.extend(task.map(DagEvent::Succeeded)),
+                }
+            } else if dag.has_work(cx) {
+                dag.work(scheduler, &mut self.program, cx);
+            }
+            if !scheduler.is_offer_due() && !dag.has_work(cx) {
+                break;
+            }
+        }
+        if let Some(executor) = scheduler.drained.take() {
+            cx.send(Message::ToClusterManager(ClusterRequest::Drained(executor)));
+            return Progress::AwaitsReply;
+        }
+        scheduler.event_handled(cx);
+        if let Some(allocation) = &mut self.allocation {
+            allocation.listen(&scheduler.profiles, cx);
+        }
+        Progress::EventHandled
+    }
+
+    /// The run is over.
+    pub(crate) fn stop(&mut self, now: Ms, outbox: &mut Outbox) {
+        self.scheduler.stop(&mut Context { model: &self.model, now, queues: &mut self.queues, outbox });
+    }
+
+    pub(crate) fn reserve(&mut self, attempts: usize) {
+        self.scheduler.attempts.reserve(attempts);
+    }
+
+    pub(crate) fn is_before_offer(&self) -> bool {
+        self.is_before_offer
+    }
+
+    pub(crate) fn waiting_task_sets(&self) -> impl Iterator<Item = TaskSetId> {
+        self.scheduler.waiting_task_sets()
+    }
+
+    pub(crate) fn offer_first_to(&mut self, task_set: TaskSetId) -> bool {
+        self.is_before_offer && self.scheduler.offer_first_to(task_set)
+    }
+
+    /// Every job has ended, and nothing runs.
+    pub(crate) fn is_done(&self) -> bool {
+        self.program.is_done() && self.scheduler.running_tasks == 0
+    }
+
+    pub(crate) fn has_ended(&self, job: JobId) -> bool {
+        self.program.has_ended(job)
+    }
+
+    /// The work of offer rounds that launched nothing and must be tried again, since the last other event.
+    pub(crate) fn fruitless_retries(&self) -> u64 {
+        self.scheduler.fruitless_retries
+    }
+
+    /// What it waits for.
+    pub(crate) fn explain_wait(&self) -> Problem {
+        self.scheduler.explain_wait(&self.model).unwrap_or_else(|| self.dag.explain_wait(&self.model))
+    }
+}

@@ -1,0 +1,79 @@
+//! The user's program: it submits each job when its time has come and the jobs before it have ended.
+
+use stagesim_model::{CancellationTarget, IdVec, JobIndex};
+
+use super::context::{Context, DagEvent};
+use crate::messages::{DriverTimer, Record};
+use crate::trace::JobId;
+
+#[derive(Clone)]
+pub(super) struct UserProgram {
+    followers: IdVec<JobIndex, Vec<JobIndex>>,
+    /// For each job, how many of its `after` have not ended.
+    awaited: IdVec<JobIndex, usize>,
+    ids: IdVec<JobIndex, Option<JobId>>,
+    /// `None` once the job has ended.
+    running: IdVec<JobId, Option<JobIndex>>,
+    ended: usize,
+}
+
+impl UserProgram {
+    pub(super) fn new(cx: &mut Context) -> Self {
+        let workload = &cx.model.workload;
+        let mut followers = workload.jobs.map(|_| Vec::new());
+        for (index, job) in workload.jobs.entries() {
+            job.after.iter().for_each(|before| followers[*before].push(index));
+            if job.after.is_empty() {
+                cx.set_timer(job.at, DriverTimer::Submit(index));
+            }
+        }
+        for (position, cancellation) in (0..).zip(&workload.cancellations) {
+            cx.set_timer(cancellation.at, DriverTimer::Cancel(position));
+        }
+        let awaited = workload.jobs.map(|job| job.after.len());
+        Self { followers, awaited, ids: workload.jobs.map(|_| None), running: IdVec::new(), ended: 0 }
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.ended == self.ids.len()
+    }
+
+    pub(super) fn has_ended(&self, job: JobId) -> bool {
+        self.running[job].is_none()
+    }
+
+    pub(super) fn submitted(&mut self, spec: JobIndex, cx: &mut Context) {
+        let job = self.running.push(Some(spec));
+        self.ids[spec] = Some(job);
+        if let Some(timeout) = cx.model.workload.jobs[spec].timeout {
+            cx.set_timer(cx.now + timeout, DriverTimer::Timeout(job));
+        }
+    }
+
+    pub(super) fn cancel(&self, position: u32, cx: &mut Context) {
+        cx.queues.dag_events.extend(match cx.model.workload.cancellations[position as usize].target {
+            CancellationTarget::Job(spec) => self.ids[spec].map(DagEvent::CancelJob),
+            CancellationTarget::Group { .. } => Some(DagEvent::CancelGroup(position)),
+        });
+    }
+
+    /// The DAG scheduler is through with the job.
+    pub(super) fn job_decided(&mut self, job: JobId, has_failed: bool, cx: &mut Context) {
+        match self.running[job].map(|spec| cx.model.workload.jobs[spec].wrap_up) {
+            Some(delay @ 1..) if !has_failed => cx.set_timer(cx.now + delay, DriverTimer::WrappedUp(job)),
+            _ => self.end(job, cx),
+        }
+    }
+
+    pub(super) fn end(&mut self, job: JobId, cx: &mut Context) {
+        cx.record(Record::JobEnded(job));
+        self.ended += 1;
+        for &next in &self.followers[self.running[job].take().expect("a job ends once")] {
+            self.awaited[next] -= 1;
+            if self.awaited[next] == 0 {
+                let spec = &cx.model.workload.jobs[next];
+                cx.set_timer(spec.at.max(cx.now + spec.gap), DriverTimer::Submit(next));
+            }
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! The loop: it owns the clock, delivers the messages of the three parts, and writes the trace.
+
+mod agenda;
+mod recorder;
+
+use std::sync::Arc;
+
+use stagesim_model::units::show_duration;
+use stagesim_model::{Model, Ms, Problem, limits};
+
+use self::agenda::Agenda;
+use crate::application::{Application, Policies, Progress};
+use crate::cluster_manager::ClusterManager;
+use crate::execution::Execution;
+use crate::messages::{DriverTimer, ExecutionRequest, Message, Outbox, Tick, Timer};
+use crate::options::Options;
+use crate::trace::{JobId, Outcome, TaskSetId, Trace};
+
+/// How much work may go into offer rounds that launch nothing, with no other event between them, before the run counts
+/// as stuck.
+const RETRY_BUDGET: u64 = 1_000_000;
+/// Room is made for at most so many attempts in advance: shared and skipped stages can make the estimate far too high.
+const MOST_RESERVED: u64 = 5_000_000;
+
+/// A run of a checked model, one event at a time. A clone goes on by itself, on any thread.
+#[derive(Clone)]
+pub struct Simulation {
+    now: Ms,
+    agenda: Agenda,
+    outbox: Outbox,
+    application: Application,
+    cluster_manager: ClusterManager,
+    execution: Execution,
+    trace: Trace,
+    /// The time of the last event that was no revive tick.
+    last_event: Ms,
+    limit_passed: Option<Problem>,
+}
+
+impl Simulation {
+    pub fn new(model: Arc<Model>, policies: &Policies, options: Options) -> Result<Self, Problem> {
+        let mut outbox = Outbox::new();
+        let mut simulation = Self {
+            now: 0,
+            agenda: Agenda::new(Application::tick_intervals(&model)),
+            cluster_manager: ClusterManager::new(Arc::clone(&model), &mut outbox),
+            application: Application::new(Arc::clone(&model), policies, options, &mut outbox)?,
+            execution: Execution::new(Arc::clone(&model)),
+            outbox,
+            trace: Trace::default(),
+            last_event: 0,
+            limit_passed: None,
+        };
+        let attempts = model.workload.task_estimate().min(MOST_RESERVED) as usize;
+        simulation.trace.tasks.reserve(attempts);
+        simulation.application.reserve(attempts);
+        simulation.deliver();
+        Ok(simulation)
+    }
+
+    pub fn now(&self) -> Ms {
+        self.now
+    }
+
+    /// What has happened so far. A running attempt has its planned finish, and an unfinished job its submission's.
+    pub fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
+    pub fn has_ended(&self, job: JobId) -> bool {
+        self.application.has_ended(job)
+    }
+
+    /// Takes the remaining steps.
+    pub fn finish(mut self) -> Result<Trace, Problem> {
+        while self.step()? {}
+        self.application.stop(self.now, &mut self.outbox);
+        self.deliver();
+        Ok(self.trace)
+    }
+
+    /// Handles the next event in full, or the rest of the one that [`Self::run_to_offer`] stopped in.
+    /// False if the run is over: every job has ended, and nothing runs.
+    #[inline(always)]
+    pub fn step(&mut self) -> Result<bool, Problem> {
+        self.advance(false)
+    }
+
+    /// Runs until just before the next offer round in which a core is free and a task waits. False if none is left.
+    pub fn run_to_offer(&mut self) -> Result<bool, Problem> {
+        while self.advance(true)? {
+            if self.application.is_before_offer() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The task sets that have tasks to launch, by stage.
+    pub fn waiting_task_sets(&self) -> impl Iterator<Item = TaskSetId> {
+        self.application.waiting_task_sets()
+    }
+
+    /// Gives a task set the first turn in the round that [`Self::run_to_offer`] stopped before. The others follow in
+    /// their policies' order. False, with no effect, if the run is not stopped there or the task set does not wait.
+    pub fn offer_first_to(&mut self, task_set: TaskSetId) -> bool {
+        self.application.offer_first_to(task_set)
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, stops_before_offer: bool) -> Result<bool, Problem> {
+        if !self.application.is_before_offer() {
+            if let Some(problem) = &self.limit_passed {
+                return Err(problem.clone());
+            }
+            if self.application.is_done() {
+                return Ok(false);
+            }
+            if !self.begin_event()? {
+                return Ok(true);
+            }
+        }
+        loop {
+            let progress = self.application.proceed(stops_before_offer, self.now, &mut self.outbox);
+            self.deliver();
+            if progress != Progress::AwaitsReply {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Moves the clock to the next event, and tells the part that it concerns. False if it lies past the limit of time.
+    fn begin_event(&mut self) -> Result<bool, Problem> {
+        if self.application.fruitless_retries() > RETRY_BUDGET {
+            return Err(self.explain_stall());
+        }
+        let last_time = self.agenda.last_time_for_task_ends();
+        if let Some((time, result)) = last_time.and_then(|last| self.execution.end_next_task(last, &mut self.outbox)) {
+            debug_assert!(time >= self.now, "the clock never goes back");
+            (self.now, self.last_event) = (time, time);
+            self.agenda.task_ended(time);
+            if !self.outbox.is_empty() {
+                self.deliver();
+            }
+            recorder::task_ended(&mut self.trace, time, result.task, result.outcome);
+            self.application.task_ended(result);
+            return Ok(true);
+        }
+        // An application may wait for ever. The run is stuck when nothing is left that could end the wait.
+        let (time, timer) = self.agenda.pop().ok_or_else(|| self.explain_stall())?;
+        self.now = time;
+        if timer != Timer::Driver(DriverTimer::Tick(Tick::Revive)) {
+            self.last_event = time;
+        }
+        match timer {
+            _ if time > limits::TIME => {
+                let fix = "shorten the waits, gaps or delays";
+                self.outbox.push_back(Message::limit_passed(limits::TIME, "ms of simulated time", fix));
+            }
+            Timer::Cluster(timer) => self.cluster_manager.timer_fired(timer, time, &mut self.outbox),
+            Timer::Driver(timer) => self.application.timer_fired(timer, time, &mut self.outbox),
+        }
+        self.deliver();
+        Ok(time <= limits::TIME)
+    }
+
+    fn deliver(&mut self) {
+        while let Some(message) = self.outbox.pop_front() {
+            // Nearly every message is a launch, so those have a short way of their own.
+            let Message::LaunchTask(task) = message else {
+                self.route(message);
+                continue;
+            };
+            let plan = self.execution.launch(&task, self.now, &mut self.outbox);
+            recorder::task_launched(&mut self.trace, self.now, &task, plan);
+        }
+    }
+
+    #[inline(never)]
+    fn route(&mut self, message: Message) {
+        let (now, outbox, trace) = (self.now, &mut self.outbox, &mut self.trace);
+        match message {
+            Message::ToApplication(input) => self.application.receive(input),
+            Message::ToClusterManager(request) => self.cluster_manager.receive(request, now, outbox),
+            Message::ToExecution(request) => {
+                if let ExecutionRequest::Lost(task) = request {
+                    recorder::task_ended(trace, now, task, Outcome::Lost);
+                }
+                self.execution.receive(request, now);
+            }
+            Message::LaunchTask(_) => unreachable!("a launch takes the short way"),
+            Message::ExecutorAdded(executor) => {
+                self.execution.executor_added(&executor);
+                self.application.executor_added(&executor, now, outbox);
+                recorder::executor_added(trace, now, *executor);
+            }
+            Message::ExecutorRemoved(executor, how) => {
+                self.execution.executor_removed(executor);
+                self.application.executor_removed(executor, how, now, outbox);
+                trace.executors[executor].left = Some((now, how));
+            }
+            Message::SetTimer(time, timer) => self.agenda.set(time, timer),
+            Message::WantTick(tick, earliest) => self.agenda.want_tick(tick, earliest),
+            Message::Record(record) => recorder::decision(trace, now, record),
+            Message::LimitPassed(problem) => _ = self.limit_passed.get_or_insert(*problem),
+        }
+    }
+
+    fn explain_stall(&self) -> Problem {
+        let Problem { cause, fix } = self.application.explain_wait();
+        Problem::new(format!("the run can never finish: at {}, {cause}", show_duration(self.last_event)), fix)
+    }
+}
