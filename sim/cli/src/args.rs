@@ -115,6 +115,12 @@ pub(crate) struct Subject {
         help_heading = "Settings"
     )]
     pub cores: Option<String>,
+    /// The physical cores of each host, which a log does not record
+    #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = "Settings")]
+    pub host_cores: Option<String>,
+    /// Ask about X times the input data
+    #[arg(long, value_name = "X", allow_negative_numbers = true, help_heading = "Settings")]
+    pub scale: Option<String>,
 }
 
 #[derive(Args)]

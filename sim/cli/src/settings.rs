@@ -30,7 +30,13 @@ fn changes(flags: &Subject, policies: &[PolicyInfo]) -> Result<Vec<Change>, Diag
     if let Some(path) = &flags.pools {
         all.push(Settings::read_pools(path, policies)?);
     }
-    for (key, value) in [("executors", &flags.executors), ("cores", &flags.cores)] {
+    let sizes = [
+        ("executors", &flags.executors),
+        ("cores", &flags.cores),
+        ("host-cores", &flags.host_cores),
+        ("scale", &flags.scale),
+    ];
+    for (key, value) in sizes {
         if let Some(value) = value {
             let change = Change::parse(key, value).map_err(|problem| problem.about(&format!("--{key}")))?;
             all.push(Settings { changes: vec![change], ..Settings::default() });

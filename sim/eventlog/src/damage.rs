@@ -15,9 +15,14 @@ pub(crate) struct Damage {
     pub missing_parts: u64,
     pub compacted: bool,
 
-    pub unfinished_jobs: u64,
-    /// Of the unfinished jobs, those that ran while a finished one did.
-    pub unfinished_rivals: u64,
+    /// Jobs that never ended, and came after all others had.
+    pub late_unfinished_jobs: u64,
+    /// Jobs that never ended, and ran while a finished one did.
+    pub endless_jobs: u64,
+    /// Stages that no later stage names as its parent.
+    pub unlinked_stages: u64,
+    /// Stages that went to other hosts sooner than the locality wait allows, if the replay follows them in that.
+    pub impatient_stages: u64,
     /// Jobs whose start or end was taken from their stages.
     pub mended_jobs: u64,
     /// Jobs with neither a start nor a stage.
@@ -49,17 +54,36 @@ impl Damage {
         const PARTIAL: &str = "the rest was used; if the application was still running, try again when it has ended";
         const DROPPED: &str = "a busy driver drops events: raise spark.scheduler.listenerbus.eventqueue.capacity";
         let bad_lines = format!("skipped # with no readable event, the first at line {}", self.first_bad_line);
-        let rivals = match self.unfinished_rivals {
-            0 => "only finished jobs are replayed".to_owned(),
-            rivals => format!("{rivals} ran beside finished jobs, which have more cores to themselves in the replay"),
-        };
         let filled = format!("filled in # missing from {}", counted(self.filled_stages, "stage"));
-        let counts: [(u64, &str, &str, &str); 12] = [
+        let counts: [(u64, &str, &str, &str); 15] = [
             (self.bad_lines, "line", &bad_lines, "the rest was used"),
             (self.cut_lines, "file", "dropped the last line of #, since it is cut short", PARTIAL),
             (self.broken_streams, "file", "the compressed data of # is cut short or corrupt", PARTIAL),
             (self.missing_parts, "part", "the log lacks #", "copy the whole folder to replay every job"),
-            (self.unfinished_jobs, "job", "left out # that never ended in the log", &rivals),
+            (
+                self.late_unfinished_jobs,
+                "job",
+                "left out # that never ended in the log",
+                "no finished job ran at that time",
+            ),
+            (
+                self.endless_jobs,
+                "job",
+                "the log has # that never ended",
+                "the replay keeps the cores taken until the other jobs are done, and leaves the time out of its figures",
+            ),
+            (
+                self.unlinked_stages,
+                "stage",
+                "the log does not say what reads the output of #",
+                "it is taken to be the job's next stage in time",
+            ),
+            (
+                self.impatient_stages,
+                "stage",
+                "the log disagrees with its locality wait: in #, tasks went to other hosts sooner than that allows",
+                "the replay follows the launches, and does not wait",
+            ),
             (self.mended_jobs, "job", "the start or end of # is missing, and was taken from the stages", DROPPED),
             (self.traceless_jobs, "job", "left out # of which too few events are left", DROPPED),
             (self.unusable_tasks, "task", "ignored # with impossible times or numbers", "the rest was used"),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use stagesim_model::{IdVec, Locality, Ms, Profile, ids};
+use stagesim_model::{IdVec, Locality, Ms, Profile, StorageLevel, ids};
 
 ids! {
     /// An executor, in the order in which the log first mentions it.
@@ -16,13 +16,20 @@ ids! {
 
 #[derive(Debug, Default)]
 pub(crate) struct Facts {
+    pub name: String,
     pub version: Option<String>,
+    pub is_databricks: bool,
     /// The few that bear on scheduling. No other is ever stored.
     pub properties: BTreeMap<String, String>,
     /// When the driver was up, and could ask for executors.
     pub driver_started: Option<Ms>,
     pub has_environment: bool,
-    pub application_ended: bool,
+    pub application_started: Option<Ms>,
+    pub application_ended: Option<Ms>,
+    /// The latest time in the log.
+    pub last_event: Ms,
+    /// The bytes that an executor's tasks and cached partitions share.
+    pub unified_memory: Option<u64>,
     pub executors: IdVec<ExecutorNo, Executor>,
     /// By Spark's id, without the default one.
     pub profiles: BTreeMap<u32, Profile>,
@@ -34,6 +41,12 @@ pub(crate) struct Facts {
     pub stages: BTreeMap<StageNo, Stage>,
     /// The RDDs of stages that hold a persisted one.
     pub rdds: FxHashMap<RddNo, Rdd>,
+    /// The bytes of cached partitions, where the log has block updates.
+    pub blocks: BTreeMap<(RddNo, u32), u64>,
+    /// The file scans of SQL plans, by the id of each of their accumulators.
+    pub scans: FxHashMap<u64, Scan>,
+    /// What the driver counted for those scans, by accumulator.
+    pub driver_counts: FxHashMap<u64, u64>,
 }
 
 #[derive(Debug, Default)]
@@ -56,7 +69,8 @@ pub(crate) struct Executor {
 pub(crate) struct Job {
     pub submitted: Option<Ms>,
     pub ended: Option<Ms>,
-    pub failed: bool,
+    /// The first line of Spark's reason.
+    pub failure: Option<String>,
     /// The call site of its last stage.
     pub name: String,
     pub stages: Vec<StageNo>,
@@ -88,7 +102,7 @@ pub(crate) struct Outline {
 pub(crate) struct Stage {
     pub name: String,
     /// Its earliest attempt in the log.
-    pub first_attempt: Option<Attempt>,
+    pub first_attempt: Option<StageAttempt>,
     /// Of its last attempt, if that succeeded.
     pub completed: Option<Ms>,
 
@@ -96,13 +110,40 @@ pub(crate) struct Stage {
     pub barrier: bool,
     pub profile: u32,
     /// The RDDs of its pipeline that were marked to be persisted.
-    pub persisted: Vec<RddNo>,
+    pub persisted: Vec<(RddNo, StorageLevel)>,
+    pub pipeline: Pipeline,
+    /// The file scans that it ran.
+    pub scans: Vec<Scan>,
+    /// The first line of each reason why a task failed, and how often it was given.
+    pub task_failures: BTreeMap<String, u32>,
     pub origin: Origin,
     pub tasks: Vec<Task>,
 }
 
+/// The kinds of RDD that a stage's tasks compute.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Pipeline {
+    pub scans_files: bool,
+    pub reads_sql_shuffle: bool,
+    /// Adaptive execution chose its partitions.
+    pub is_coalesced: bool,
+    pub reads_rdd_shuffle: bool,
+    pub parallelizes: bool,
+    /// Python workers do its work, and their time is not in a task's CPU time.
+    pub runs_python: bool,
+    /// Its RDDs differ in their partitions, as around a union or a coalesce.
+    pub is_uneven: bool,
+}
+
+/// The accumulators in which the driver counts a scan's files and their bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Scan {
+    pub files: u64,
+    pub bytes: u64,
+}
+
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Attempt {
+pub(crate) struct StageAttempt {
     pub number: u32,
     pub tasks: u32,
     pub submitted: Option<Ms>,
@@ -124,8 +165,7 @@ pub(crate) struct Task {
     pub finish: Ms,
     /// Its time outside its own code: being sent, unpacked and reported. 0 if it has no metrics.
     pub overhead: u32,
-    pub records: u64,
-    pub shuffle_bytes: u64,
+    pub metrics: Metrics,
     pub executor: ExecutorNo,
     pub stage_attempt: u32,
     /// Its position in its stage attempt.
@@ -135,6 +175,35 @@ pub(crate) struct Task {
     pub locality: Locality,
     pub speculative: bool,
     pub end: End,
+}
+
+/// Times are milliseconds. What the log lacks is 0.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Metrics {
+    /// Logged from Spark 2.1 on.
+    pub cpu: Option<u32>,
+    pub gc: u32,
+    pub fetch_wait: u32,
+    /// From files and from the cache alike.
+    pub input_records: u64,
+    pub input_bytes: u64,
+    pub shuffle_read_records: u64,
+    pub shuffle_read_bytes: u64,
+    pub shuffle_written_bytes: u64,
+    /// As large as it was in memory.
+    pub spilled_bytes: u64,
+    pub peak_memory: u64,
+    pub writes_output: bool,
+}
+
+impl Metrics {
+    pub(crate) fn records(&self) -> u64 {
+        self.input_records + self.shuffle_read_records
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        self.input_bytes + self.shuffle_read_bytes
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

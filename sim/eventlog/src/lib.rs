@@ -51,10 +51,10 @@ pub type OnProgress<'a> = &'a mut dyn FnMut(Progress) -> Result<(), Problem>;
 
 /// Reads a file, an archive or a folder. The problem does not repeat the path.
 pub fn read(path: &Path, progress: OnProgress) -> Result<Log, Problem> {
-    read::facts(Input::Path(path), progress).and_then(|(facts, damage)| infer::log(facts, damage))
+    read::facts(Input::Path(path), progress).and_then(|(facts, damage)| infer::log(&facts, damage))
 }
 
 /// Reads a stream such as standard input.
 pub fn read_stream(mut stream: impl Read, progress: OnProgress) -> Result<Log, Problem> {
-    read::facts(Input::Stream(&mut stream), progress).and_then(|(facts, damage)| infer::log(facts, damage))
+    read::facts(Input::Stream(&mut stream), progress).and_then(|(facts, damage)| infer::log(&facts, damage))
 }

@@ -15,6 +15,8 @@ const UNPACKED_FREELY: u64 = 4 << 30;
 pub(crate) const BLOCK_BYTES: usize = 32 << 20;
 /// Bytes of a zip archive that is piped in or packed in something else, and so has to be copied to a temporary file.
 pub(crate) const ZIP_STREAM_BYTES: u64 = 1 << 30;
+/// Bytes of a tar archive, which is always copied so.
+pub(crate) const TAR_BYTES: u64 = 8 << 30;
 /// Layers of compression and archiving around one file.
 pub(crate) const LAYERS: u32 = 4;
 /// Levels of folders that are searched for a log.
@@ -49,9 +51,9 @@ pub(crate) fn check_size(unpacked: u64, stored: u64) -> Result<(), Problem> {
     Err(Problem::new(format!("the log is past the limit on unpacked size, {limit}"), SHORTEN))
 }
 
-pub(crate) fn zip_stream_too_large() -> Problem {
-    let cause = format!("a piped or packed zip archive is past the limit of {} GiB", ZIP_STREAM_BYTES >> 30);
-    Problem::new(cause, "give the archive as a file of its own")
+pub(crate) fn archive_too_large(kind: &str, most: u64) -> Problem {
+    let cause = format!("the {kind} archive is past the limit of {} GiB for one that has to be copied", most >> 30);
+    Problem::new(cause, "unpack it, and give the log in it")
 }
 
 pub(crate) fn too_many_layers() -> Problem {

@@ -12,6 +12,10 @@ pub enum Change {
     Executors(u32),
     /// The cores of each executor.
     Cores(u32),
+    /// The physical cores of each host.
+    HostCores(u32),
+    /// So many times the input data.
+    Scale(f64),
     /// Replaces all pools. `label` names them in reports.
     Pools {
         label: String,
@@ -41,12 +45,14 @@ impl Change {
         ["pools", Self::POOLS_PROPERTY, ALLOCATION_FILE].contains(&key)
     }
 
-    /// Reads `executors`, `cores`, `pool.NAME.KEY` or a Spark key. The value of the last two is checked when applied.
+    /// Reads `executors`, `cores`, `host-cores`, `scale`, `pool.NAME.KEY` or a Spark key. The value of the last two is checked when applied.
     pub fn parse(key: &str, value: &str) -> Result<Self, Problem> {
         let (key, value) = (key.trim(), value.trim());
         Ok(match key {
             "executors" | Self::EXECUTORS_PROPERTY => Self::Executors(units::whole(value, 1, limits::EXECUTORS)?),
             "cores" | "spark.executor.cores" => Self::Cores(units::whole(value, 1, limits::CORES)?),
+            "host-cores" | "host_cores" => Self::HostCores(units::whole(value, 1, limits::CORES)?),
+            "scale" => Self::Scale(units::number_in(value, 1.0 / limits::SCALE, limits::SCALE)?),
             _ => {
                 match key.strip_prefix("pool.").or(key.strip_prefix("pools.")).and_then(|rest| rest.rsplit_once('.')) {
                     Some((pool, key)) => Self::Pool { pool: pool.into(), key: key.into(), value: value.into() },
@@ -61,6 +67,8 @@ impl Change {
             Self::Conf { key, .. } => key.clone(),
             Self::Executors(_) => "executors".into(),
             Self::Cores(_) => "cores".into(),
+            Self::HostCores(_) => "host-cores".into(),
+            Self::Scale(_) => "scale".into(),
             Self::Pools { .. } => "pools".into(),
             Self::Pool { pool, key, .. } => format!("pool.{pool}.{key}"),
         }
@@ -90,7 +98,8 @@ impl Change {
     pub fn value(&self) -> String {
         match self {
             Self::Conf { value, .. } | Self::Pool { value, .. } | Self::Pools { label: value, .. } => value.clone(),
-            Self::Executors(count) | Self::Cores(count) => count.to_string(),
+            Self::Executors(count) | Self::Cores(count) | Self::HostCores(count) => count.to_string(),
+            Self::Scale(factor) => factor.to_string(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What tasks ask of the machines that they share, and what those machines have.
 
-use crate::{Conf, Key, PerPartition};
+use crate::{Conf, Key, Ms, PerPartition};
 
 /// What computing a partition of an RDD uses. An RDD without demands takes its `cost` whatever runs beside it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,6 +37,21 @@ pub struct Capacity {
     pub disk: Option<u64>,
     /// Bytes a second.
     pub network: Option<u64>,
+}
+
+/// Where running tasks' time went, in milliseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunningTime {
+    pub compute: Ms,
+    pub gc: Ms,
+    pub spill: Ms,
+    /// Waiting for the network, as shuffle readers do.
+    pub fetch: Ms,
+    /// Computing cached partitions again, or reading them back from disk.
+    pub recompute: Ms,
+    /// Waiting for a host's cores or disk.
+    pub contention: Ms,
 }
 
 /// An executor's heap, divided as Spark's `UnifiedMemoryManager` does. All sizes are bytes.

@@ -32,7 +32,7 @@ pub use check::{Finding, Subject};
 pub use cluster::{Cluster, Executor, Host};
 pub use conf::{Conf, Key, KeyInfo, KeyUse, SparkVersion};
 pub use costs::Costs;
-pub use demands::{Capacity, Demands, Heap, StorageLevel};
+pub use demands::{Capacity, Demands, Heap, RunningTime, StorageLevel};
 pub use ids::*;
 pub use locality::{ByLevel, Locality};
 pub use measure::{Bound, Expectation, Measure, Scope};

@@ -26,3 +26,7 @@ pub const WORKLOAD_BYTES: u64 = 1 << 30;
 pub const SLOWDOWN: f64 = 1e6;
 /// Any size: a pebibyte.
 pub const BYTES: u64 = 1 << 50;
+/// The factor by which input data can grow or shrink.
+pub const SCALE: f64 = 10_000.0;
+/// The work of a task that never ends by itself: about thirty years.
+pub const ENDLESS: Ms = TIME / 1000;

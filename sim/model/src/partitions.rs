@@ -23,6 +23,25 @@ impl<T: Copy> PerPartition<T> {
     }
 }
 
+impl<T: Copy + PartialEq> PerPartition<T> {
+    /// `values` must not be empty.
+    pub fn of(values: Vec<T>) -> Self {
+        if values.iter().all(|value| *value == values[0]) { Self::Same(values[0]) } else { Self::Each(values) }
+    }
+
+    /// Whether it has a value for each of so many partitions, and no more.
+    pub fn fits(&self, partitions: u32) -> bool {
+        !matches!(self, Self::Each(values) if values.len() != partitions as usize)
+    }
+
+    pub fn map<U>(&self, change: impl Fn(T) -> U) -> PerPartition<U> {
+        match self {
+            Self::Same(value) => PerPartition::Same(change(*value)),
+            Self::Each(values) => PerPartition::Each(values.iter().copied().map(change).collect()),
+        }
+    }
+}
+
 impl<T: Default> Default for PerPartition<T> {
     fn default() -> Self {
         Self::Same(T::default())

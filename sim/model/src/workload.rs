@@ -112,6 +112,8 @@ pub struct Job {
     pub timeout: Option<Ms>,
     /// The driver's time between its last task and its end.
     pub wrap_up: Ms,
+    /// It runs beside the others and is cancelled when they have all ended, as a streaming receiver is.
+    pub endless: bool,
 }
 
 impl Job {
@@ -128,6 +130,7 @@ impl Job {
             deadline: None,
             timeout: None,
             wrap_up: 0,
+            endless: false,
         }
     }
 

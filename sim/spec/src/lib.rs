@@ -3,6 +3,7 @@
 //! A scenario file and an event log both become a [`Spec`]. [`resolve`] lays settings and a seed over it, and gives
 //! the model that the engine runs.
 
+mod doubt;
 mod expand;
 pub mod log;
 mod names;
@@ -12,11 +13,12 @@ mod resolve;
 
 use std::sync::Arc;
 
+pub use doubt::{Doubt, Lean};
 use log::LogKnowledge;
 pub use names::strip_names;
 use plan::{ClusterFaults, Plan};
 pub use refusals::pool_mismatches;
-pub use resolve::{apply, resolve, resolve_with_findings};
+pub use resolve::{apply, peak, resolve, resolve_leaning, resolve_with_findings};
 use stagesim_model::{Change, Key, Model, Problem, Question};
 
 /// Everything that is known of a workload and its cluster. It is cheap to clone.
@@ -59,6 +61,15 @@ impl Spec {
         let reason = match &self.log {
             None if Key::PARTITIONING.contains(&key) => "a scenario's partitions are given, not planned",
             None if Key::MEMORY.contains(&key) && !declares_demands() => "no RDD says how much memory it takes",
+            Some(log) if Key::MEMORY.contains(&key) && log.estimates.heap(&self.model.conf).is_none() => {
+                "the log does not show how much memory its executors had"
+            }
+            Some(log)
+                if Key::PARTITIONING.contains(&key)
+                    && !log.estimates.stages.iter().any(|stage| stage.partitioning.follows(key)) =>
+            {
+                "it decides the partitions of no stage in this log"
+            }
             _ => return None,
         };
         Some(Problem::new(format!("`{}` is ignored", key.name()), reason))

@@ -119,6 +119,8 @@ pub(crate) fn is_current(model: &Model, change: &Change, policies: &[PolicyInfo]
         }
         Change::Executors(count) => model.cluster.executors.len() == *count as usize,
         Change::Cores(count) => model.cluster.executors.iter().all(|executor| executor.cores == *count),
+        Change::HostCores(cores) => model.cluster.hosts.iter().all(|host| host.capacity.cores == Some(*cores)),
+        Change::Scale(factor) => *factor == 1.0,
         Change::Pools { pools, .. } => model.pools == *pools,
         Change::Pool { pool: name, key, value } => {
             let before = pool(model, name).cloned().unwrap_or_else(|| Pool::new(name.clone()));

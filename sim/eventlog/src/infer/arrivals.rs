@@ -28,14 +28,14 @@ pub(super) struct Arrival {
 }
 
 pub(super) fn infer(jobs: &IdVec<JobIndex, Job>, graph: &Graph) -> IdVec<JobIndex, Arrival> {
-    let mut arrivals = Arrivals { jobs, found: jobs.map(|_| Arrival::default()) };
+    let mut arrivals = Arrivals { jobs, found: jobs.map(|job| Arrival { at: Some(job.submit), ..Arrival::default() }) };
     let actions = actions(jobs);
     arrivals.between(&actions);
     let mut producers = jobs.map(|_| Vec::new());
-    for step in &graph.steps {
-        producers[step.job].extend(step.inputs.iter().map(|input| graph.steps[*input].job));
+    for stage in &graph.stages {
+        producers[stage.job].extend(stage.parents.iter().map(|input| graph.stages[*input].job));
     }
-    let is_map_stage = |job: JobIndex| graph.targets[job].is_some_and(|step| graph.steps[step].writes_shuffle);
+    let is_map_stage = |job: JobIndex| graph.targets[job].is_some_and(|stage| graph.stages[stage].writes_shuffle);
     for action in actions.iter().filter(|action| action.jobs.len() > 1) {
         arrivals.within(action, &producers, is_map_stage);
     }
@@ -61,7 +61,8 @@ enum Scope<'a> {
 fn actions(jobs: &IdVec<JobIndex, Job>) -> Vec<Action<'_>> {
     let mut groups: Vec<Vec<JobIndex>> = Vec::new();
     let mut of_query = FxHashMap::default();
-    for (index, job) in jobs.entries() {
+    // No thread waits for a job that never ends.
+    for (index, job) in jobs.entries().filter(|(_, job)| !job.unfinished) {
         let group = job.origin.query.map_or(groups.len(), |query| *of_query.entry(query).or_insert(groups.len()));
         groups.resize_with(groups.len().max(group + 1), Vec::new);
         groups[group].push(index);
@@ -132,7 +133,7 @@ impl<'a> Arrivals<'a> {
     fn between(&mut self, actions: &[Action<'a>]) {
         let (moments, mut series) = self.moments(actions);
         // The first job since the application was last idle, and when it will next be.
-        let (mut busy_since, mut busy_until) = (JobIndex(0), 0);
+        let (mut busy_since, mut busy_until) = (actions[0].jobs[0], 0);
         let mut followers: FxHashMap<(Scope, &str), Vec<JobIndex>> = FxHashMap::default();
         for (action, (scope, moment)) in actions.iter().zip(moments) {
             let (job, series) = (action.jobs[0], series.entry(scope).or_default());
@@ -238,6 +239,7 @@ impl<'a> Arrivals<'a> {
             let now = jobs[job].submit;
             let is_awaited = |other: &&JobIndex| {
                 **other < job
+                    && !jobs[**other].unfinished
                     && jobs[**other].origin.query == jobs[job].origin.query
                     && jobs[**other].end <= now + STAMP_LAG
             };

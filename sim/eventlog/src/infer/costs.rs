@@ -1,127 +1,139 @@
 //! Each partition's own work, and what befell its first launches.
 
-use stagesim_model::Ms;
+use stagesim_model::{Ms, limits};
 
 use super::jobs::Job;
-use super::slow_hosts::Slowness;
+use super::stage::{Attempt, Stage};
 use super::stats::median;
-use super::step::{Run, Step};
 use crate::facts::End;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Cost {
     pub work: Ms,
+    /// The position of the attempt whose work it is, if one succeeded.
+    pub attempt: Option<u32>,
     pub remote_price: Ms,
     /// What its first launch lost for no reason that the log shows.
     pub stall: Ms,
-    /// What its first launch lost to the executor that it happened to get: a cold or very slow one, or one that hung.
-    pub bad_luck: Ms,
+    /// What its first launch lost on an executor that hung.
+    pub hang: Ms,
     pub failures: u32,
     pub fail_after: Ms,
     pub records: u64,
     pub shuffle_bytes: u64,
 }
 
-pub(super) struct Costs {
-    pub of_partition: Vec<Cost>,
-    /// Partitions of a completed step that have no successful run in the log.
-    pub filled: u64,
-}
-
-/// What a run's executor was like.
+/// What an attempt's executor was like.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
-    pub slowness: Option<Slowness>,
+    pub slowdown: f64,
     /// It stays in the model until its removal, though it may have stopped working before.
     pub hung: bool,
-    /// The model has no warm-up for executors, so the run keeps its own.
-    pub keeps_warm_up: bool,
     /// The model has no dead executor that a fetch could fail on.
     pub keeps_failed_fetch: bool,
 }
 
-/// `slots` is the size of the cluster, for a step of which no task is known.
-pub(super) fn of(step: &Step, job: &Job, slots: u32, place: impl Fn(&Run) -> Place) -> Costs {
-    let mut runs: Vec<&Run> = step.runs.iter().collect();
-    runs.sort_by_key(|run| run.partition);
-    let mut found: Vec<Option<Cost>> = vec![None; step.partitions as usize];
-    for runs in runs.chunk_by(|a, b| a.partition == b.partition) {
-        found[runs[0].partition as usize] = of_finished(step, runs, &place);
+/// What is known of one stage.
+pub(super) struct Evidence<'a> {
+    pub stage: &'a Stage<'a>,
+    pub job: &'a Job,
+    /// For each attempt.
+    pub work: &'a [Ms],
+    /// For each attempt.
+    pub ends: &'a [(End, Ms)],
+    pub remote_price: Ms,
+    pub place: &'a dyn Fn(&Attempt) -> Place,
+    /// How many tasks the cluster runs at once, and since when it has run any.
+    pub slots: u32,
+    pub slots_since: Ms,
+}
+
+impl Evidence<'_> {
+    pub(super) fn costs(&self) -> Vec<Cost> {
+        let attempts = &self.stage.attempts;
+        let mut by_partition: Vec<usize> = (0..attempts.len()).collect();
+        by_partition.sort_by_key(|position| attempts[*position].partition);
+        let mut found: Vec<Option<Cost>> = vec![None; self.stage.partitions as usize];
+        for positions in by_partition.chunk_by(|a, b| attempts[*a].partition == attempts[*b].partition) {
+            found[attempts[positions[0]].partition as usize] = self.of_finished(positions);
+        }
+        let mut costs = self.filled_in(&found);
+        for ((attempt, work), (end, finish)) in attempts.iter().zip(self.work).zip(self.ends) {
+            let cost = &mut costs[attempt.partition as usize];
+            if *end == End::Failed {
+                cost.failures += 1;
+                cost.fail_after += finish - attempt.launch;
+            } else if *end == End::Killed && cost.attempt.is_none() {
+                cost.work = cost.work.max(*work);
+            }
+        }
+        costs.iter_mut().for_each(|cost| cost.fail_after /= Ms::from(cost.failures.max(1)));
+        costs
     }
-    let known = || found.iter().flatten();
-    let missing = found.len() - known().count();
-    let span = step.completed.unwrap_or(job.end).saturating_sub(step.submitted);
-    let sibling = if missing == 0 {
-        Cost::default()
-    } else {
-        Cost {
-            work: median(known().map(|cost| cost.work))
-                .unwrap_or(span / Ms::from(step.partitions.div_ceil(slots.max(1)))),
-            remote_price: step.remote_price,
+
+    /// From all attempts of one partition, in the order of launch. `None` if none succeeded.
+    fn of_finished(&self, positions: &[usize]) -> Option<Cost> {
+        let (attempts, place) = (&self.stage.attempts, self.place);
+        let successes = positions.iter().copied().filter(|position| attempts[*position].succeeded());
+        let best = successes.min_by_key(|position| place(&attempts[*position]).slowdown > 1.0)?;
+        let (winner, took) = (&attempts[best], self.work[best]);
+        let price =
+            if winner.is_remote() { self.remote_price.min(took - took.div_ceil(10)) } else { self.remote_price };
+        let paid = |attempt: &Attempt| if attempt.is_remote() { price } else { 0 };
+        let work = (((took - paid(winner)) as f64 / place(winner).slowdown).round() as Ms).max(1);
+
+        let (first, lasted) = (&attempts[positions[0]], self.work[positions[0]]);
+        let overrun = lasted.saturating_sub(paid(first) + (work as f64 * place(first).slowdown).round() as Ms);
+        let (stall, hang) = match self.ends[positions[0]].0 {
+            End::Lost if place(first).hung => (0, overrun),
+            End::Killed if winner.speculative => (overrun, 0),
+            // Preempted, say. Nothing in the model would stop it, but the time was lost.
+            End::Killed => (lasted, 0),
+            End::FetchFailed if place(first).keeps_failed_fetch => (lasted, 0),
+            _ => (0, 0),
+        };
+        let (records, shuffle_bytes) = (winner.metrics.records(), winner.metrics.shuffle_written_bytes);
+        let attempt = Some(best as u32);
+        Some(Cost { work, attempt, remote_price: price, stall, hang, records, shuffle_bytes, ..Cost::default() })
+    }
+
+    /// Gives the partitions without a success their siblings' cost, or more where the stage's own time calls for it.
+    fn filled_in(&self, found: &[Option<Cost>]) -> Vec<Cost> {
+        let (stage, known) = (self.stage, || found.iter().flatten());
+        let Some(first_missing) = found.iter().position(Option::is_none) else { return known().copied().collect() };
+        let usual = median(known().map(|cost| cost.work));
+        let start = stage.submitted.max(self.slots_since);
+        let end = stage.completed.unwrap_or(self.job.end);
+        let last_finish = stage.successes().map(|attempt| attempt.finish).max().unwrap_or(start);
+        // Tasks are launched in order, so those after the last known one shared the rest of the stage's time.
+        let trailing = found.iter().rev().take_while(|cost| cost.is_none()).count() as u32;
+        let shared_out = end.saturating_sub(last_finish) / Ms::from(trailing.div_ceil(self.slots.max(1)).max(1));
+        let work = match usual {
+            None if self.job.unfinished => limits::ENDLESS,
+            None => shared_out,
+            Some(usual) if stage.completed.is_some() && trailing > 0 => usual.max(shared_out),
+            Some(usual) => usual,
+        };
+        let sibling = Cost {
+            work,
+            remote_price: self.remote_price,
             records: median(known().map(|cost| cost.records)).unwrap_or(0),
             shuffle_bytes: median(known().map(|cost| cost.shuffle_bytes)).unwrap_or(0),
             ..Cost::default()
-        }
-    };
-    let mut costs: Vec<Cost> = found.iter().map(|cost| cost.unwrap_or(sibling)).collect();
-    for run in &step.runs {
-        let cost = &mut costs[run.partition as usize];
-        if run.end == End::Failed {
-            cost.failures += 1;
-            cost.fail_after += run.finish - run.launch;
-        } else if run.end == End::Killed && found[run.partition as usize].is_none() {
-            cost.work = cost.work.max(run.work);
-        }
+        };
+        let mut costs: Vec<Cost> = found.iter().map(|cost| cost.unwrap_or(sibling)).collect();
+        let launch_after =
+            known().skip(first_missing).find_map(|cost| Some(stage.attempts[cost.attempt? as usize].launch));
+        let least = match (stage.completed, launch_after) {
+            // All that is known of a stage that was given up is that it would have taken longer.
+            (None, _) => end.saturating_sub(start) + 1,
+            // The stage went on well past every known task, so a missing one did.
+            (Some(_), Some(launch)) if trailing == 0 && end.saturating_sub(last_finish) > work / 10 => {
+                end.saturating_sub(launch)
+            }
+            _ => 0,
+        };
+        costs[first_missing].work = work.max(least);
+        costs
     }
-    for cost in &mut costs {
-        cost.fail_after /= Ms::from(cost.failures.max(1));
-    }
-    if let Some(unfinished) = found.iter().position(Option::is_none).filter(|_| step.completed.is_none()) {
-        // All that is known of a stage that was given up is that it would have taken longer.
-        costs[unfinished].work = costs[unfinished].work.max(span + 1);
-    }
-    Costs { of_partition: costs, filled: if step.completed.is_some() { missing as u64 } else { 0 } }
-}
-
-/// From all runs of one partition, in the order of launch. `None` if none succeeded.
-fn of_finished(step: &Step, runs: &[&Run], place: impl Fn(&Run) -> Place) -> Option<Cost> {
-    let winner = runs.iter().filter(|run| run.succeeded()).min_by_key(|run| place(run).slowness.is_some())?;
-    let factor = |run: &Run| place(run).slowness.map_or(1.0, |slowness| slowness.factor);
-    let price = if winner.is_remote() {
-        step.remote_price.min(winner.work - winner.work.div_ceil(10))
-    } else {
-        step.remote_price
-    };
-    let paid = |run: &Run| if run.is_remote() { price } else { 0 };
-    let work = (((winner.work - paid(winner)) as f64 / factor(winner)).round() as Ms).max(1);
-    let mut cost = Cost {
-        work,
-        remote_price: price,
-        records: winner.records,
-        shuffle_bytes: winner.shuffle_bytes,
-        ..Cost::default()
-    };
-
-    let first = runs[0];
-    let lasted = first.work.saturating_sub(paid(first));
-    let expected = (work as f64 * factor(first)).round() as Ms;
-    let is_beaten = first.end == End::Killed && winner.speculative;
-    match place(first) {
-        Place { slowness: Some(Slowness { hangs_on_luck: true, .. }), .. } if first.succeeded() => {
-            cost.bad_luck = lasted.saturating_sub(work)
-        }
-        Place { slowness: Some(Slowness { hangs_on_luck: true, .. }), .. } if is_beaten => {
-            cost.bad_luck = lasted.max(expected) - work
-        }
-        Place { hung: true, .. } if first.end == End::Lost => cost.bad_luck = lasted.saturating_sub(expected),
-        _ if is_beaten => cost.stall = lasted.saturating_sub(expected),
-        // Preempted, say. Nothing in the model would stop it, but the time was lost.
-        _ if first.end == End::Killed => cost.stall = first.work,
-        Place { keeps_failed_fetch: true, .. } if first.end == End::FetchFailed => cost.stall = first.work,
-        _ => {}
-    }
-    if place(first).keeps_warm_up {
-        cost.bad_luck += Ms::from(first.cold);
-    }
-    Some(cost)
 }

@@ -6,45 +6,37 @@
 use rustc_hash::FxHashMap;
 use stagesim_model::{Conf, Key, Ms};
 
-use super::step::{Step, Steps};
-use crate::conf::set;
+use super::stage::{PerStage, Stage};
 use crate::facts::{End, ExecutorNo};
 
-/// Returns whether the log had exclusion at work.
-pub(super) fn replace(steps: &mut Steps, conf: &mut Conf) -> bool {
-    let keys = [Key::Exclusion, Key::ExclusionInStage, Key::ExclusionInApplication];
-    if !keys.iter().any(|key| conf.flag(*key))
-        || !steps.iter().flat_map(|step| &step.runs).any(|run| run.end == End::Failed)
-    {
-        return false;
-    }
-    for key in keys {
-        if conf.flag(key) {
-            set(conf, key, false);
-        }
-    }
-    steps.iter_mut().filter(|step| step.completed.is_some()).for_each(hold_slots);
-    true
+pub(super) const KEYS: [Key; 3] = [Key::Exclusion, Key::ExclusionInStage, Key::ExclusionInApplication];
+
+pub(super) fn was_at_work(stages: &PerStage<Stage>, conf: &Conf) -> bool {
+    KEYS.iter().any(|key| conf.flag(*key))
+        && stages.iter().flat_map(|stage| &stage.attempts).any(|attempt| attempt.end == End::Failed)
 }
 
-/// On an executor whose last tasks all failed, the first of them last until their retry, and the others never happen.
-fn hold_slots(step: &mut Step) {
+/// How and when each attempt ends in the replay. On an executor whose last tasks all failed, the first of them last
+/// until their retry, and the others are no failures.
+pub(super) fn ends(stage: &Stage, was_at_work: bool) -> Vec<(End, Ms)> {
     // When the first of those tasks was launched, and when its code gave up.
     let mut broken: FxHashMap<ExecutorNo, (Ms, Ms)> = FxHashMap::default();
-    for run in &step.runs {
-        if run.end == End::Failed {
-            broken.entry(run.executor).or_insert((run.launch, run.finish - Ms::from(run.overhead)));
-        } else if broken.get(&run.executor).is_some_and(|(_, gave_up)| run.launch >= *gave_up) {
-            broken.remove(&run.executor);
+    for attempt in stage.attempts.iter().filter(|_| was_at_work && stage.completed.is_some()) {
+        if attempt.end == End::Failed {
+            broken.entry(attempt.executor).or_insert((attempt.launch, attempt.launch + attempt.run_time()));
+        } else if broken.get(&attempt.executor).is_some_and(|(_, gave_up)| attempt.launch >= *gave_up) {
+            broken.remove(&attempt.executor);
         }
     }
+    let mut ends: Vec<(End, Ms)> = stage.attempts.iter().map(|attempt| (attempt.end, attempt.finish)).collect();
     let mut next_launch = FxHashMap::default();
-    for run in step.runs.iter_mut().rev() {
-        let retry = next_launch.insert(run.partition, run.launch);
-        match broken.get(&run.executor).filter(|(since, _)| run.end == End::Failed && run.launch >= *since) {
-            Some((_, gave_up)) if run.launch < *gave_up => run.finish = run.finish.max(retry.unwrap_or(0)),
-            Some(_) => run.end = End::Killed,
+    for (attempt, (end, finish)) in stage.attempts.iter().zip(&mut ends).rev().filter(|_| !broken.is_empty()) {
+        let retry = next_launch.insert(attempt.partition, attempt.launch);
+        match broken.get(&attempt.executor).filter(|(since, _)| *end == End::Failed && attempt.launch >= *since) {
+            Some((_, gave_up)) if attempt.launch < *gave_up => *finish = retry.unwrap_or(0).max(*finish),
+            Some(_) => *end = End::Killed,
             None => {}
         }
     }
+    ends
 }

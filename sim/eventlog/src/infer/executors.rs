@@ -1,14 +1,12 @@
 //! The executors as they came and went.
 
 use rustc_hash::FxHashMap;
-use stagesim_model::{Cluster, Conf, Executor, Host, HostId, IdVec, Key, Locality, Ms, limits};
+use stagesim_model::{Conf, Executor, Host, HostId, IdVec, Key, Locality, Ms, limits};
 
 use super::silence::Backlogs;
 use super::slots::{Timelines, most_at_once};
+use super::stage::{PerStage, Stage};
 use super::stats::median;
-use super::step::Steps;
-use crate::conf::set;
-use crate::damage::Damage;
 use crate::facts::{self, ExecutorNo, Facts};
 
 /// A recorded executor's life on the driver's clock, with what the log left out filled in.
@@ -27,47 +25,49 @@ pub(super) struct Life {
     pub fetch_retry: Option<Ms>,
 }
 
-/// Adds the executors' hosts to the cluster, and returns each executor's.
-pub(super) fn hosts(facts: &Facts, cluster: &mut Cluster) -> IdVec<ExecutorNo, HostId> {
-    let mut known = FxHashMap::default();
+pub(super) type Lives = IdVec<ExecutorNo, Option<Life>>;
+
+/// The hosts, and each executor's.
+pub(super) fn hosts(facts: &Facts) -> (IdVec<HostId, Host>, IdVec<ExecutorNo, HostId>) {
+    let (mut hosts, mut known) = (IdVec::new(), FxHashMap::default());
     let used = facts.executors.iter().map(|executor| executor.host.as_str());
     let fallback = used.clone().find(|name| !name.is_empty()).unwrap_or("host");
     let names = used.map(|name| if name.is_empty() { fallback } else { name });
-    names.map(|name| *known.entry(name).or_insert_with(|| cluster.hosts.push(Host::new(name.into(), None)))).collect()
+    let of_executor =
+        names.map(|name| *known.entry(name).or_insert_with(|| hosts.push(Host::new(name.into(), None)))).collect();
+    (hosts, of_executor)
 }
 
-/// `None` for an executor that the log only removes.
+/// `None` for an executor that the log only removes. With `has_rivals`, tasks that never ended may hold any slot.
 pub(super) fn lives(
     facts: &Facts,
     conf: &Conf,
-    steps: &Steps,
+    stages: &PerStage<Stage>,
     timelines: &Timelines,
-    damage: &mut Damage,
-) -> IdVec<ExecutorNo, Option<Life>> {
-    let runs =
-        |number: ExecutorNo| timelines[number].iter().map(|(step, position)| &steps[*step].runs[*position as usize]);
+    has_rivals: bool,
+) -> Lives {
+    let attempts = |number: ExecutorNo| {
+        timelines[number].iter().map(|(stage, position)| &stages[*stage].attempts[*position as usize])
+    };
     let configured_cores = conf.optional_number(Key::ExecutorCores).map(|cores| cores as u32);
     let usual_cores = median(facts.executors.iter().filter_map(|executor| executor.cores)).or(configured_cores);
-    let (lag, missed) = (joining_lag(facts, steps, timelines), with_output_computed_again(facts, steps));
-    let mut launches: Vec<Ms> = steps.iter().flat_map(|step| &step.runs).map(|run| run.launch).collect();
+    let (lag, missed) = (joining_lag(facts, stages, timelines), with_output_computed_again(facts, stages));
+    let mut launches: Vec<Ms> = stages.iter().flat_map(|stage| &stage.attempts).map(|attempt| attempt.launch).collect();
     launches.sort_unstable();
-    let backlogs = (damage.unfinished_rivals == 0).then(|| Backlogs::of(steps, conf));
+    let backlogs = (!has_rivals).then(|| Backlogs::of(stages, conf));
     let first_added = facts.executors.iter().filter_map(|executor| executor.added).min();
 
     let life = |(number, executor): (ExecutorNo, &facts::Executor)| {
-        let first_launch = runs(number).next().map(|run| run.launch);
-        if executor.added.is_none() {
-            damage.unannounced_executors += u64::from(first_launch.is_some());
-            damage.unknown_executors += u64::from(first_launch.is_none() && executor.removed.is_some());
-        }
+        let first_launch = attempts(number).next().map(|attempt| attempt.launch);
         // In a fixed cluster, one whose arrival was dropped came with the others.
         let with_the_others = (!conf.flag(Key::Dynamic)).then(|| first_added.unwrap_or(0));
         let added = executor.added.map(|added| added + lag).or(with_the_others.filter(|_| first_launch.is_some()));
         let joins = [added, first_launch].into_iter().flatten().min()?;
-        let seen_cores = || most_at_once(steps, &timelines[number]).saturating_mul(conf.count(Key::TaskCpus));
+        let seen_cores = || most_at_once(stages, &timelines[number]).saturating_mul(conf.count(Key::TaskCpus));
         let cores = executor.cores.or(usual_cores).unwrap_or_else(seen_cores).min(limits::CORES);
-        let last_sign =
-            runs(number).map(|run| if run.succeeded() { run.finish } else { run.launch }).fold(joins, Ms::max);
+        let last_sign = attempts(number)
+            .map(|attempt| if attempt.succeeded() { attempt.finish } else { attempt.launch })
+            .fold(joins, Ms::max);
         // One that worked on after a fetch from it had failed was not dead.
         let unreachable =
             executor.unreachable.filter(|(_, gave_up)| last_sign <= *gave_up && executor.removed.is_some());
@@ -80,7 +80,7 @@ pub(super) fn lives(
             }
             None => removed,
         });
-        let idle = runs(number).map(|run| run.finish).fold(joins, Ms::max);
+        let idle = attempts(number).map(|attempt| attempt.finish).fold(joins, Ms::max);
         let stopped = backlogs
             .as_ref()
             .and_then(|backlogs| backlogs.stop(idle, executor.removed))
@@ -100,13 +100,14 @@ pub(super) fn lives(
 }
 
 /// Whether map output that each executor wrote was computed again after its removal.
-fn with_output_computed_again(facts: &Facts, steps: &Steps) -> IdVec<ExecutorNo, bool> {
+fn with_output_computed_again(facts: &Facts, stages: &PerStage<Stage>) -> IdVec<ExecutorNo, bool> {
     let mut found = facts.executors.map(|_| false);
-    for step in steps.iter().filter(|step| step.writes_shuffle && step.runs.len() > step.partitions as usize) {
-        let mut writers = vec![None; step.partitions as usize];
-        for run in step.successes() {
-            if let Some(earlier) = writers[run.partition as usize].replace(run.executor) {
-                found[earlier] |= facts.executors[earlier].removed.is_some_and(|removed| removed <= run.launch);
+    for stage in stages.iter().filter(|stage| stage.writes_shuffle && stage.attempts.len() > stage.partitions as usize)
+    {
+        let mut writers = vec![None; stage.partitions as usize];
+        for attempt in stage.successes() {
+            if let Some(earlier) = writers[attempt.partition as usize].replace(attempt.executor) {
+                found[earlier] |= facts.executors[earlier].removed.is_some_and(|removed| removed <= attempt.launch);
             }
         }
     }
@@ -114,14 +115,14 @@ fn with_output_computed_again(facts: &Facts, steps: &Steps) -> IdVec<ExecutorNo,
 }
 
 /// The usual time from an executor's registration to its first task, when tasks were waiting.
-fn joining_lag(facts: &Facts, steps: &Steps, timelines: &Timelines) -> Ms {
+fn joining_lag(facts: &Facts, stages: &PerStage<Stage>, timelines: &Timelines) -> Ms {
     // Any longer, and it may have been turned down for locality.
     const LONGEST: Ms = 2000;
     let lags = facts.executors.entries().filter_map(|(number, executor)| {
-        let (&(step, position), added) = timelines[number].first().zip(executor.added)?;
-        let run = &steps[step].runs[position as usize];
-        let was_wanted = |lag: &Ms| *lag <= LONGEST || run.locality == Locality::ProcessLocal;
-        run.launch.checked_sub(added).filter(|lag| steps[step].submitted <= added && was_wanted(lag))
+        let (&(stage, position), added) = timelines[number].first().zip(executor.added)?;
+        let attempt = &stages[stage].attempts[position as usize];
+        let was_wanted = |lag: &Ms| *lag <= LONGEST || attempt.locality == Locality::ProcessLocal;
+        attempt.launch.checked_sub(added).filter(|lag| stages[stage].submitted <= added && was_wanted(lag))
     });
     median(lags).unwrap_or(0)
 }
@@ -132,39 +133,29 @@ fn release(removed: Ms, timed_out: Ms, launches: &[Ms]) -> Ms {
     if next_launch.is_some_and(|launch| *launch < removed) { timed_out } else { removed }
 }
 
-/// A shuffle service dies with its host. The model's never does, so if the log shows that, the model goes without, and
-/// the executors whose output was not missed leave in peace. Returns whether it did.
-pub(super) fn drop_shuffle_service(lives: &mut IdVec<ExecutorNo, Option<Life>>, conf: &mut Conf) -> bool {
-    let failed = conf.flag(Key::ShuffleService) && lives.iter().flatten().any(|life| life.missed);
-    if failed {
-        lives.iter_mut().flatten().for_each(|life| life.lost = life.missed);
-        set(conf, Key::ShuffleService, false);
-    }
-    failed
+/// Whether the log shows that a shuffle service died with its host. The model's never does, so the replay then goes
+/// without one, and the executors whose output was not missed leave in peace.
+pub(super) fn lost_shuffle_service(lives: &Lives, conf: &Conf) -> bool {
+    conf.flag(Key::ShuffleService) && lives.iter().flatten().any(|life| life.missed)
 }
 
 /// The time from a request for an executor until it can take a task.
-pub(super) fn startup(
-    facts: &Facts,
-    conf: &Conf,
-    steps: &Steps,
-    lives: &IdVec<ExecutorNo, Option<Life>>,
-) -> Option<Ms> {
+pub(super) fn startup(facts: &Facts, conf: &Conf, stages: &PerStage<Stage>, lives: &Lives) -> Option<Ms> {
     let mut arrivals: Vec<Ms> = lives.iter().flatten().map(|life| life.joins).collect();
     arrivals.sort_unstable();
-    let after_backlogs = steps.iter().filter(|_| conf.flag(Key::Dynamic)).filter_map(|step| {
-        let requested = step.submitted.saturating_add(conf.time(Key::BacklogTimeout));
+    let after_backlogs = stages.iter().filter(|_| conf.flag(Key::Dynamic)).filter_map(|stage| {
+        let requested = stage.submitted.saturating_add(conf.time(Key::BacklogTimeout));
         let arrival = *arrivals.get(arrivals.partition_point(|arrival| *arrival <= requested))?;
-        (arrival <= step.first_runs().last()?.launch).then(|| arrival - requested)
+        (arrival <= stage.first_attempts().last()?.launch).then(|| arrival - requested)
     });
     median(after_backlogs).or_else(|| arrivals.first()?.checked_sub(facts.driver_started?))
 }
 
 /// The model's executors: those of use between the first job's submission at `zero` and the last job's `end`.
 pub(super) fn places(
-    lives: &IdVec<ExecutorNo, Option<Life>>,
-    zero: Ms,
-    end: Ms,
+    lives: &Lives,
+    (zero, end): (Ms, Ms),
+    without_shuffle_service: bool,
     describe: impl Fn(ExecutorNo, u32) -> Executor,
 ) -> Vec<Executor> {
     let known = || lives.entries().filter_map(|(number, life)| Some((number, (*life)?)));
@@ -179,7 +170,7 @@ pub(super) fn places(
             Executor {
                 joins,
                 leaves: leaves.map(|leaves| leaves - zero),
-                drains: leaves.is_some() && !life.lost,
+                drains: leaves.is_some() && !if without_shuffle_service { life.missed } else { life.lost },
                 ..describe(number, life.cores)
             }
         })

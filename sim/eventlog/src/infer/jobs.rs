@@ -1,6 +1,6 @@
-//! The jobs to replay: those that finished, mended where the driver dropped their start or end.
+//! The jobs to replay, mended where the driver dropped their start or end.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use stagesim_model::text::counted;
 use stagesim_model::{IdVec, JobIndex, Ms, Problem};
@@ -12,45 +12,72 @@ use crate::facts::{self, Facts, Origin, Stage, StageNo};
 pub(super) struct Job {
     pub id: u64,
     pub name: String,
+    /// No later than that of any job with a higher id.
     pub submit: Ms,
+    /// As the log has it.
+    pub stamped: Ms,
+    /// Where the log stops, if it is unfinished.
     pub end: Ms,
-    pub failed: bool,
+    pub failure: Option<String>,
+    pub unfinished: bool,
     /// In ascending order, so the last is the one that it ends with.
     pub stages: Vec<StageNo>,
     pub origin: Origin,
 }
 
-/// In the order of their submission.
-pub(super) fn finished(facts: &mut Facts, damage: &mut Damage) -> Result<IdVec<JobIndex, Job>, Problem> {
-    adopt_orphan_stages(facts);
+/// Those that finished, and those that ran beside them and never did, in the order of their ids.
+pub(super) fn select(facts: &Facts, damage: &mut Damage) -> Result<IdVec<JobIndex, Job>, Problem> {
+    let adopted = adopt_orphan_stages(facts);
+    let logged = facts.jobs.iter().filter(|(id, _)| !adopted.contains_key(id));
     let last_submission = facts.jobs.values().filter_map(|job| job.submitted).max();
-    let (mut jobs, mut unfinished) = (Vec::new(), Vec::new());
-    for (id, job) in std::mem::take(&mut facts.jobs) {
+    let mut jobs = Vec::new();
+    for (&id, job) in logged.chain(&adopted) {
         let stages = || job.stages.iter().filter_map(|stage| facts.stages.get(stage));
-        let submit = job.submitted.or_else(|| stages().filter_map(start).min());
+        let Some(submit) = job.submitted.or_else(|| stages().filter_map(start).min()) else {
+            damage.traceless_jobs += 1;
+            continue;
+        };
         let end = job.ended.or_else(|| {
             // If the log goes on past its last stage, the job did end. If that stage never completed, it takes more.
             let last = facts.stages.get(job.stages.last()?)?;
-            let signs = [facts.application_ended, last_submission >= last_sign(last), last.completed.is_some()];
+            let signs =
+                [facts.application_ended.is_some(), last_submission >= last_sign(last), last.completed.is_some()];
             last_sign(last).filter(|_| signs.into_iter().filter(|sign| *sign).count() >= 2)
         });
-        match (submit, end) {
-            (Some(submit), Some(end)) => {
-                damage.mended_jobs += u64::from(job.submitted.is_none() || job.ended.is_none());
-                let facts::Job { name, failed, stages, origin, .. } = job;
-                jobs.push(Job { id, name, submit, end: end.max(submit), failed, stages, origin });
-            }
-            (Some(submit), None) => unfinished.push(submit),
-            (None, _) => damage.traceless_jobs += 1,
-        }
+        damage.mended_jobs += u64::from(end.is_some() && (job.submitted.is_none() || job.ended.is_none()));
+        jobs.push(Job {
+            id,
+            name: job.name.clone(),
+            submit,
+            stamped: submit,
+            end: end.unwrap_or(facts.last_event).max(submit),
+            failure: job.failure.clone(),
+            unfinished: end.is_none(),
+            stages: job.stages.clone(),
+            origin: job.origin.clone(),
+        });
     }
-    let Some(last_end) = jobs.iter().map(|job| job.end).max() else {
-        return Err(none_finished(unfinished.len() as u64, damage));
+    let Some(last_end) = jobs.iter().filter(|job| !job.unfinished).map(|job| job.end).max() else {
+        return Err(none_finished(jobs.len() as u64, damage));
     };
-    damage.unfinished_jobs = unfinished.len() as u64;
-    damage.unfinished_rivals = unfinished.iter().filter(|submit| **submit < last_end).count() as u64;
-    jobs.sort_by_key(|job| (job.submit, job.id));
-    Ok(jobs.into())
+    let count = jobs.len();
+    jobs.retain(|job| !job.unfinished || job.submit < last_end);
+    damage.late_unfinished_jobs = (count - jobs.len()) as u64;
+    damage.endless_jobs = jobs.iter().filter(|job| job.unfinished).count() as u64;
+    Ok(in_the_order_of_ids(jobs, |id| facts.jobs.contains_key(&id)).into())
+}
+
+/// FIFO ranks by id. Spark takes the id on the caller's thread and stamps the time later, so a job was submitted by the
+/// time that any later id was stamped. A job whose id is not `is_logged` goes by its time.
+fn in_the_order_of_ids(mut jobs: Vec<Job>, is_logged: impl Fn(u64) -> bool) -> Vec<Job> {
+    jobs.sort_by_key(|job| job.id);
+    let mut next = Ms::MAX;
+    for job in jobs.iter_mut().rev().filter(|job| is_logged(job.id)) {
+        job.submit = job.submit.min(next);
+        next = job.submit;
+    }
+    jobs.sort_by_key(|job| job.submit);
+    jobs
 }
 
 fn none_finished(unfinished: u64, damage: &Damage) -> Problem {
@@ -82,21 +109,27 @@ fn last_sign(stage: &Stage) -> Option<Ms> {
 }
 
 /// Stages that ran for no known job belong to one whose start was dropped: the one that ends right after them, if any.
-fn adopt_orphan_stages(facts: &mut Facts) {
+fn adopt_orphan_stages(facts: &Facts) -> BTreeMap<u64, facts::Job> {
     const LONGEST_WRAP_UP: Ms = 5000;
     let startless = facts.jobs.iter().filter(|(_, job)| job.stages.is_empty() && job.submitted.is_none());
     let mut ends: BTreeSet<(Ms, u64)> = startless.filter_map(|(id, job)| Some((job.ended?, *id))).collect();
     let mut unused_id = facts.jobs.keys().next().copied().unwrap_or(0);
+    let mut adopted = BTreeMap::new();
     for (done, stages) in orphan_families(facts) {
         let end =
             ends.range((done, 0)..(done + LONGEST_WRAP_UP, 0)).next().copied().inspect(|end| _ = ends.remove(end));
-        while facts.jobs.contains_key(&unused_id) {
+        while facts.jobs.contains_key(&unused_id) || adopted.contains_key(&unused_id) {
             unused_id = unused_id.wrapping_add(1);
         }
         let last = &facts.stages[&stages[stages.len() - 1]];
-        let job = facts.jobs.entry(end.map_or(unused_id, |(_, id)| id)).or_default();
-        (job.name, job.origin, job.stages) = (last.name.clone(), last.origin.clone(), stages);
+        let failure = end.and_then(|(_, id)| facts.jobs[&id].failure.clone());
+        let (name, origin, ended) = (last.name.clone(), last.origin.clone(), end.map(|(time, _)| time));
+        adopted.insert(
+            end.map_or(unused_id, |(_, id)| id),
+            facts::Job { submitted: None, ended, failure, name, stages, origin },
+        );
     }
+    adopted
 }
 
 /// Each stage that no job lists, with its ancestors of that kind, by the time that it was done.

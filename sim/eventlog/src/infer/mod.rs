@@ -1,14 +1,21 @@
 //! From what a log recorded to the workload behind it. Nothing here keeps a launch time or a placement.
+//!
+//! Each module is a function from the facts and from earlier estimates to an estimate of its own. [`log`] calls them,
+//! so its arguments show what depends on what.
 
 mod arrivals;
 mod blocks;
 mod caches;
 mod costs;
+mod demands;
 mod driver;
 mod exclusion;
 mod executors;
 mod graph;
+mod hosts;
 mod jobs;
+mod locality_wait;
+mod partitioning;
 mod preferences;
 mod recording;
 mod remote_price;
@@ -16,103 +23,271 @@ mod settings;
 mod silence;
 mod slots;
 mod slow_hosts;
+mod stage;
 mod stats;
-mod step;
 mod warm_up;
 mod workload;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use costs::Place;
-use executors::Life;
+use costs::{Cost, Place};
+use executors::Lives;
 use graph::Graph;
 use jobs::Job;
-use slow_hosts::Slowness;
-use stagesim_model::{self as model, Executor, HostId, IdVec, JobIndex, Key, Model, Problem, ProfileId, Recording};
+use preferences::Preference;
+use stage::{Attempt, PerStage};
+use stagesim_model::units::show_duration;
+use stagesim_model::{
+    self as model, Conf, Executor, HostId, IdVec, JobIndex, Key, Locality, Model, Ms, Problem, Profile, ProfileId,
+};
 use stagesim_spec::Spec;
 use stagesim_spec::log::{Fleet, LogKnowledge, Unknowns};
-use step::{Preference, Run};
 
 use crate::Log;
 use crate::conf::set;
 use crate::damage::Damage;
 use crate::facts::{End, ExecutorNo, Facts};
 
-pub(crate) fn log(mut facts: Facts, mut damage: Damage) -> Result<Log, Problem> {
-    let jobs = jobs::finished(&mut facts, &mut damage)?;
-    let settings = settings::read(&facts, &mut damage);
-    let graph = graph::build(&mut facts, &jobs, settings.conf.flag(Key::ShuffleService), &mut damage)?;
-    let timelines = slots::timelines(&graph.steps, facts.executors.len());
-    let mut lives = executors::lives(&facts, &settings.conf, &graph.steps, &timelines, &mut damage);
-    if lives.iter().all(Option::is_none) {
-        return Err(Problem::new("the log shows no executor and no task", "use a whole log from Spark 1.5 or later"));
+/// `damage` counts what is found to be missing on the way. Nothing is inferred from it.
+pub(crate) fn log(facts: &Facts, mut damage: Damage) -> Result<Log, Problem> {
+    // What ran, and where.
+    let jobs = jobs::select(facts, &mut damage)?;
+    let settings = settings::read(facts, &mut damage);
+    let conf = &settings.conf;
+    let graph = graph::build(facts, &jobs, conf.flag(Key::ShuffleService), &mut damage)?;
+    let stages = &graph.stages;
+    let timelines = slots::timelines(stages, facts.executors.len());
+    let has_endless_jobs = jobs.iter().any(|job| job.unfinished);
+    let lives = executors::lives(facts, conf, stages, &timelines, has_endless_jobs);
+    let span @ (zero, _) = (jobs[JobIndex(0)].submit, jobs.iter().map(|job| job.end).max().unwrap_or(0));
+    check_executors(facts, &lives, &jobs, &mut damage)?;
+    let (known_hosts, hosts) = executors::hosts(facts);
+    let kinds = ExecutorKinds::of(facts, conf, &hosts);
+
+    // What each task's time was made of.
+    let slot_times = slots::times(
+        stages,
+        &timelines,
+        !has_endless_jobs && !stages.iter().any(|stage| stage.lacks_tasks()),
+        |executor| lives[executor].map_or(0, |life| life.joins),
+        |executor, profile| kinds.slots(executor, lives[executor].map_or(1, |life| life.cores), profile),
+    );
+    let delays = driver::delays(stages, &slot_times.first_free, &jobs, conf);
+    let warm_up = warm_up::estimate(stages, &timelines, &slot_times.held);
+    let caches = caches::link(stages, facts);
+    let preferences = preferences::classify(stages, &caches, &hosts);
+    let slow = slow_hosts::find(stages, &warm_up.work, &hosts, known_hosts.len());
+    let slowdown = |attempt: &Attempt| slow[hosts[attempt.executor]].unwrap_or(1.0);
+    let prices = remote_price::estimate(stages, &preferences, &warm_up.work, slowdown, |stage| &caches[stage].misses);
+    let placement = blocks::locate(stages, &preferences, known_hosts, &hosts);
+    let excludes = exclusion::was_at_work(stages, conf);
+    let fetch_retry = stats::median(lives.iter().flatten().filter_map(|life| life.fetch_retry));
+    let lost_shuffle_service = executors::lost_shuffle_service(&lives, conf);
+    let places = executors::places(&lives, span, lost_shuffle_service, |number, cores| Executor {
+        slowdown: slow[hosts[number]].unwrap_or(1.0),
+        ..kinds.executor(number, cores)
+    });
+    let peak = stagesim_spec::peak(places.iter());
+    let slots_of = |place: &&Executor| kinds.model.demand(None).slots(place.cores, kinds.model.gpus_of(place)).max(1);
+    let first_join = lives.iter().flatten().map(|life| life.joins).min().unwrap_or(zero);
+    let most_failures = conf.count(Key::TaskMaxFailures);
+    let costs = stages.entries().map(|(index, stage)| {
+        let evidence = costs::Evidence {
+            stage,
+            job: &jobs[stage.job],
+            work: &warm_up.work[index],
+            ends: &exclusion::ends(stage, excludes),
+            remote_price: prices.of_stage[index],
+            place: &|attempt| Place {
+                slowdown: slowdown(attempt),
+                hung: lives[attempt.executor].is_some_and(|life| life.fetch_retry.is_none()),
+                keeps_failed_fetch: fetch_retry.is_none(),
+            },
+            slots: peak.iter().map(slots_of).fold(0, u32::saturating_add),
+            slots_since: first_join,
+        };
+        // Failures in several attempts of a stage do not add up in Spark.
+        let most = most_failures - u32::from(stage.completed.is_some());
+        evidence.costs().into_iter().map(|cost| Cost { failures: cost.failures.min(most), ..cost }).collect()
+    });
+    let costs: PerStage<Vec<Cost>> = costs.collect();
+
+    // The workload, and what is needed to put it on other resources.
+    let mut builder = workload::Builder::default();
+    builder.workload.profiles = kinds.model.workload.profiles.clone();
+    for (index, stage) in stages.entries() {
+        let name = if stage.logged.name.is_empty() { &jobs[stage.job].name } else { &stage.logged.name };
+        builder.add(workload::Findings {
+            stage,
+            name: format!("stage {}: {name}", stage.id),
+            costs: &costs[index],
+            cache: &caches[index],
+            preference: preferences[index],
+            locations: &placement.locations[index],
+            profile: kinds.profiles.get(&stage.logged.profile).copied(),
+            delay: delays[index],
+            warm_up: warm_up.of_stage[index].time,
+        });
+        let filled = costs[index].iter().filter(|cost| cost.attempt.is_none() && stage.completed.is_some()).count();
+        damage.filled_tasks += filled as u64;
+        damage.filled_stages += u64::from(filled > 0);
     }
-    let mut model = Model { conf: settings.conf, pools: settings.pools, ..Model::default() };
-    let lost_shuffle_service = executors::drop_shuffle_service(&mut lives, &mut model.conf);
-    let fleet = Fleet { instances: settings.instances, lost_shuffle_service, ..Fleet::default() };
-    let hosts = executors::hosts(&facts, &mut model.cluster);
-    let unknowns = Unknowns { had_allocation_file: settings.had_allocation_file, ..Unknowns::default() };
-    let mut inference = Inference {
+    add_jobs(&mut builder, &jobs, &graph, |stage| costs[stage].iter().any(|cost| cost.failures == most_failures));
+    let evidence = demands::Evidence {
         facts,
-        jobs,
-        graph,
-        lives,
-        hosts,
-        slow: IdVec::new(),
-        profiles: BTreeMap::new(),
-        model,
-        fleet,
-        unknowns,
-        damage,
+        conf,
+        stages,
+        hosts: &hosts,
+        caches: &caches,
+        costs: &costs,
+        warm_ups: &warm_up.of_stage,
+        rdds: &builder.rdds,
+        cached_rdds: &builder.caches,
+        executors: peak.len().max(1) as u32,
+        slots: stats::median(peak.iter().map(slots_of)).unwrap_or(1),
     };
-    inference.add_executors();
-    inference.separate_work(timelines);
-    let Inference { facts, jobs, graph, lives, .. } = &inference;
-    let recording = recording::of(facts, jobs, &graph.steps, lives, inference.zero());
-    inference.unknowns.exclusion_replaced = exclusion::replace(&mut inference.graph.steps, &mut inference.model.conf);
-    inference.add_workload();
-    inference.finish(recording)
+    let estimates = evidence.estimates();
+
+    let startup = executors::startup(facts, conf, stages, &lives);
+    let impatience = locality_wait::impatience(stages, &lives, conf);
+    damage.impatient_stages = impatience.as_ref().map_or(0, |found| found.stages);
+    let attempts = || stages.iter().flat_map(|stage| &stage.attempts);
+    let placed = || stages.iter().zip(&preferences).filter(|(_, preference)| preference.has_placed_input());
+    let unknowns = Unknowns {
+        had_allocation_file: settings.had_allocation_file,
+        reads_blocks: placed().any(|(stage, preference)| stage.parents.is_empty() && *preference == Preference::Blocks),
+        reads_caches: caches.iter().any(|cache| !cache.reads.is_empty()),
+        ran_locally: placed()
+            .flat_map(|(stage, _)| &stage.attempts)
+            .any(|attempt| attempt.locality <= Locality::NodeLocal),
+        guessed_blocks: placement.guessed,
+        remote_price_measured: prices.measured,
+        startup_measured: startup.is_some(),
+        beaten_tasks: attempts().filter(|attempt| attempt.succeeded() && attempt.speculative).count() as u64,
+        failed_tasks: attempts().filter(|attempt| attempt.end == End::Failed).count() as u64,
+        exclusion_replaced: excludes,
+    };
+    let fleet = Fleet {
+        instances: settings.instances,
+        any_came_early: first_join <= zero,
+        first_request_met: facts.driver_started.map_or(0, |time| (time + startup.unwrap_or(0)).saturating_sub(zero)),
+        lost_shuffle_service,
+        stalls: builder.stalls_on_any_cluster,
+        placed_readers: builder.placed_readers,
+    };
+    let recording = recording::of(facts, &jobs, (stages, &builder.rdds), &lives, span, conf.flag(Key::Dynamic));
+    let mut model = Model {
+        conf: kinds.model.conf,
+        costs: model::Costs {
+            executor_warm_up: warm_up.executor,
+            executor_startup: startup.unwrap_or(0),
+            fetch_retry: fetch_retry.unwrap_or(0),
+            ..model::Costs::default()
+        },
+        cluster: model::Cluster { executors: places.into(), ..placement.cluster },
+        pools: settings.pools,
+        workload: Arc::new(builder.workload),
+        ..Model::default()
+    };
+    adapt_settings(&mut model.conf, excludes, lost_shuffle_service, impatience);
+    let log = LogKnowledge { recording: recording.into(), fleet, unknowns, estimates };
+    let spec = Spec { model, log: Some(log.into()), ..Spec::default() };
+    stagesim_spec::resolve(&spec, &[], 0, &[])?;
+    Ok(Log { spec, warnings: damage.warnings() })
 }
 
-struct Inference {
-    facts: Facts,
-    jobs: IdVec<JobIndex, Job>,
-    graph: Graph,
-    lives: IdVec<ExecutorNo, Option<Life>>,
-    hosts: IdVec<ExecutorNo, HostId>,
-    slow: IdVec<HostId, Option<Slowness>>,
+fn check_executors(facts: &Facts, lives: &Lives, jobs: &[Job], damage: &mut Damage) -> Result<(), Problem> {
+    for (executor, life) in facts.executors.iter().zip(lives).filter(|(executor, _)| executor.added.is_none()) {
+        damage.unannounced_executors += u64::from(life.is_some());
+        damage.unknown_executors += u64::from(life.is_none() && executor.removed.is_some());
+    }
+    if lives.iter().any(Option::is_some) {
+        return Ok(());
+    }
+    let waited = jobs.iter().map(|job| job.end - job.submit).max().unwrap_or(0);
+    Err(Problem::new(
+        format!("no task ran: a job waited {} for executors that never came", show_duration(waited)),
+        "see the cluster manager's log for why it gave none, such as a full queue or executors too large for any host",
+    ))
+}
+
+/// Where the replay must differ from the log's settings in order to do what the log did.
+fn adapt_settings(
+    conf: &mut Conf,
+    excludes: bool,
+    lost_shuffle_service: bool,
+    impatience: Option<locality_wait::Impatience>,
+) {
+    // The cluster manager's answers are in the log and could not be foreseen, so executors come and go as recorded.
+    let off = [Key::Dynamic].into_iter().chain(exclusion::KEYS.into_iter().filter(|_| excludes));
+    for key in off.chain(lost_shuffle_service.then_some(Key::ShuffleService)) {
+        if conf.flag(key) {
+            set(conf, key, false);
+        }
+    }
+    if let Some(impatience) = impatience {
+        let waits: &[Key] = if impatience.waits_for_process { &Key::LEVEL_WAITS[1..] } else { &[Key::LocalityWait] };
+        let are_set = Key::LEVEL_WAITS.into_iter().filter(|key| conf.is_set(*key) && !impatience.waits_for_process);
+        for key in Vec::from_iter(waits.iter().copied().chain(are_set)) {
+            set(conf, key, 0);
+        }
+    }
+}
+
+/// `aborts` tells whether a stage's own failures end its job.
+fn add_jobs(
+    builder: &mut workload::Builder,
+    jobs: &IdVec<JobIndex, Job>,
+    graph: &Graph,
+    aborts: impl Fn(stage::StageIndex) -> bool,
+) {
+    let zero: Ms = jobs[JobIndex(0)].submit;
+    let mut fails_by_itself = jobs.map(|_| false);
+    graph.stages.entries().for_each(|(index, stage)| fails_by_itself[stage.job] |= aborts(index));
+    for ((index, job), arrival) in jobs.entries().zip(&arrivals::infer(jobs, graph)) {
+        let last = graph.targets[index].map(|id| (id, &graph.stages[id]));
+        let name = if job.name.is_empty() { "job" } else { &job.name };
+        let target = builder.target(last);
+        builder.workload.jobs.push(model::Job {
+            pool: job.origin.pool.clone(),
+            at: arrival.at.map_or(0, |at| at - zero),
+            after: arrival.after.clone(),
+            gap: arrival.gap,
+            timeout: (job.failure.is_some() && !fails_by_itself[index]).then(|| (job.end - job.submit).max(1)),
+            wrap_up: driver::wrap_up(job, last.map(|(_, stage)| stage)),
+            endless: job.unfinished,
+            ..model::Job::new(format!("{name}#{}", job.id), target)
+        });
+    }
+}
+
+/// The log's resource profiles, and which tasks each executor can run.
+struct ExecutorKinds<'a> {
+    facts: &'a Facts,
+    hosts: &'a IdVec<ExecutorNo, HostId>,
     /// By Spark's id, those that an executor can serve.
     profiles: BTreeMap<u32, ProfileId>,
+    /// It has the settings and the profiles, and nothing else.
     model: Model,
-    fleet: Fleet,
-    unknowns: Unknowns,
-    damage: Damage,
 }
 
-impl Inference {
-    /// The simulation's zero on the driver's clock.
-    fn zero(&self) -> model::Ms {
-        self.jobs[JobIndex(0)].submit
-    }
-
-    fn add_executors(&mut self) {
-        let workload = Arc::make_mut(&mut self.model.workload);
-        for (id, profile) in &self.facts.profiles {
-            if profile.is_task_only() || self.facts.executors.iter().any(|executor| executor.profile == *id) {
-                self.profiles.insert(*id, workload.profiles.push(profile.clone()));
-            }
-        }
-        let end = self.jobs.iter().map(|job| job.end).max().unwrap_or(0);
-        let places = executors::places(&self.lives, self.zero(), end, |number, cores| self.executor(number, cores));
-        self.model.cluster.executors = places.into();
-        let model = &mut self.model;
+impl<'a> ExecutorKinds<'a> {
+    fn of(facts: &'a Facts, conf: &Conf, hosts: &'a IdVec<ExecutorNo, HostId>) -> Self {
+        let mut model = Model { conf: conf.clone(), ..Model::default() };
+        let is_served = |(id, profile): &(&u32, &Profile)| {
+            profile.is_task_only() || facts.executors.iter().any(|executor| executor.profile == **id)
+        };
+        let known = &mut Arc::make_mut(&mut model.workload).profiles;
+        let profiles = facts.profiles.iter().filter(is_served).map(|(id, profile)| (*id, known.push(profile.clone())));
+        let mut kinds = Self { facts, hosts, profiles: profiles.collect(), model };
         // Tasks did run, so they did not wait for GPUs that the log does not show.
-        if model.conf.is_set(Key::TaskGpus)
-            && model.cluster.executors.iter().all(|executor| model.gpus_of(executor) == 0)
+        if conf.is_set(Key::TaskGpus)
+            && facts.executors.ids().all(|number| kinds.model.gpus_of(&kinds.executor(number, 1)) == 0)
         {
-            set(&mut model.conf, Key::TaskGpus, 0);
+            set(&mut kinds.model.conf, Key::TaskGpus, 0);
         }
+        kinds
     }
 
     fn executor(&self, number: ExecutorNo, cores: u32) -> Executor {
@@ -123,107 +298,9 @@ impl Inference {
         Executor { gpus: recorded.gpus, profile, ..Executor::new(id, self.hosts[number], cores) }
     }
 
-    /// Takes out of each task's time what belongs to its slot, its executor, its host and its distance from its data.
-    fn separate_work(&mut self, timelines: slots::Timelines) {
-        let has_every_task = self.damage.unfinished_rivals == 0
-            && self.graph.steps.iter().all(|step| step.completed.is_none() || !step.lacks_tasks());
-        for (number, timeline) in timelines.entries() {
-            let Some(life) = self.lives[number] else { continue };
-            let gpus = self.model.gpus_of(&self.executor(number, life.cores));
-            let (model, profiles) = (&self.model, &self.profiles);
-            slots::hand_over(&mut self.graph.steps, timeline, life.joins, has_every_task, |profile| {
-                model.demand(profiles.get(&profile).map(|id| &model.workload.profiles[*id])).slots(life.cores, gpus)
-            });
-        }
-        let Self { facts, hosts, model, fleet, unknowns, graph: Graph { steps, .. }, .. } = self;
-        driver::set_delays(steps, &self.jobs, &model.conf);
-        fleet.warm_up = warm_up::separate(steps, &timelines);
-        if !warm_up::hangs_on_luck(steps, &timelines, &self.lives, fleet.warm_up) {
-            model.costs.executor_warm_up = fleet.warm_up;
-        }
-        caches::link(steps, facts);
-        preferences::classify(steps, hosts);
-        self.slow = slow_hosts::find(steps, hosts, model.cluster.hosts.len());
-        unknowns.guessed_blocks = blocks::locate(steps, hosts, &mut model.cluster);
-        let healthy_work = |run: &Run| run.work as f64 / self.slow[hosts[run.executor]].map_or(1.0, |slow| slow.factor);
-        unknowns.remote_price_measured = remote_price::estimate(steps, healthy_work);
-        unknowns.reads_blocks =
-            steps.iter().any(|step| step.inputs.is_empty() && matches!(step.preference, Preference::Blocks(_)));
-        unknowns.reads_caches = steps.iter().any(|step| matches!(step.preference, Preference::Cache));
-        fleet.slowdowns = self.slow.entries().filter_map(|(host, slow)| Some((host, slow.as_ref()?.factor))).collect();
-        for executor in model.cluster.executors.iter_mut() {
-            executor.slowdown =
-                self.slow[executor.host].filter(|slow| !slow.hangs_on_luck).map_or(1.0, |slow| slow.factor);
-        }
-    }
-
-    fn add_workload(&mut self) {
-        let mut builder = workload::Builder::default();
-        builder.workload.profiles = self.model.workload.profiles.clone();
-        let most_failures = self.model.conf.count(Key::TaskMaxFailures);
-        let slots = self.model.cluster.executors.iter().map(|executor| executor.cores).fold(0, u32::saturating_add);
-        let fetch_retry = stats::median(self.lives.iter().flatten().filter_map(|life| life.fetch_retry));
-        self.model.costs.fetch_retry = fetch_retry.unwrap_or(0);
-        let mut fails_by_itself = self.jobs.map(|_| false);
-        for step in &self.graph.steps {
-            let job = &self.jobs[step.job];
-            let mut costs = costs::of(step, job, slots, |run| Place {
-                slowness: self.slow[self.hosts[run.executor]],
-                hung: self.lives[run.executor].is_some_and(|life| life.fetch_retry.is_none()),
-                keeps_warm_up: self.model.costs.executor_warm_up == 0,
-                keeps_failed_fetch: fetch_retry.is_none(),
-            });
-            for cost in &mut costs.of_partition {
-                // Failures in several attempts of a stage do not add up in Spark.
-                cost.failures = cost.failures.min(most_failures - u32::from(step.completed.is_some()));
-                fails_by_itself[step.job] |= cost.failures == most_failures;
-            }
-            self.damage.filled_tasks += costs.filled;
-            self.damage.filled_stages += u64::from(costs.filled > 0);
-            self.unknowns.beaten_tasks += step.successes().filter(|run| run.speculative).count() as u64;
-            self.unknowns.failed_tasks += step.runs.iter().filter(|run| run.end == End::Failed).count() as u64;
-            builder.add(step, &costs.of_partition, self.profiles.get(&step.profile).copied());
-        }
-
-        let arrivals = arrivals::infer(&self.jobs, &self.graph);
-        for ((index, job), arrival) in self.jobs.entries().zip(&arrivals) {
-            let last = self.graph.targets[index].map(|id| (id, &self.graph.steps[id]));
-            let name = if job.name.is_empty() { "job" } else { &job.name };
-            let target = builder.target(last);
-            builder.workload.jobs.push(model::Job {
-                pool: job.origin.pool.clone(),
-                at: arrival.at.map_or(0, |at| at - self.zero()),
-                after: arrival.after.clone(),
-                gap: arrival.gap,
-                timeout: (job.failed && !fails_by_itself[index]).then(|| (job.end - job.submit).max(1)),
-                wrap_up: driver::wrap_up(job, last.map(|(_, step)| step)),
-                ..model::Job::new(format!("{name}#{}", job.id), target)
-            });
-        }
-        self.model.workload = Arc::new(builder.workload);
-        (self.fleet.stalls, self.fleet.placed_readers) = (builder.stalls_on_any_cluster, builder.placed_readers);
-    }
-
-    fn finish(mut self, mut recording: Recording) -> Result<Log, Problem> {
-        let zero = self.zero();
-        let Self { facts, lives, model, graph, fleet, unknowns, .. } = &mut self;
-        let startup = executors::startup(facts, &model.conf, &graph.steps, lives);
-        unknowns.startup_measured = startup.is_some();
-        model.costs.executor_startup = startup.unwrap_or(0);
-
-        fleet.was_dynamic = model.is_dynamic();
-        fleet.any_came_early = lives.iter().flatten().any(|life| life.joins <= zero);
-        fleet.first_request_met =
-            facts.driver_started.map_or(0, |time| (time + model.costs.executor_startup).saturating_sub(zero));
-        if fleet.was_dynamic {
-            // The cluster manager's answers are in the log, and could not be foreseen.
-            set(&mut model.conf, Key::Dynamic, false);
-        }
-
-        recording.application.dynamic = fleet.was_dynamic;
-        let log = LogKnowledge { recording: recording.into(), fleet: self.fleet, unknowns: self.unknowns };
-        let spec = Spec { model: self.model, log: Some(log.into()), ..Spec::default() };
-        stagesim_spec::resolve(&spec, &[], 0, &[])?;
-        Ok(Log { spec, warnings: self.damage.warnings() })
+    /// How many tasks of Spark's `profile` the executor runs at once.
+    fn slots(&self, number: ExecutorNo, cores: u32, profile: u32) -> u32 {
+        let profile = self.profiles.get(&profile).map(|id| &self.model.workload.profiles[*id]);
+        self.model.demand(profile).slots(cores, self.model.gpus_of(&self.executor(number, cores)))
     }
 }

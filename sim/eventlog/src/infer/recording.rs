@@ -1,58 +1,97 @@
 //! What the log recorded, on the simulation's clock.
 
-use stagesim_model::{Application, IdVec, JobIndex, Ms, RecordedExecutor, RecordedJob, RecordedTask, Recording};
+use stagesim_model::{
+    Application, IdVec, JobIndex, Master, Ms, RecordedExecutor, RecordedJob, RecordedStage, RecordedTask, Recording,
+};
 
-use super::executors::Life;
+use super::executors::Lives;
 use super::jobs::Job;
-use super::step::Steps;
+use super::stage::{PerStage, Stage};
+use super::workload::StageRdds;
+use crate::conf::MASTER;
 use crate::facts::{ExecutorNo, Facts};
 
+/// `zero` is the first job's submission and `end` the last one's end.
 pub(super) fn of(
     facts: &Facts,
     jobs: &IdVec<JobIndex, Job>,
-    steps: &Steps,
-    lives: &IdVec<ExecutorNo, Option<Life>>,
-    zero: Ms,
+    (stages, rdds): (&PerStage<Stage>, &PerStage<StageRdds>),
+    lives: &Lives,
+    (zero, end): (Ms, Ms),
+    dynamic: bool,
 ) -> Recording {
     let since = |time: Ms| time.saturating_sub(zero);
     let mut executors = Vec::new();
     let mut positions: IdVec<ExecutorNo, u32> = IdVec::new();
     for (executor, life) in facts.executors.iter().zip(lives) {
         positions.push(executors.len() as u32);
-        executors.extend(life.map(|life| RecordedExecutor {
-            id: executor.id.clone(),
-            cores: life.cores,
-            joined: since(executor.added.unwrap_or(life.joins)),
-            early: zero.saturating_sub(executor.added.unwrap_or(life.joins)),
-            left: executor.removed.map(|removed| since(removed.max(executor.added.unwrap_or(life.joins)))),
+        executors.extend(life.map(|life| {
+            let added = executor.added.unwrap_or(life.joins.max(facts.application_started.unwrap_or(zero)));
+            RecordedExecutor {
+                id: executor.id.clone(),
+                cores: life.cores,
+                joined: since(added),
+                early: zero.min(executor.removed.unwrap_or(zero)).saturating_sub(added),
+                left: executor.removed.map(|removed| since(removed.max(added))),
+            }
         }));
     }
-    let mut tasks = Vec::with_capacity(steps.iter().map(|step| step.runs.len()).sum());
-    for step in steps {
-        tasks.extend(step.runs.iter().map(|run| RecordedTask {
-            job: step.job,
-            executor: positions[run.executor],
-            launch: since(run.launch),
-            finish: since(run.finish),
-            locality: run.locality,
-            speculative: run.speculative,
-            succeeded: run.succeeded(),
+    let mut tasks = Vec::with_capacity(stages.iter().map(|stage| stage.attempts.len()).sum());
+    for stage in stages {
+        tasks.extend(stage.attempts.iter().map(|attempt| RecordedTask {
+            job: stage.job,
+            executor: positions[attempt.executor],
+            launch: since(attempt.launch),
+            finish: since(attempt.finish),
+            locality: attempt.locality,
+            speculative: attempt.speculative,
+            succeeded: attempt.succeeded(),
         }));
     }
+    let job = |job: &Job| RecordedJob {
+        id: job.id,
+        submit: since(job.stamped),
+        finish: since(job.end.max(job.stamped)),
+        failure: job.failure.clone(),
+        unfinished: job.unfinished,
+    };
+    let stage = |(stage, rdds): (&Stage, &StageRdds)| {
+        let commonest = stage.logged.task_failures.iter().max_by_key(|(_, count)| **count);
+        let task_failure = commonest.map(|(reason, _)| reason.clone()).filter(|reason| !reason.is_empty());
+        RecordedStage { id: stage.id.0, rdd: rdds.last, task_failure }
+    };
+    let application = Application {
+        name: facts.name.clone(),
+        spark_version: facts.version.clone().unwrap_or_default(),
+        master: master(facts),
+        dynamic,
+        before_jobs: facts.application_started.map_or(0, |start| zero.saturating_sub(start)),
+        after_jobs: facts.application_ended.unwrap_or(facts.last_event).saturating_sub(end),
+    };
     Recording {
-        application: Application { spark_version: facts.version.clone().unwrap_or_default(), ..Application::default() },
-        stages: Vec::new(),
-        jobs: jobs
-            .iter()
-            .map(|job| RecordedJob {
-                id: job.id,
-                submit: since(job.submit),
-                finish: since(job.end),
-                failure: job.failed.then(String::new),
-                unfinished: false,
-            })
-            .collect(),
+        application,
+        jobs: jobs.iter().map(job).collect(),
+        stages: stages.iter().zip(rdds).map(stage).collect(),
         executors,
         tasks,
+    }
+}
+
+fn master(facts: &Facts) -> Master {
+    const PREFIXES: [(&str, Master); 6] = [
+        ("local-cluster", Master::Standalone),
+        ("local", Master::Local),
+        ("spark://", Master::Standalone),
+        ("yarn", Master::Yarn),
+        ("k8s://", Master::Kubernetes),
+        ("mesos://", Master::Mesos),
+    ];
+    let url = facts.property(MASTER).unwrap_or("");
+    match PREFIXES.into_iter().find(|(prefix, _)| url.starts_with(prefix)) {
+        _ if facts.is_databricks => Master::Databricks,
+        Some((_, master)) => master,
+        // The master can be redacted, but only local mode runs tasks in the driver.
+        None if facts.executors.iter().any(|executor| executor.id == "driver") => Master::Local,
+        None => Master::Unknown,
     }
 }

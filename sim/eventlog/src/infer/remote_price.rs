@@ -2,69 +2,75 @@
 
 use stagesim_model::{Locality, Ms};
 
+use super::preferences::Preference;
+use super::stage::{Attempt, PerAttempt, PerStage, Stage, StageIndex, UsualSize};
 use super::stats::Moments;
-use super::step::{Preference, Run, Step, Steps};
 
 /// Standard errors by which remote tasks must be slower over all stages.
 const SIGNIFICANCE: f64 = 2.0;
 
-/// A step's price as a share of its local tasks' mean work.
+pub(super) struct RemotePrices {
+    pub of_stage: PerStage<Ms>,
+    /// Whether any stage ran tasks both ways.
+    pub measured: bool,
+}
+
+/// A stage's price as a share of its local tasks' mean work.
 #[derive(Clone, Copy)]
 struct Estimate {
     share: f64,
     variance: f64,
 }
 
-/// Sets each step's price. `work` is a run's work on a healthy host. Returns whether any step ran tasks both ways.
-pub(super) fn estimate(steps: &mut Steps, work: impl Fn(&Run) -> f64) -> bool {
-    let mut measured = false;
-    for cached in [false, true] {
-        let is_of_kind =
-            |step: &&mut Step| step.has_placed_input() && matches!(step.preference, Preference::Cache) == cached;
-        let mut group: Vec<(&mut Step, [Moments; 2])> = steps
-            .iter_mut()
-            .filter(is_of_kind)
-            .map(|step| {
-                let sides = sides(step, &work);
-                (step, sides)
-            })
-            .collect();
+/// `slowdown` is that of an attempt's host. `misses` are a stage's attempts that computed their cached input again.
+pub(super) fn estimate<'m>(
+    stages: &PerStage<Stage>,
+    preferences: &PerStage<Preference>,
+    work: &PerAttempt<Ms>,
+    slowdown: impl Fn(&Attempt) -> f64,
+    misses: impl Fn(StageIndex) -> &'m [bool],
+) -> RemotePrices {
+    // The work of local and of remote tasks, for the usual amount of data. Those without a preference are neither.
+    let sides = |index: StageIndex| {
+        let (mut sides, usual) = ([Moments::default(); 2], UsualSize::of(stages[index].successes()));
+        for (position, (attempt, work)) in stages[index].attempts.iter().zip(&work[index]).enumerate() {
+            let has_preference = preferences[index] != Preference::Blocks || attempt.locality != Locality::ProcessLocal;
+            if attempt.succeeded() && has_preference && misses(index).get(position) != Some(&true) {
+                sides[usize::from(attempt.is_remote())].add(*work as f64 / slowdown(attempt) / usual.excuse(attempt));
+            }
+        }
+        (index, sides)
+    };
+    let mut prices = RemotePrices { of_stage: stages.map(|_| 0), measured: false };
+    for reads_blocks in [true, false] {
+        let is_of_kind = |index: &StageIndex| {
+            preferences[*index].has_placed_input() && (preferences[*index] == Preference::Blocks) == reads_blocks
+        };
+        let group: Vec<(StageIndex, [Moments; 2])> = stages.ids().filter(is_of_kind).map(sides).collect();
         let estimates: Vec<Estimate> = group.iter().filter_map(|(_, sides)| Estimate::of(sides)).collect();
-        measured |= !estimates.is_empty();
+        prices.measured |= !estimates.is_empty();
         let Some((pooled, disagreement)) = pool(&estimates) else { continue };
-        for (step, sides @ [local, remote]) in &mut group.iter_mut().map(|(step, sides)| (step, *sides)) {
+        for (index, sides @ [local, remote]) in group {
             // A stage's own figure counts for as much as the stages are seen to differ.
             let share = Estimate::of(&sides)
                 .map_or(pooled, |own| pooled + (own.share - pooled) * disagreement / (disagreement + own.variance));
             let share = share.max(0.0);
             let local_work = if local.count > 0.0 { local.mean } else { remote.mean / (1.0 + share) };
-            step.remote_price = (share * local_work).round() as Ms;
+            prices.of_stage[index] = (share * local_work).round() as Ms;
         }
     }
-    measured
-}
-
-/// The work of local and of remote tasks. Those without a preference are neither.
-fn sides(step: &Step, work: impl Fn(&Run) -> f64) -> [Moments; 2] {
-    let mut sides = [Moments::default(); 2];
-    let is_cached = matches!(step.preference, Preference::Cache);
-    for run in step.successes().filter(|run| is_cached || run.locality != Locality::ProcessLocal) {
-        sides[usize::from(run.is_remote())].add(work(run));
-    }
-    sides
+    prices
 }
 
 impl Estimate {
     fn of([local, remote]: &[Moments; 2]) -> Option<Self> {
-        const FEWEST_TASKS: f64 = 6.0;
-        // Keeps equal tasks from having infinite weight.
-        const LEAST_VARIANCE: f64 = 1e-6;
-        let count = local.count + remote.count;
-        if local.count == 0.0 || remote.count == 0.0 || count < FEWEST_TASKS {
+        // A few tasks cannot show their own spread, so the usual one among siblings counts as one more sample.
+        const USUAL_SPREAD: f64 = 0.3;
+        if local.count == 0.0 || remote.count == 0.0 {
             return None;
         }
-        let of_difference = (local.squares + remote.squares) / (count - 2.0) * (1.0 / local.count + 1.0 / remote.count);
-        let variance = (of_difference / (local.mean * local.mean)).max(LEAST_VARIANCE);
+        let squares = (local.squares + remote.squares) / (local.mean * local.mean) + USUAL_SPREAD * USUAL_SPREAD;
+        let variance = squares / (local.count + remote.count - 1.0) * (1.0 / local.count + 1.0 / remote.count);
         Some(Self { share: remote.mean / local.mean - 1.0, variance })
     }
 }

@@ -2,7 +2,7 @@
 
 use stagesim_model::{Conf, Key, Locality, Ms};
 
-use super::step::{Run, Steps};
+use super::stage::{Attempt, PerStage, Stage};
 
 /// The spells in which a task waited that any idle executor would have been given.
 pub(super) struct Backlogs {
@@ -13,17 +13,17 @@ pub(super) struct Backlogs {
 }
 
 impl Backlogs {
-    pub(super) fn of(steps: &Steps, conf: &Conf) -> Self {
+    pub(super) fn of(stages: &PerStage<Stage>, conf: &Conf) -> Self {
         let patience = conf.time(Key::ReviveInterval).saturating_mul(2);
         let waits = Key::LEVEL_WAITS;
         let never_waits = waits.into_iter().all(|key| conf.time(key) == 0);
         // With tasks missing, an executor only seems idle. With profiles, it may be of no use to those that wait.
-        let is_telling =
-            steps.iter().all(|step| step.profile == 0 && (step.completed.is_none() || !step.lacks_tasks()));
-        let spells = steps.iter().filter(|_| is_telling).filter_map(|step| {
-            let goes_anywhere =
-                |run: &&Run| never_waits || (run.locality == Locality::ProcessLocal && step.persisted.is_empty());
-            Some((step.first_runs().filter(goes_anywhere).last()?.launch, step.runs[0].launch))
+        let is_telling = stages.iter().all(|stage| stage.logged.profile == 0 && !stage.lacks_tasks());
+        let spells = stages.iter().filter(|_| is_telling).filter_map(|stage| {
+            let goes_anywhere = |attempt: &&Attempt| {
+                never_waits || (attempt.locality == Locality::ProcessLocal && stage.logged.persisted.is_empty())
+            };
+            Some((stage.first_attempts().filter(goes_anywhere).last()?.launch, stage.attempts[0].launch))
         });
         let mut spells: Vec<(Ms, Ms)> = spells.filter(|(end, start)| end - start > patience).collect();
         spells.sort_unstable();

@@ -1,109 +1,160 @@
-//! The time that first tasks lose: on a new executor to loading classes, in a new stage to fetching its code.
+//! The time that first tasks lose: on a new executor to loading classes, and in a new stage to fetching its code and
+//! running it before the JVM has compiled it.
 //!
-//! Both show as time outside the task's own code, beyond what later tasks spend there.
+//! A stage's *first wave* on an executor is the tasks launched there before any of them finished.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use stagesim_model::{IdVec, Ms};
 
-use super::executors::Life;
 use super::slots::Timelines;
-use super::stats::median;
-use super::step::{Run, Step, Steps};
+use super::stage::{Attempt, PerAttempt, PerStage, Stage, StageIndex, UsualSize};
+use super::stats::{median, spread};
 use crate::facts::ExecutorNo;
 
 /// Less is not worth a line in the scenario.
 const NEGLIGIBLE: Ms = 5;
+/// A JVM that has computed for less than this has not yet compiled Spark's own hot code.
+const YOUNG_JVM: Ms = 5000;
+/// Where no later wave shows it, what slow code is taken to cost a task: at most so long, and at most this share of its
+/// computing. The first is for a young JVM, the second for new code in an older one.
+const UNSEEN_SLOW_CODE: [(Ms, f64); 2] = [(4000, 0.5), (1500, 0.25)];
 
-/// Takes both out of the tasks' work, sets each step's, and returns that of an executor.
-pub(super) fn separate(steps: &mut Steps, timelines: &Timelines) -> Ms {
-    let first_of =
-        |timeline: &Vec<_>| timeline.first().map(|&(step, position)| (step, steps[step].runs[position as usize]));
-    let firsts: IdVec<ExecutorNo, _> = timelines.map(first_of);
-    let settled = steps.map(Settled::of);
-    let usual_overhead = median(settled.iter().flatten().map(|settled| settled.overhead));
-    let usual_overhead =
-        usual_overhead.or_else(|| median(steps.iter().flat_map(|step| &step.runs).map(|run| run.overhead)));
-    let excess = |run: &Run, settled: Option<Settled>| {
-        Ms::from(run.overhead.saturating_sub(settled.map(|settled| settled.overhead).or(usual_overhead).unwrap_or(0)))
+pub(super) struct WarmUp {
+    pub executor: Ms,
+    pub of_stage: PerStage<StageWarmUp>,
+    /// How long each attempt held its slot, less its warm-up.
+    pub work: PerAttempt<Ms>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct StageWarmUp {
+    pub time: Ms,
+    /// How many tasks paid it.
+    pub first_wave: u32,
+    /// What a task spends outside its own code once the stage is well under way, if it ever was.
+    pub settled_overhead: Option<u32>,
+}
+
+pub(super) fn estimate(stages: &PerStage<Stage>, timelines: &Timelines, held: &PerAttempt<Ms>) -> WarmUp {
+    let firsts: IdVec<ExecutorNo, Option<(StageIndex, Attempt)>> = timelines
+        .map(|timeline| timeline.first().map(|&(stage, position)| (stage, stages[stage].attempts[position as usize])));
+    let waves: PerStage<Waves> = stages.iter().map(Waves::of).collect();
+    let usual_overhead = median(waves.iter().filter_map(|waves| waves.later_overhead))
+        .or_else(|| median(stages.iter().flat_map(|stage| &stage.attempts).map(|attempt| attempt.overhead)));
+    let loading = |attempt: &Attempt, waves: &Waves| {
+        Ms::from(attempt.overhead.saturating_sub(waves.later_overhead.or(usual_overhead).unwrap_or(0)))
     };
-
-    let cold_starts = firsts.iter().flatten().map(|(step, run)| {
-        let loading = excess(run, settled[*step]);
-        // Cold code also runs slowly. A first task may just be a large one, so this part is believed only so far.
-        let own_code = run.work.saturating_sub(run.overhead.into());
-        let slow_code =
-            settled[*step].filter(|settled| own_code > 2 * settled.work).map(|settled| own_code - settled.work);
-        loading + slow_code.unwrap_or(0).min(2 * loading)
+    let cold_starts = firsts.iter().flatten().map(|(stage, attempt)| {
+        let (waves, loading) = (&waves[*stage], loading(attempt, &waves[*stage]));
+        // One first task may just be a long one, so its slow code is believed only so far.
+        loading + waves.excess(attempt).map_or(0, |excess| (excess as Ms).min(2 * loading))
     });
-    let executor_warm_up = median(cold_starts).filter(|time| *time >= NEGLIGIBLE).unwrap_or(0);
+    let executor = median(cold_starts).filter(|time| *time >= NEGLIGIBLE).unwrap_or(0);
 
-    for id in steps.ids() {
-        let step = &mut steps[id];
-        let openers = openers(step);
-        let warm =
-            openers.values().filter(|run| firsts[run.executor].is_some_and(|(_, first)| first.finish <= run.launch));
-        step.warm_up = median(warm.map(|run| excess(run, settled[id]))).filter(|time| *time >= NEGLIGIBLE).unwrap_or(0);
-        for run in &mut step.runs {
-            let executor_ready = firsts[run.executor].map_or(0, |(_, first)| first.launch + executor_warm_up);
-            let stage_ready = openers[&run.executor].launch + step.warm_up;
-            let work_from = |ready: Ms| run.work.saturating_sub(ready.saturating_sub(run.launch)).max(1);
-            let (on_warm_executor, work) = (work_from(stage_ready), work_from(stage_ready.max(executor_ready)));
-            (run.work, run.cold) = (work, (on_warm_executor - work).try_into().unwrap_or(u32::MAX));
+    let first_launch = firsts.iter().flatten().map(|(_, attempt)| attempt.launch).min().unwrap_or(0);
+    let grown_up = timelines.map(|timeline| {
+        let mut computed = 0;
+        let mut attempts = timeline.iter().map(|&(stage, position)| stages[stage].attempts[position as usize]);
+        let last = attempts.find(|attempt| {
+            computed += computing(attempt);
+            computed >= YOUNG_JVM
+        });
+        last.map_or(Ms::MAX, |attempt| attempt.finish)
+    });
+    let mut seen_code = FxHashSet::default();
+    let of_stage = stages.iter().zip(&waves).map(|(stage, waves)| {
+        let is_warm =
+            |attempt: &&Attempt| firsts[attempt.executor].is_some_and(|(_, first)| first.finish <= attempt.launch);
+        let mut sample: Vec<&Attempt> = waves.first.iter().copied().filter(is_warm).collect();
+        // On cold executors the loss is theirs, but the stage that opens the application meets no others.
+        if sample.is_empty() && stage.submitted <= first_launch {
+            sample.clone_from(&waves.first);
+        }
+        // SQL generates code for each stage. Other code is known by its call site.
+        let is_new_code = seen_code.insert(&stage.logged.name) || stage.logged.origin.query.is_some();
+        let unseen = || {
+            let is_young = |attempt: &Attempt| attempt.launch < grown_up[attempt.executor];
+            median(sample.iter().filter(|_| is_new_code).map(|attempt| {
+                let (most, share) = UNSEEN_SLOW_CODE[usize::from(!is_young(attempt))];
+                most.min((share * computing(attempt) as f64) as Ms)
+            }))
+        };
+        let slow_code = waves.slow_code(&sample).or_else(unseen).unwrap_or(0);
+        let time = median(sample.iter().map(|attempt| loading(attempt, waves))).unwrap_or(0) + slow_code;
+        let late = &waves.later[waves.later.len() / 2..];
+        StageWarmUp {
+            time: if time >= NEGLIGIBLE { time } else { 0 },
+            first_wave: waves.first.len() as u32,
+            settled_overhead: median(late.iter().map(|attempt| attempt.overhead)),
+        }
+    });
+    let of_stage: PerStage<StageWarmUp> = of_stage.collect();
+
+    let work = stages.entries().map(|(index, stage)| {
+        let work = stage.attempts.iter().zip(&held[index]).map(|(attempt, held)| {
+            let executor_ready = firsts[attempt.executor].map_or(0, |(_, first)| first.launch + executor);
+            let ready = executor_ready.max(waves[index].opened[&attempt.executor] + of_stage[index].time);
+            held.saturating_sub(ready.saturating_sub(attempt.launch)).max(1)
+        });
+        work.collect()
+    });
+    WarmUp { executor, work: work.collect(), of_stage }
+}
+
+/// The time in which a task kept the JVM busy. Where the log has no CPU time, only garbage tells work from sleep.
+fn computing(attempt: &Attempt) -> Ms {
+    attempt.metrics.cpu.map_or(if attempt.metrics.gc > 0 { attempt.run_time() } else { 0 }, Ms::from)
+}
+
+/// A stage's successful tasks, by wave.
+struct Waves<'s> {
+    /// The stage's first launch on each executor.
+    opened: FxHashMap<ExecutorNo, Ms>,
+    first: Vec<&'s Attempt<'s>>,
+    later: Vec<&'s Attempt<'s>>,
+    later_overhead: Option<u32>,
+    later_run_time: Option<Ms>,
+    later_size: UsualSize,
+}
+
+impl<'s> Waves<'s> {
+    fn of(stage: &'s Stage<'s>) -> Self {
+        let (mut opened, mut first_done) = (FxHashMap::default(), FxHashMap::default());
+        for attempt in &stage.attempts {
+            opened.entry(attempt.executor).or_insert(attempt.launch);
+            let done = attempt.launch + attempt.run_time().max(1);
+            first_done.entry(attempt.executor).and_modify(|first: &mut Ms| *first = done.min(*first)).or_insert(done);
+        }
+        let (first, later): (Vec<&Attempt>, Vec<&Attempt>) =
+            stage.successes().partition(|attempt| attempt.launch < first_done[&attempt.executor]);
+        Self {
+            opened,
+            later_overhead: median(later.iter().map(|attempt| attempt.overhead)),
+            later_run_time: median(later.iter().map(|attempt| attempt.run_time())),
+            later_size: UsualSize::of(later.iter().copied()),
+            first,
+            later,
         }
     }
-    executor_warm_up
-}
 
-/// Whether a replay's time would hang on which executors its small stages happen to get, cold ones or warm.
-pub(super) fn hangs_on_luck(
-    steps: &Steps,
-    timelines: &Timelines,
-    lives: &IdVec<ExecutorNo, Option<Life>>,
-    warm_up: Ms,
-) -> bool {
-    const TOLERATED_LUCK: f64 = 0.02;
-    let first_launch = |number: ExecutorNo| {
-        timelines[number].first().map(|(step, position)| steps[*step].runs[*position as usize].launch)
-    };
-    let Some(first_of_all) = lives.ids().filter_map(first_launch).min() else { return false };
-    let known = || lives.entries().filter_map(|(number, life)| Some((number, (*life)?)));
-    let mut joined: Vec<Ms> = known().map(|(_, life)| life.joins).collect();
-    let mut warmed: Vec<Ms> = known().filter_map(|(number, life)| first_launch(number).or(life.leaves)).collect();
-    joined.sort_unstable();
-    warmed.sort_unstable();
-    let is_a_draw = |step: &&Step| {
-        let Some(start) = step.runs.first().map(|run| run.launch).filter(|start| *start > first_of_all) else {
-            return false;
-        };
-        let (up, warm) = (joined.partition_point(|time| *time <= start), warmed.partition_point(|time| *time < start));
-        up > warm && (step.partitions as usize) < up
-    };
-    let at_stake = steps.iter().filter(is_a_draw).count().min(joined.len()) as f64 * warm_up as f64;
-    at_stake > TOLERATED_LUCK * steps.iter().map(|step| step.span() as f64).sum::<f64>()
-}
+    /// How much longer a task's code ran than later ones with as much data.
+    fn excess(&self, attempt: &Attempt) -> Option<f64> {
+        Some(attempt.run_time() as f64 - self.later_run_time? as f64 * self.later_size.excuse(attempt))
+    }
 
-/// The step's first run on each executor.
-fn openers(step: &Step) -> FxHashMap<ExecutorNo, Run> {
-    step.runs.iter().rev().map(|run| (run.executor, *run)).collect()
-}
-
-/// What is usual for a step's tasks once another has finished on their executor.
-#[derive(Clone, Copy)]
-struct Settled {
-    overhead: u32,
-    work: Ms,
-}
-
-impl Settled {
-    fn of(step: &Step) -> Option<Self> {
-        let openers = openers(step);
-        let later = step.successes().filter(|run| {
-            let opener = &openers[&run.executor];
-            run.launch >= opener.launch + opener.work.max(1)
-        });
-        Some(Self {
-            overhead: median(later.clone().map(|run| run.overhead))?,
-            work: median(later.map(|run| run.work))?,
-        })
+    /// The usual excess of these first tasks: 0 if it may be noise, and `None` if no later tasks are like them.
+    fn slow_code(&self, first: &[&Attempt]) -> Option<Ms> {
+        /// Tasks with a remainder of the data say little about full ones.
+        const MOST_EXCUSE: f64 = 3.0;
+        const LEAST_NOISE: f64 = 0.1;
+        const SIGNIFICANCE: f64 = 2.5;
+        median(first.iter().map(|attempt| self.later_size.excuse(attempt))).filter(|excuse| *excuse <= MOST_EXCUSE)?;
+        let excess = median(first.iter().filter_map(|attempt| self.excess(attempt)))?;
+        let noise = spread(self.later.iter().filter_map(|attempt| self.excess(attempt)));
+        let noise = noise.max(LEAST_NOISE * self.later_run_time? as f64);
+        let error = noise * (1.0 / first.len() as f64 + 1.0 / self.later.len() as f64).sqrt();
+        // Without any sign of computing, longer first tasks are just longer: Spark often starts with the largest.
+        let is_cold = first.iter().any(|attempt| computing(attempt) > 0 || attempt.overhead > 0);
+        Some(if is_cold && excess > SIGNIFICANCE * error { excess as Ms } else { 0 })
     }
 }

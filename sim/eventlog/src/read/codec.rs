@@ -10,6 +10,9 @@ use super::blocks::{Blocks, Framing, LZ4_MAGIC, SNAPPY_MAGIC};
 use super::unreadable;
 use crate::{SNIFF_BYTES, limits};
 
+const TAR_MAGIC: &[u8] = b"ustar";
+const TAR_MAGIC_AT: usize = 257;
+
 type Stream<'a> = Box<dyn Read + 'a>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +20,7 @@ enum Codec {
     Zstd,
     Gzip,
     Zip,
+    Tar,
     Java(Framing),
 }
 
@@ -30,6 +34,13 @@ impl Codec {
             [b'Z', b'V', 0 | 1, ..] => Self::Java(Framing::Lzf),
             _ if head.starts_with(LZ4_MAGIC) => Self::Java(Framing::Lz4),
             _ if head.starts_with(SNAPPY_MAGIC) => Self::Java(Framing::Snappy),
+            // A header pads its fields with zeros, which no text does.
+            _ if head
+                .get(TAR_MAGIC_AT - 1..)
+                .is_some_and(|rest| rest.starts_with(b"\0") && rest[1..].starts_with(TAR_MAGIC)) =>
+            {
+                Self::Tar
+            }
             _ => return None,
         })
     }
@@ -39,6 +50,7 @@ pub(super) enum Content<'a> {
     /// UTF-8, or else some charset that agrees with it on ASCII.
     Text(Stream<'a>),
     Zip(Stream<'a>),
+    Tar(Stream<'a>),
 }
 
 /// Takes off every layer of compression. `layers` counts them, with those that are already off.
@@ -46,7 +58,7 @@ pub(super) fn unpack<'a>(stream: impl Read + 'a, layers: &mut u32) -> Result<Con
     const BUFFER: usize = 128 << 10;
     let mut stream: Stream<'a> = Box::new(stream);
     loop {
-        let (head, error) = head(&mut stream, SNAPPY_MAGIC.len());
+        let (head, error) = head(&mut stream, TAR_MAGIC_AT + TAR_MAGIC.len());
         let codec = Codec::of(&head);
         let rest: Stream<'a> = if let Some(error) = error { Box::new(Broken(error.kind())) } else { stream };
         let whole = Cursor::new(head).chain(rest);
@@ -58,6 +70,7 @@ pub(super) fn unpack<'a>(stream: impl Read + 'a, layers: &mut u32) -> Result<Con
         let whole = BufReader::with_capacity(BUFFER, whole);
         stream = match codec {
             Codec::Zip => return Ok(Content::Zip(Box::new(whole))),
+            Codec::Tar => return Ok(Content::Tar(Box::new(whole))),
             Codec::Zstd => Box::new(zstd::Decoder::with_buffer(whole).map_err(unreadable)?),
             Codec::Gzip => Box::new(MultiGzDecoder::new(whole)),
             Codec::Java(framing) => Box::new(Blocks::new(framing, whole)),

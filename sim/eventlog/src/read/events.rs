@@ -23,6 +23,9 @@ pub(super) enum Kind {
     JobEnd,
     Stage,
     TaskEnd,
+    BlockUpdated,
+    SqlPlan,
+    DriverCounts,
     Other,
 }
 
@@ -49,7 +52,11 @@ impl Kind {
     }
 
     fn named(name: &[u8]) -> Self {
+        let name = name.strip_prefix(b"org.apache.spark.sql.execution.ui.").unwrap_or(name);
         match name.strip_prefix(b"SparkListener").unwrap_or(name) {
+            b"BlockUpdated" => Self::BlockUpdated,
+            b"SQLExecutionStart" | b"SQLAdaptiveExecutionUpdate" => Self::SqlPlan,
+            b"DriverAccumUpdates" => Self::DriverCounts,
             b"TaskEnd" => Self::TaskEnd,
             b"StageSubmitted" | b"StageCompleted" => Self::Stage,
             b"JobStart" => Self::JobStart,
@@ -89,11 +96,39 @@ objects! {
     }
     ApplicationStart<'a> {
         #[serde(borrow)] "App ID" => id: Option<Text<'a>>,
+        "App Name" => name: Text<'a>,
         "App Attempt ID" => attempt: Option<Text<'a>>,
         "Timestamp" => time: Option<i64>,
     }
-    BlockManagerAdded {
+    ApplicationEnd {
         "Timestamp" => time: Option<i64>,
+    }
+    BlockUpdated<'a> {
+        #[serde(borrow)] "Block Updated Info" => info: Block<'a>,
+    }
+    Block<'a> {
+        #[serde(borrow)] "Block ID" => id: Text<'a>,
+        "Memory Size" => memory: i64,
+        "Status" => status: BlockStatus,
+    }
+    BlockStatus {
+        "Memory Size" => memory: i64,
+    }
+    PlanMetric<'a> {
+        #[serde(borrow)] "name" => name: Text<'a>,
+        "accumulatorId" => id: u64,
+    }
+    DriverCounts {
+        "accumUpdates" => counts: Vec<(u64, i64)>,
+    }
+    Accumulable {
+        "ID" => id: i64,
+    }
+    BlockManagerAdded<'a> {
+        "Timestamp" => time: Option<i64>,
+        #[serde(borrow)] "Block Manager ID" => manager: BlockManager<'a>,
+        "Maximum Memory" => memory: i64,
+        "Maximum Onheap Memory" => heap_memory: Option<i64>,
     }
     ExecutorChange<'a> {
         "Timestamp" => time: Option<i64>,
@@ -144,6 +179,10 @@ objects! {
     }
     JobResult<'a> {
         #[serde(borrow)] "Result" => name: Text<'a>,
+        "Exception" => exception: Exception<'a>,
+    }
+    Exception<'a> {
+        #[serde(borrow)] "Message" => message: Option<Text<'a>>,
     }
     StageChange<'a> {
         #[serde(borrow)] "Stage Info" => info: StageInfo<'a>,
@@ -154,14 +193,17 @@ objects! {
         "Stage Attempt ID" => attempt: u32,
         #[serde(borrow)] "Stage Name" => name: Text<'a>,
         "Number of Tasks" => tasks: u64,
-        "RDD Info" => rdds: Vec<RddInfo>,
+        "RDD Info" => rdds: Vec<RddInfo<'a>>,
+        "Accumulables" => accumulables: Vec<Accumulable>,
         "Parent IDs" => parents: Vec<u32>,
         "Submission Time" => submitted: Option<i64>,
         "Completion Time" => completed: Option<i64>,
         "Failure Reason" => failure: Option<IgnoredAny>,
         "Resource Profile Id" => profile: u32,
     }
-    RddInfo {
+    RddInfo<'a> {
+        #[serde(borrow)] "Name" => name: Text<'a>,
+        "Scope" => scope: Option<Text<'a>>,
         "RDD ID" => id: u32,
         "Parent IDs" => parents: Vec<u32>,
         "Storage Level" => storage: StorageLevel,
@@ -178,10 +220,12 @@ objects! {
         #[serde(borrow)] "Task Type" => kind: Text<'a>,
         "Task End Reason" => reason: EndReason<'a>,
         "Task Info" => info: Option<TaskInfo<'a>>,
-        "Task Metrics" => metrics: Option<TaskMetrics>,
+        "Task Metrics" => metrics: Option<TaskMetrics<'a>>,
     }
     EndReason<'a> {
         #[serde(borrow)] "Reason" => name: Text<'a>,
+        "Class Name" => class: Option<Text<'a>>,
+        "Description" => description: Option<Text<'a>>,
         "Block Manager Address" => source: Option<BlockManager<'a>>,
     }
     BlockManager<'a> {
@@ -198,15 +242,27 @@ objects! {
         "Locality" => locality: Text<'a>,
         "Speculative" => speculative: bool,
     }
-    TaskMetrics {
+    TaskMetrics<'a> {
         "Executor Run Time" => run: i64,
+        "Executor CPU Time" => cpu_ns: Option<i64>,
+        "JVM GC Time" => gc: i64,
+        "Peak Execution Memory" => peak_memory: i64,
+        "Memory Bytes Spilled" => spilled: i64,
         "Input Metrics" => input: Counts,
-        "Shuffle Read Metrics" => shuffle_read: Counts,
+        "Output Metrics" => output: Counts,
+        "Shuffle Read Metrics" => shuffle_read: ShuffleRead,
         "Shuffle Write Metrics" => shuffle_write: Counts,
+        #[serde(borrow)] "Updated Blocks" => blocks: Vec<Block<'a>>,
     }
     Counts {
-        #[serde(alias = "Total Records Read")] "Records Read" => records: i64,
-        "Shuffle Bytes Written" => bytes: i64,
+        #[serde(alias = "Records Written")] "Records Read" => records: i64,
+        #[serde(alias = "Bytes Written", alias = "Shuffle Bytes Written")] "Bytes Read" => bytes: i64,
+    }
+    ShuffleRead {
+        "Total Records Read" => records: i64,
+        "Remote Bytes Read" => remote_bytes: i64,
+        "Local Bytes Read" => local_bytes: i64,
+        "Fetch Wait Time" => fetch_wait: i64,
     }
 }
 

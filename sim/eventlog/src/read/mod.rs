@@ -12,7 +12,7 @@ mod parts;
 mod text;
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use codec::Content;
@@ -73,7 +73,7 @@ impl Reader<'_> {
             let mut file = self.meter.on(File::open(path).map_err(unreadable)?);
             // A pipe cannot seek, so an archive that comes through one is copied as any stream is.
             if self.total.is_some() && starts_as_zip(&mut file.source).map_err(unreadable)? {
-                self.archive(file, 1)?;
+                self.zip(file, 1)?;
             } else {
                 self.stream(&mut file, 0)?;
             }
@@ -90,20 +90,35 @@ impl Reader<'_> {
                     progress(Progress { done, total }).map(|()| done)
                 })
             }
-            Content::Zip(archive) => {
-                // An archive's index is at its end.
-                let mut copy = tempfile::tempfile().map_err(unreadable)?;
-                if io::copy(&mut archive.take(limits::ZIP_STREAM_BYTES), &mut copy).map_err(unreadable)?
-                    == limits::ZIP_STREAM_BYTES
-                {
-                    return Err(limits::zip_stream_too_large());
-                }
-                self.archive(copy, layers)
-            }
+            // A zip archive's index is at its end.
+            Content::Zip(archive) => self.zip(copied(archive, limits::ZIP_STREAM_BYTES, "zip")?, layers),
+            // The parts of a log can come in any order.
+            Content::Tar(archive) => self.tar(copied(archive, limits::TAR_BYTES, "tar")?, layers),
         }
     }
 
-    fn archive(&mut self, file: impl Read + Seek, layers: u32) -> Result<(), Problem> {
+    fn tar(&mut self, file: File, layers: u32) -> Result<(), Problem> {
+        let broken =
+            |error| Problem::new(format!("the tar archive cannot be read: {error}"), "unpack it, or fetch it again");
+        let (mut names, mut members) = (Vec::new(), Vec::new());
+        for member in tar::Archive::new(&file).entries_with_seek().map_err(broken)? {
+            let member = member.map_err(broken)?;
+            if member.header().entry_type().is_file() && member.size() > 0 {
+                names.push(String::from_utf8_lossy(&member.path_bytes()).into_owned());
+                members.push((member.raw_file_position(), member.size()));
+            }
+        }
+        let open = |position: usize| {
+            let (start, size) = members[position];
+            (&file).seek(SeekFrom::Start(start)).map(|_| (&file).take(size))
+        };
+        for position in self.select(&names, |position| open(position).is_ok_and(holds_log))? {
+            self.stream(&mut open(position).map_err(broken)?, layers)?;
+        }
+        Ok(())
+    }
+
+    fn zip(&mut self, file: impl Read + Seek, layers: u32) -> Result<(), Problem> {
         let broken =
             |error| Problem::new(format!("the zip archive cannot be read: {error}"), "unpack it, or fetch it again");
         let mut archive = ZipArchive::new(BufReader::new(file)).map_err(broken)?;
@@ -134,6 +149,16 @@ impl Reader<'_> {
     }
 }
 
+/// The archive as a temporary file.
+fn copied(archive: impl Read, most: u64, kind: &str) -> Result<File, Problem> {
+    let mut copy = tempfile::tempfile().map_err(unreadable)?;
+    if io::copy(&mut archive.take(most), &mut copy).map_err(unreadable)? == most {
+        return Err(limits::archive_too_large(kind, most));
+    }
+    copy.rewind().map_err(unreadable)?;
+    Ok(copy)
+}
+
 /// Adds the files below `folder` that are not empty, by their relative names.
 fn list(folder: &Path, prefix: &str, depth: u32, found: &mut Vec<(String, PathBuf)>) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
@@ -152,7 +177,7 @@ fn list(folder: &Path, prefix: &str, depth: u32, found: &mut Vec<(String, PathBu
 fn holds_log(file: impl Read) -> bool {
     match codec::unpack(file, &mut 0) {
         Ok(Content::Text(text)) => codec::has_event(&codec::head(text, SNIFF_BYTES).0),
-        Ok(Content::Zip(_)) | Err(_) => true,
+        Ok(Content::Zip(_) | Content::Tar(_)) | Err(_) => true,
     }
 }
 

@@ -69,8 +69,11 @@ fn rolled(name: &str) -> Option<(&str, Rank<'_>)> {
 
 /// `eventlog-<date>.gz`, and `eventlog` for the newest.
 fn databricks(name: &str) -> Option<Rank<'_>> {
-    const CODECS: [&str; 6] = ["gz", "zstd", "zst", "lz4", "snappy", "lzf"];
-    let stem = name.rsplit_once('.').filter(|(_, ending)| CODECS.contains(ending)).map_or(name, |(stem, _)| stem);
+    const PACKINGS: [&str; 8] = ["gz", "zstd", "zst", "lz4", "snappy", "lzf", "zip", "tar"];
+    let mut stem = name;
+    while let Some((inner, _)) = stem.rsplit_once('.').filter(|(_, ending)| PACKINGS.contains(ending)) {
+        stem = inner;
+    }
     if stem == "eventlog" {
         return Some(Rank::Last);
     }

@@ -16,6 +16,19 @@ impl Text<'_> {
         const LONGEST: usize = 200;
         self.chars().take(LONGEST).collect()
     }
+
+    /// The first line of a message, without its stack trace.
+    pub(super) fn first_line(&self) -> String {
+        const LONGEST: usize = 400;
+        self.trim().lines().next().unwrap_or("").chars().take(LONGEST).collect()
+    }
+
+    /// A call site such as `collect at /home/me/report.py:28`, without the folders, which can hold a user's name.
+    pub(super) fn call_site(&self) -> String {
+        let (action, place) = self.split_at(self.find(" at ").map_or(0, |at| at + " at ".len()));
+        let file = place.lines().next().unwrap_or("").rsplit(['/', '\\']).next().unwrap_or("");
+        Text(format!("{action}{file}").into()).name()
+    }
 }
 
 impl Deref for Text<'_> {

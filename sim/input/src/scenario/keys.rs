@@ -310,6 +310,7 @@ records! {
         ? "deadline" => deadline: Time, "how long after its submission it should be done";
         ? "timeout" => timeout: Time, "how long after its submission it is cancelled";
         ? "wrap_up" => wrap_up: Time, "the driver's time from its last task to its end";
+        ? "endless" => endless: Flag, "it runs until all other jobs have ended, as a streaming receiver does";
     }
     EXECUTOR_LOSSES "executor_losses" "`executor_losses`" for RandomLosses(RandomLosses::NONE) {
         ! "per_hour" | "rate" => per_hour: Number(0.0, 3.6e6), "the mean number of losses in an hour of one executor's life";

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::slice;
 
 use stagesim_model::text::counted;
-use stagesim_model::units::show_duration;
+use stagesim_model::units::{show_duration, show_size};
 use stagesim_model::{Change, Conf, DEFAULT_POOL, FAIR, Key, Model};
 
 use super::LogKnowledge;
@@ -23,7 +23,7 @@ pub(crate) fn assumptions(model: &Model, log: &LogKnowledge, changes: &[Change])
     let mut found = Vec::new();
     for last_word in last_words {
         let changes = &Vec::from_iter(changes.iter().chain(last_word).cloned());
-        let (conf, supply) = (conf_with(&model.conf, changes), log.fleet.supply(model, changes));
+        let (conf, supply) = (conf_with(&model.conf, changes), log.supply(model, changes));
         let mut case = Case { model, log, changes, conf, supply, found: &mut found };
         case.pools();
         case.cluster();
@@ -80,15 +80,15 @@ impl Case<'_> {
     }
 
     fn cluster(&mut self) {
-        let (model, LogKnowledge { fleet, unknowns, .. }) = (self.model, self.log);
+        let (model, LogKnowledge { recording, unknowns, .. }) = (self.model, self.log);
         match self.supply {
             Supply::Recorded => self.note(
-                fleet.was_dynamic,
+                recording.application.dynamic,
                 "Executors come and go at their recorded times. To have dynamic allocation decide anew, add --conf spark.dynamicAllocation.enabled=true.",
             ),
             Supply::Resized => {}
             Supply::Fixed(_) => {
-                let instead = if fleet.was_dynamic { ", with dynamic allocation off" } else { "" };
+                let instead = if recording.application.dynamic { ", with dynamic allocation off" } else { "" };
                 self.note(true, format!("The executors are like those recorded, and all stay to the end{instead}."));
             }
             Supply::Elastic(count) => {
@@ -122,32 +122,20 @@ impl Case<'_> {
             (unknowns.reads_blocks || unknowns.reads_caches) && !unknowns.remote_price_measured,
             "No stage ran tasks both near their data and away from it, so a remote read is taken to cost nothing extra. If it costs more, runs with more remote tasks are slower than predicted.",
         );
-        self.note(
-            unknowns.reads_caches && self.supply != Supply::Recorded,
-            "Cached RDDs still fit in the executors' memory.",
-        );
     }
 
     fn faults(&mut self) {
-        let (model, LogKnowledge { fleet, unknowns, .. }) = (self.model, self.log);
-        if let Some((host, factor)) = fleet.slowdowns.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
-            let others = match fleet.slowdowns.len() - 1 {
+        let (model, unknowns) = (self.model, &self.log.unknowns);
+        let slow = model.cluster.executors.iter().filter(|executor| executor.slowdown > 1.0);
+        if let Some(slowest) = slow.clone().max_by(|a, b| a.slowdown.total_cmp(&b.slowdown)) {
+            let others = match slow.map(|executor| executor.host).collect::<BTreeSet<_>>().len() - 1 {
                 0 => String::new(),
                 others => format!(", and {} less so", counted(others, "other host")),
             };
-            let is_slowed =
-                model.cluster.executors.iter().any(|executor| executor.host == *host && executor.slowdown > 1.0);
-            let meaning = if self.supply == Supply::Recorded && !is_slowed {
-                "The tasks that it held up are held up again on their first launch; a rerun may hit others."
-            } else {
-                "It stays so, and which tasks it gets is a matter of luck: try other seeds."
-            };
+            let (host, factor) = (&model.cluster.hosts[slowest.host].name, slowest.slowdown);
             self.note(
                 true,
-                format!(
-                    "Host {} ran tasks {factor:.1} times slower than the rest{others}. {meaning}",
-                    model.cluster.hosts[*host].name
-                ),
+                format!("Host {host} ran tasks {factor:.1} times slower than the rest{others}. It stays so, also in a smaller cluster, and which tasks it gets is a matter of luck."),
             );
         }
         self.note(
@@ -171,16 +159,57 @@ impl Case<'_> {
         );
     }
 
+    fn resources(&mut self) {
+        let (estimates, changes) = (&self.log.estimates, self.changes);
+        let any = |is_it: fn(&Change) -> bool| changes.iter().any(is_it);
+        let sets_cores = any(|change| matches!(change, Change::Cores(_))) || self.sets("spark.task.cpus");
+        match estimates.host_cores {
+            _ if any(|change| matches!(change, Change::HostCores(_))) => {}
+            Some(cores) => self.note(
+                true,
+                format!("Tasks waited for CPU as if each host has {}. If it has another number, give it with --host-cores.", counted(cores, "physical core")),
+            ),
+            None => self.note(
+                sets_cores,
+                "A log does not record a host's physical cores, so each task is taken to have one to itself. If hosts have fewer, give their number with --host-cores.",
+            ),
+        }
+        self.note(
+            any(|change| matches!(change, Change::Executors(_))),
+            "Each host holds as many executors as in the log, so other executors mean other hosts.",
+        );
+        if let Some(rate) = estimates.network {
+            let pace = format!(
+                "Shuffle readers waited for data, so each host is taken to fetch at most {} a second.",
+                show_size(rate)
+            );
+            self.note(true, pace);
+        }
+        let caches = || estimates.stages.iter().flat_map(|stage| &stage.caches);
+        match estimates.heap(&self.model.conf) {
+            None => self.note(true, "The log does not show the executors' memory, so everything is taken to fit."),
+            Some(_) => self.note(
+                caches().any(|cache| !cache.measured) && self.log.unknowns.reads_caches,
+                "The log does not show how large every cached RDD is, so some are taken to be as large as their input. spark.eventLog.logBlockUpdates.enabled=true records it.",
+            ),
+        }
+        self.note(
+            any(|change| matches!(change, Change::Scale(_))),
+            "Every input grows alike, and so does the work for it. Query plans stay as recorded: the log cannot tell whether a table would cross the broadcast threshold.",
+        );
+        self.note(
+            self.sets(Key::Adaptive.name()),
+            "Adaptive execution only coalesces partitions here. The log cannot tell which joins it would plan otherwise, or which skewed ones it would split.",
+        );
+    }
+
     fn times(&mut self) {
         let jobs = &self.model.workload.jobs;
-        self.note(
-            self.changes_capacity(),
-            "Tasks take as long as recorded, and stages keep their partition counts. More tasks at once may contend for memory, disk or network, and Spark may split input by the number of cores.",
-        );
-        self.note(
-            !self.changes.is_empty() && !self.changes_capacity(),
-            "Tasks take as long as recorded, whatever runs beside them.",
-        );
+        let reworks = self.log.changes_resources(self.model, self.changes);
+        self.note(!self.changes.is_empty() && !reworks, "Tasks take as long as recorded, whatever runs beside them.");
+        if reworks {
+            self.resources();
+        }
         let waiting = jobs.iter().filter(|job| !job.after.is_empty()).count();
         self.note(
             !self.changes.is_empty() && jobs.len() > 1,

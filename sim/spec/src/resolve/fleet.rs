@@ -1,11 +1,11 @@
 //! What a change of cluster means for a log, whose executors came and went as recorded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use stagesim_model::{Change, Cluster, Executor, Host, Key, Locations, Model, Ms, limits};
+use stagesim_model::{Change, Cluster, Executor, Host, HostId, Key, Locations, Model, Ms, ProfileId, limits};
 
-use crate::log::Fleet;
+use crate::log::LogKnowledge;
 use crate::log::conf::{conf_with, set, settings};
 
 /// Where the executors of a changed run come from.
@@ -24,7 +24,7 @@ pub(crate) enum Supply {
 /// The keys that each give a number of executors for dynamic allocation to start with.
 pub(super) const FIRST_REQUEST: [Key; 3] = [Key::MinExecutors, Key::InitialExecutors, Key::ExecutorInstances];
 
-impl Fleet {
+impl LogKnowledge {
     pub(crate) fn supply(&self, base: &Model, changes: &[Change]) -> Supply {
         let conf = conf_with(&base.conf, changes);
         let sets = |wanted| settings(changes).any(|(key, _)| key == wanted);
@@ -40,8 +40,8 @@ impl Fleet {
             matches!(key, Key::TaskCpus | Key::ExecutorInstances) || key.name().starts_with("spark.dynamicAllocation.")
         };
         let allocation_differs = resized || settings(changes).any(|(key, _)| bears_on_allocation(key));
-        let stays_dynamic = self.was_dynamic && count.is_none() && !sets(Key::Dynamic);
-        let peak = peak(&base.cluster).len() as u32;
+        let stays_dynamic = self.recording.application.dynamic && count.is_none() && !sets(Key::Dynamic);
+        let peak = peak(of_profile(&base.cluster, main_profile(&base.cluster))).len() as u32;
         if conf.flag(Key::Dynamic) || (stays_dynamic && allocation_differs) {
             let tasks = base.workload.rdds.iter().map(|rdd| rdd.partitions).fold(0, u32::saturating_add);
             let most = if sets(Key::MaxExecutors) { conf.count(Key::MaxExecutors).min(tasks) } else { peak };
@@ -50,8 +50,9 @@ impl Fleet {
         }
         let instances =
             Some(conf.count(Key::ExecutorInstances)).filter(|count| sets(Key::ExecutorInstances) && *count > 0);
-        let was_fixed = !self.was_dynamic && base.cluster.executors.iter().all(|executor| executor.leaves.is_none());
-        match count.or(instances).or((self.was_dynamic && sets(Key::Dynamic)).then_some(peak)) {
+        let was_fixed = !self.recording.application.dynamic
+            && base.cluster.executors.iter().all(|executor| executor.leaves.is_none());
+        match count.or(instances).or((self.recording.application.dynamic && sets(Key::Dynamic)).then_some(peak)) {
             Some(count) if !(was_fixed && count == peak) => Supply::Fixed(count),
             _ if resized => Supply::Resized,
             _ => Supply::Recorded,
@@ -63,19 +64,20 @@ impl Fleet {
         let mut model = base.clone();
         if let Supply::Fixed(count) | Supply::Elastic(count) = supply {
             replicate(&mut model.cluster, count as usize);
-            if self.lost_shuffle_service {
+            if self.fleet.lost_shuffle_service {
                 set(&mut model.conf, Key::ShuffleService, true);
             }
-            for rdd in &self.placed_readers {
+            for rdd in &self.fleet.placed_readers {
                 Arc::make_mut(&mut model.workload).rdds[*rdd].locations = Locations::default();
             }
         }
-        if supply != Supply::Recorded {
-            self.blame_executors(&mut model);
+        for (rdd, stall) in self.fleet.stalls.iter().filter(|_| matches!(supply, Supply::Fixed(_) | Supply::Elastic(_)))
+        {
+            Arc::make_mut(&mut model.workload).rdds[*rdd].stall = stall.clone();
         }
         match supply {
-            Supply::Fixed(_) if self.was_dynamic => {
-                model.cluster.executors.iter_mut().for_each(|executor| executor.joins = self.first_request_met);
+            Supply::Fixed(_) if self.recording.application.dynamic => {
+                model.cluster.executors.iter_mut().for_each(|executor| executor.joins = self.fleet.first_request_met);
             }
             Supply::Elastic(_) => self.make_elastic(&mut model, base, changes),
             _ => {}
@@ -83,26 +85,14 @@ impl Fleet {
         model
     }
 
-    /// On another cluster, other tasks meet the slow hosts and the cold executors.
-    fn blame_executors(&self, model: &mut Model) {
-        model.costs.executor_warm_up = self.warm_up;
-        for executor in model.cluster.executors.iter_mut() {
-            executor.slowdown =
-                self.slowdowns.iter().find(|(host, _)| *host == executor.host).map_or(1.0, |(_, factor)| *factor);
-        }
-        for (rdd, stall) in &self.stalls {
-            Arc::make_mut(&mut model.workload).rdds[*rdd].stall = stall.clone();
-        }
-    }
-
     fn make_elastic(&self, model: &mut Model, base: &Model, changes: &[Change]) {
         model.cluster.executors.iter_mut().for_each(|executor| executor.joins = 0);
         set(&mut model.conf, Key::Dynamic, true);
-        let joins = || base.cluster.executors.iter().map(|executor| executor.joins);
-        if self.was_dynamic && self.any_came_early {
+        let joins = || of_profile(&base.cluster, main_profile(&base.cluster)).map(|executor| executor.joins);
+        if self.recording.application.dynamic && self.fleet.any_came_early {
             // The simulation starts at the first job, by when the first executors may have been released.
             set(&mut model.conf, Key::InitialExecutors, joins().filter(|joins| *joins == 0).count());
-        } else if let Some(instances) = self.instances {
+        } else if let Some(instances) = self.fleet.instances {
             set(&mut model.conf, Key::ExecutorInstances, instances);
         }
         // Whoever lowers the maximum means it to hold from the start.
@@ -120,11 +110,20 @@ impl Fleet {
     }
 }
 
-/// The executors that were there when there were most.
-pub(super) fn peak(cluster: &Cluster) -> Vec<&Executor> {
-    let joins = cluster.executors.iter().map(|executor| (executor.joins, 1));
+/// The resource profile that a count of executors is about: the default one, if it has any.
+fn main_profile(cluster: &Cluster) -> Option<ProfileId> {
+    cluster.executors.iter().map(|executor| executor.profile).min().flatten()
+}
+
+fn of_profile(cluster: &Cluster, profile: Option<ProfileId>) -> impl Iterator<Item = &Executor> + Clone {
+    cluster.executors.iter().filter(move |executor| executor.profile == profile)
+}
+
+/// Those of the executors that were there when there were most.
+pub fn peak<'a>(executors: impl Iterator<Item = &'a Executor> + Clone) -> Vec<&'a Executor> {
+    let joins = executors.clone().map(|executor| (executor.joins, 1));
     let mut changes: Vec<(Ms, i64)> =
-        joins.chain(cluster.executors.iter().filter_map(|executor| Some((executor.leaves?, -1)))).collect();
+        joins.chain(executors.clone().filter_map(|executor| Some((executor.leaves?, -1)))).collect();
     changes.sort_unstable();
     let (mut count, mut most, mut when) = (0, 0, 0);
     for (time, change) in changes {
@@ -133,32 +132,66 @@ pub(super) fn peak(cluster: &Cluster) -> Vec<&Executor> {
             (most, when) = (count, time);
         }
     }
-    cluster
-        .executors
-        .iter()
-        .filter(|executor| executor.joins <= when && executor.leaves.is_none_or(|leaves| leaves > when))
-        .collect()
+    executors.filter(|executor| executor.joins <= when && executor.leaves.is_none_or(|leaves| leaves > when)).collect()
 }
 
-/// Makes the cluster `count` executors that stay: the first of those at its peak, and then copies on copies of their hosts.
+/// Makes the cluster `count` executors that stay, like those at its peak and as many to a host. Each other resource
+/// profile keeps those that it had, up to that count.
 fn replicate(cluster: &mut Cluster, count: usize) {
-    let patterns: Vec<Executor> = peak(cluster)
-        .into_iter()
-        .map(|executor| Executor { leaves: None, drains: false, ..executor.clone() })
-        .collect();
-    let mut copied_hosts = BTreeMap::new();
-    let mut executors = Vec::with_capacity(count);
-    for (position, pattern) in patterns.iter().cycle().take(count).enumerate() {
-        let mut executor = pattern.clone();
-        let copy = position / patterns.len();
-        if copy > 0 {
-            executor.id = format!("{}+{copy}", pattern.id);
-            executor.host = *copied_hosts.entry((pattern.host, copy)).or_insert_with(|| {
-                let host = &cluster.hosts[pattern.host];
-                cluster.hosts.push(Host { name: format!("{}+{copy}", host.name), ..host.clone() })
-            });
-        }
-        executors.push(executor);
+    let staying = |executor: &Executor| Executor { leaves: None, drains: false, ..executor.clone() };
+    let main = main_profile(cluster);
+    let patterns: Vec<Executor> = peak(of_profile(cluster, main)).into_iter().map(staying).collect();
+    let others: BTreeSet<_> =
+        cluster.executors.iter().map(|executor| executor.profile).filter(|other| *other != main).collect();
+    let others = others.into_iter().flat_map(|profile| peak(of_profile(cluster, profile)).into_iter().take(count));
+    let others: Vec<Executor> = others.map(staying).collect();
+
+    let mut on_hosts: BTreeMap<HostId, Vec<usize>> = BTreeMap::new();
+    patterns
+        .iter()
+        .enumerate()
+        .for_each(|(position, executor)| on_hosts.entry(executor.host).or_default().push(position));
+    let mut hosts: Vec<Vec<usize>> = on_hosts.into_values().collect();
+    hosts.sort_unstable();
+    let mut kept: Vec<usize> =
+        keeping_slow_hosts(&hosts, &patterns).into_iter().flatten().copied().take(count).collect();
+    kept.sort_unstable();
+    let mut executors: Vec<Executor> = kept.into_iter().map(|position| patterns[position].clone()).collect();
+
+    // Hosts with room are filled first, as far as most hosts were.
+    let mut loads: Vec<usize> = hosts.iter().map(Vec::len).collect();
+    loads.sort_unstable();
+    let full = loads[loads.len() / 2];
+    let mut room =
+        hosts.iter().flat_map(|on_host| std::iter::repeat_n(&patterns[on_host[0]], full.saturating_sub(on_host.len())));
+    let (mut on_new_hosts, mut new_host) = (0, HostId(0));
+    for position in patterns.len()..count {
+        let (pattern, copy) = (&patterns[position % patterns.len()], position / patterns.len());
+        let (host, slowdown) = room.next().map_or_else(
+            || {
+                if on_new_hosts % full == 0 {
+                    let (nth, copies) = (on_new_hosts / full, hosts.len());
+                    let like = &cluster.hosts[patterns[hosts[nth % copies][0]].host];
+                    new_host = cluster
+                        .hosts
+                        .push(Host { name: format!("{}+{}", like.name, nth / copies + 1), ..like.clone() });
+                }
+                on_new_hosts += 1;
+                (new_host, 1.0)
+            },
+            |neighbour| (neighbour.host, neighbour.slowdown),
+        );
+        executors.push(Executor { id: format!("{}+{copy}", pattern.id), host, slowdown, ..pattern.clone() });
     }
+    executors.extend(others);
     cluster.executors = executors.into();
+}
+
+/// Asking Spark for fewer executors does not rid it of slow hosts, so any first few of these have their share of them.
+fn keeping_slow_hosts<'a>(hosts: &'a [Vec<usize>], executors: &[Executor]) -> Vec<&'a Vec<usize>> {
+    let (slow, mut order): (Vec<_>, Vec<_>) = hosts.iter().partition(|on_host| executors[on_host[0]].slowdown > 1.0);
+    for (rank, host) in slow.iter().enumerate() {
+        order.insert(rank * hosts.len() / slow.len(), host);
+    }
+    order
 }

@@ -158,7 +158,7 @@ impl Spec {
     fn cluster_size(&self, master: Master, settings: &[Change]) -> Vec<Change> {
         let (conf, executors) = (&self.model.conf, &self.model.cluster.executors);
         let is_dynamic = self.is_dynamic_with(settings);
-        let now = if self.log.is_some() { peak(&self.model.cluster).len() } else { executors.len() } as u32;
+        let now = if self.log.is_some() { peak(executors.iter()).len() } else { executors.len() } as u32;
         let switches = is_dynamic != self.is_dynamic();
         let cores = self.executor_cores(settings);
         let recuts = last(settings, Change::cores).is_some() && executors.iter().any(|other| other.cores != cores);

@@ -2,18 +2,35 @@
 
 mod fleet;
 mod master;
+mod partitions;
 mod size;
+mod tasks;
 
 pub(crate) use fleet::Supply;
+pub use fleet::peak;
 use stagesim_model::{Change, DEFAULT_POOL, FAIR, FIFO, Finding, Key, KeyUse, Model, PolicyInfo, Pool, Problem};
 
 use crate::Spec;
+use crate::doubt::{Lean, Leaning};
+use crate::log::LogKnowledge;
+use crate::log::conf::conf_with;
 
 /// The model that the engine runs: the spec with this seed's draws and these settings, checked.
 ///
 /// Keys that are not modelled pass in silence. Whoever reads a setting warns of it once, through [`apply`].
 pub fn resolve(spec: &Spec, settings: &[Change], seed: u64, policies: &[PolicyInfo]) -> Result<Model, Problem> {
-    let (model, findings) = resolve_with_findings(spec, settings, seed, policies)?;
+    resolve_leaning(spec, settings, seed, policies, None)
+}
+
+/// As [`resolve`], with one of a log's estimates at an end of what is plausible. A range is made of such runs.
+pub fn resolve_leaning(
+    spec: &Spec,
+    settings: &[Change],
+    seed: u64,
+    policies: &[PolicyInfo],
+    lean: Option<Lean>,
+) -> Result<Model, Problem> {
+    let (model, findings) = resolved(spec, settings, seed, policies, Leaning(lean))?;
     findings.into_iter().next().map_or(Ok(model), |finding| Err(finding.problem))
 }
 
@@ -24,21 +41,57 @@ pub fn resolve_with_findings(
     seed: u64,
     policies: &[PolicyInfo],
 ) -> Result<(Model, Vec<Finding>), Problem> {
+    resolved(spec, settings, seed, policies, Leaning(None))
+}
+
+fn resolved(
+    spec: &Spec,
+    settings: &[Change],
+    seed: u64,
+    policies: &[PolicyInfo],
+    leaning: Leaning,
+) -> Result<(Model, Vec<Finding>), Problem> {
     let mut model = spec.drawn(seed)?.model;
     let mut settings = spec.effective(settings);
+    let reworked = spec.log.as_ref().filter(|log| log.changes_resources(&model, &settings));
     if let Some(log) = &spec.log {
         model.recording = Some(log.recording.clone());
-        model = log.fleet.supplied(&model, &settings);
+        model = log.supplied(&model, &settings);
         model.replays_allocation = spec.is_dynamic_with(&settings) && !model.is_dynamic();
         settings.retain(|setting| !matches!(setting, Change::Executors(_)));
     }
     for setting in &settings {
         let _ = apply(&mut model, setting, policies).map_err(|problem| problem.about(&setting.key()))?;
     }
+    let mut question = tasks::Question { scale: 1.0, host_cores: None, leaning };
+    for setting in &settings {
+        match *setting {
+            Change::Scale(factor) => question.scale = factor,
+            Change::HostCores(cores) => question.host_cores = Some(cores),
+            _ => {}
+        }
+    }
+    match reworked {
+        Some(log) => tasks::rework(&mut model, &spec.model, &log.estimates, question)?,
+        None if question.scale != 1.0 => tasks::scale(&mut model, question.scale),
+        None => {}
+    }
+    spec.log.iter().for_each(|log| tasks::lean(&mut model, &log.unknowns, &log.estimates, leaning));
     let findings = model.check();
     // Faults strike after a resize: added executors share the fate of their hosts, and replacements do not count.
     spec.cluster_faults.strike(&mut model.cluster, seed)?;
     Ok((model, findings))
+}
+
+impl LogKnowledge {
+    /// Whether these settings can change how long a task takes. If not, each takes its recorded time.
+    pub(crate) fn changes_resources(&self, recorded: &Model, settings: &[Change]) -> bool {
+        let conf = conf_with(&recorded.conf, settings);
+        let mut keys = Key::MEMORY.into_iter().chain(Key::PARTITIONING).chain([Key::TaskCpus]);
+        self.supply(recorded, settings) != Supply::Recorded
+            || keys.any(|key| conf.text(key) != recorded.conf.text(key))
+            || settings.iter().any(|setting| matches!(setting, Change::Scale(factor) if *factor != 1.0))
+    }
 }
 
 impl Spec {
@@ -55,7 +108,7 @@ impl Spec {
             Change::Pools { .. } => 1,
             Change::Pool { .. } => 2,
             Change::Executors(_) => 3,
-            Change::Cores(_) => 4,
+            Change::Cores(_) | Change::HostCores(_) | Change::Scale(_) => 4,
         });
         effective
     }
@@ -70,6 +123,9 @@ pub fn apply(model: &mut Model, setting: &Change, policies: &[PolicyInfo]) -> Re
             model.cluster.executors.iter_mut().for_each(|executor| executor.cores = *count);
             return model.conf.set(Key::ExecutorCores.name(), &count.to_string(), policies);
         }
+        Change::HostCores(cores) => model.cluster.hosts.iter_mut().for_each(|host| host.capacity.cores = Some(*cores)),
+        // It applies to the workload as all other settings leave it.
+        Change::Scale(_) => {}
         Change::Pools { pools, .. } => model.pools = pools.clone(),
         Change::Pool { pool, key, value } => declared_pool(model, pool)?.set(key, value, policies)?,
     }

@@ -1,5 +1,6 @@
 //! Folds events into [`Facts`]. Any event may lack its partner, so none relies on an earlier one.
 
+mod sizes;
 mod work;
 
 use rustc_hash::FxHashMap;
@@ -61,7 +62,10 @@ impl Collector {
 
     /// `None` if the event cannot be read.
     fn event(&mut self, kind: Kind, line: &[u8]) -> Option<()> {
-        if kind == Kind::Other {
+        if kind == Kind::SqlPlan {
+            self.file_scans(line);
+        }
+        if matches!(kind, Kind::SqlPlan | Kind::Other) {
             return Some(());
         }
         let abridged = if kind == Kind::TaskEnd { self.abridger.task_end(line) } else { None };
@@ -76,7 +80,9 @@ impl Collector {
             Kind::JobEnd => {
                 let event: JobEnd = parse(&text)?;
                 let job = facts.jobs.entry(event.id?).or_default();
-                (job.ended, job.failed) = (time(event.time), &*event.result.name == "JobFailed");
+                let reason = || event.result.exception.message.as_ref().map(Text::first_line).unwrap_or_default();
+                (job.ended, job.failure) = (time(event.time), (&*event.result.name == "JobFailed").then(reason));
+                facts.last_event = facts.last_event.max(job.ended.unwrap_or(0));
             }
             Kind::ExecutorAdded => self.executor_added(parse(&text)?)?,
             Kind::ExecutorRemoved => {
@@ -86,18 +92,27 @@ impl Collector {
                 *removed = removed.or(time(event.time));
             }
             Kind::ProfileAdded => self.profile_added(parse(&text)?),
-            // The driver's own comes first.
             Kind::BlockManagerAdded => {
-                facts.driver_started = facts.driver_started.or(time(parse::<BlockManagerAdded>(&text)?.time));
+                let event: BlockManagerAdded = parse(&text)?;
+                // The driver's own comes first, and is the executor's too in local mode.
+                facts.driver_started = facts.driver_started.or(time(event.time));
+                if facts.unified_memory.is_none() || &*event.manager.executor != "driver" {
+                    facts.unified_memory =
+                        Some(count(event.heap_memory.unwrap_or(event.memory))).filter(|bytes| *bytes > 0);
+                }
             }
+            Kind::BlockUpdated => self.block_stored(&parse::<BlockUpdated>(&text)?.info),
+            Kind::DriverCounts => self.driver_counts(parse(&text).unwrap_or_default()),
             Kind::Environment => {
                 facts.properties.extend(parse::<Environment>(&text)?.properties.0);
                 facts.has_environment = true;
             }
             Kind::LogStart => self.log_start(parse(&text)?),
             Kind::ApplicationStart => self.application_start(parse(&text)?),
-            Kind::ApplicationEnd => facts.application_ended = true,
-            Kind::Other => {}
+            Kind::ApplicationEnd => {
+                facts.application_ended = time(parse::<ApplicationEnd>(&text)?.time).or(Some(facts.last_event));
+            }
+            Kind::SqlPlan | Kind::Other => {}
         }
         self.limit(self.facts.jobs.len() as u64, model_limits::JOBS, "jobs");
         self.limit((self.facts.outlines.len()).max(self.facts.stages.len()) as u64, model_limits::STAGES, "stages");
@@ -118,6 +133,7 @@ impl Collector {
             self.next_rollover = number.saturating_add(1);
         }
         if let Some(context) = event.context {
+            self.facts.is_databricks = true;
             let first = *self.databricks_context.get_or_insert(context);
             self.require_one_application(&first.to_string(), &context.to_string());
         }
@@ -125,6 +141,7 @@ impl Collector {
 
     fn application_start(&mut self, event: ApplicationStart) {
         self.facts.driver_started = self.facts.driver_started.or(time(event.time));
+        (self.facts.application_started, self.facts.name) = (time(event.time), event.name.name());
         let id: Vec<String> = [event.id, event.attempt].into_iter().flatten().map(|text| text.name()).collect();
         let id = id.join("_");
         let first = self.application.get_or_insert_with(|| id.clone()).clone();
@@ -188,4 +205,9 @@ fn parse<'a, T: Deserialize<'a>>(line: &'a str) -> Option<T> {
 fn time(epoch_ms: Option<i64>) -> Option<Ms> {
     const YEAR_2500: Ms = 16_725_225_600_000;
     Ms::try_from(epoch_ms?).ok().filter(|time| (1..YEAR_2500).contains(time))
+}
+
+/// Records or bytes, cut to a size that is beyond any real task and small enough to be added up.
+fn count(value: i64) -> u64 {
+    value.clamp(0, 1 << 40) as u64
 }

@@ -2,20 +2,21 @@
 
 use rustc_hash::FxHashSet;
 use stagesim_model::random::name_key;
-use stagesim_model::{Locality, limits as model_limits};
+use stagesim_model::{Locality, StorageLevel, limits as model_limits};
 
-use super::{Collector, time};
-use crate::facts::{Attempt, End, Origin, Outline, Rdd, RddNo, StageNo, Task};
-use crate::read::events::{JobProperties, JobStart, RddInfo, StageChange, StageInfo, TaskEnd};
+use super::{Collector, count, time};
+use crate::facts::{End, Metrics, Origin, Outline, Pipeline, Rdd, RddNo, StageAttempt, StageNo, Task};
+use crate::read::events::{JobProperties, JobStart, RddInfo, StageChange, StageInfo, TaskEnd, TaskMetrics};
 
-/// Of one task's records or bytes: beyond any real task, and small enough to be added up.
-const LARGEST_COUNT: u64 = 1 << 40;
+/// Reasons that differ only in a number would otherwise each be kept.
+const MOST_REASONS: usize = 16;
 
 impl Collector {
     pub(super) fn job_start(&mut self, event: JobStart) -> Option<()> {
         event.infos.iter().for_each(|info| self.outline(info));
         let job = self.facts.jobs.entry(event.id?).or_default();
         job.submitted = time(event.time);
+        self.facts.last_event = self.facts.last_event.max(job.submitted.unwrap_or(0));
         job.stages =
             event.stages.into_iter().chain(event.infos.iter().filter_map(|info| info.id)).map(StageNo).collect();
         job.stages.sort_unstable();
@@ -23,7 +24,7 @@ impl Collector {
         job.stages.shrink_to_fit();
         // Spark makes the parents of a stage first.
         let last = event.infos.iter().max_by_key(|info| info.id);
-        job.name = last.map_or_else(String::new, |info| info.name.name());
+        job.name = last.map_or_else(String::new, |info| info.name.call_site());
         job.origin = event.properties.map(origin).unwrap_or_default();
         Some(())
     }
@@ -44,7 +45,7 @@ impl Collector {
     pub(super) fn stage_change(&mut self, StageChange { info, properties }: StageChange) -> Option<()> {
         self.outline(&info);
         let stage = self.facts.stages.entry(StageNo(info.id?)).or_default();
-        let attempt = Attempt { number: info.attempt, tasks: info.tasks as u32, submitted: time(info.submitted) };
+        let attempt = StageAttempt { number: info.attempt, tasks: info.tasks as u32, submitted: time(info.submitted) };
         match &mut stage.first_attempt {
             Some(first) if first.number < attempt.number => {}
             Some(first) if first.number == attempt.number => first.submitted = first.submitted.or(attempt.submitted),
@@ -53,15 +54,18 @@ impl Collector {
         if let Some(completed) = time(info.completed) {
             stage.completed = info.failure.is_none().then_some(completed);
             stage.tasks.shrink_to_fit();
+            stage.scans.extend(info.accumulables.iter().filter_map(|used| self.facts.scans.get(&(used.id as u64))));
+            stage.scans.sort_unstable();
+            stage.scans.dedup();
         }
         if let Some(properties) = properties {
             stage.origin = origin(properties);
         }
-        (stage.name, stage.profile) = (info.name.name(), info.profile);
+        (stage.name, stage.profile) = (info.name.call_site(), info.profile);
         stage.barrier = info.rdds.iter().any(|rdd| rdd.barrier);
+        stage.pipeline = pipeline(&info.rdds);
         if stage.persisted.is_empty() {
-            let persisted = info.rdds.iter().filter(|rdd| rdd.storage.memory || rdd.storage.disk);
-            stage.persisted = persisted.map(|rdd| RddNo(rdd.id)).collect();
+            stage.persisted = info.rdds.iter().filter_map(|rdd| Some((RddNo(rdd.id), storage_level(rdd)?))).collect();
             if !stage.persisted.is_empty() {
                 self.lineage(&info.rdds);
             }
@@ -108,22 +112,29 @@ impl Collector {
             self.damage.unusable_tasks += 1;
             return Some(());
         };
-        if let Some(source) = event.reason.source.and_then(|source| self.executors.get(&*source.executor)) {
+        if let Some(source) = event.reason.source.as_ref().and_then(|source| self.executors.get(&*source.executor)) {
             let source = &mut self.facts.executors[*source];
             let (from, to) = source.unreachable.unwrap_or((launch, finish));
             source.unreachable = Some((from.min(launch), to.min(finish)));
         }
-        let count = |value: i64| value.max(0) as u64;
         let overhead = if metrics.run > 0 { (finish - launch).saturating_sub(count(metrics.run)) } else { 0 };
+        metrics.blocks.iter().for_each(|block| self.block_stored(block));
+        self.facts.last_event = self.facts.last_event.max(finish);
         let stage = self.facts.stages.entry(stage).or_default();
+        if end == End::Failed {
+            let parts = [&event.reason.class, &event.reason.description].into_iter().flatten();
+            let reason = parts.map(|part| part.first_line()).collect::<Vec<_>>().join(": ");
+            if stage.task_failures.len() < MOST_REASONS || stage.task_failures.contains_key(&reason) {
+                *stage.task_failures.entry(reason).or_default() += 1;
+            }
+        }
         stage.writes_shuffle |= &*event.kind == "ShuffleMapTask";
         stage.tasks.push(Task {
             id: info.id,
             launch,
             finish,
             overhead: overhead.try_into().unwrap_or(u32::MAX),
-            records: (count(metrics.input.records) + count(metrics.shuffle_read.records)).min(LARGEST_COUNT),
-            shuffle_bytes: count(metrics.shuffle_write.bytes).min(LARGEST_COUNT),
+            metrics: task_metrics(&metrics),
             executor,
             stage_attempt: event.stage_attempt,
             index: info.index,
@@ -135,6 +146,49 @@ impl Collector {
         self.tasks += 1;
         self.limit(self.tasks, model_limits::TASKS, "tasks");
         Some(())
+    }
+}
+
+fn task_metrics(logged: &TaskMetrics) -> Metrics {
+    let ms = |time: i64| time.clamp(0, u32::MAX.into()) as u32;
+    let shuffle = &logged.shuffle_read;
+    Metrics {
+        cpu: logged.cpu_ns.map(|time| ms(time / 1_000_000)),
+        gc: ms(logged.gc),
+        fetch_wait: ms(shuffle.fetch_wait),
+        input_records: count(logged.input.records),
+        input_bytes: count(logged.input.bytes),
+        shuffle_read_records: count(shuffle.records),
+        shuffle_read_bytes: count(shuffle.local_bytes) + count(shuffle.remote_bytes),
+        shuffle_written_bytes: count(logged.shuffle_write.bytes),
+        spilled_bytes: count(logged.spilled),
+        peak_memory: count(logged.peak_memory),
+        writes_output: logged.output.bytes > 0 || logged.output.records > 0,
+    }
+}
+
+fn pipeline(rdds: &[RddInfo]) -> Pipeline {
+    let has = |names: &[&str]| rdds.iter().any(|rdd| names.contains(&&*rdd.name));
+    let in_scope = |words: &[&str]| {
+        rdds.iter().flat_map(|rdd| &rdd.scope).any(|scope| words.iter().any(|word| scope.contains(word)))
+    };
+    Pipeline {
+        scans_files: has(&["FileScanRDD"]),
+        reads_sql_shuffle: has(&["ShuffledRowRDD"]),
+        is_coalesced: in_scope(&["AQEShuffleRead", "CustomShuffleReader"]),
+        reads_rdd_shuffle: has(&["ShuffledRDD", "CoGroupedRDD"]),
+        parallelizes: has(&["ParallelCollectionRDD"]),
+        runs_python: has(&["PythonRDD"]) || in_scope(&["Python", "InPandas", "InArrow"]),
+        is_uneven: rdds.iter().any(|rdd| rdd.partitions != rdds[0].partitions),
+    }
+}
+
+fn storage_level(rdd: &RddInfo) -> Option<StorageLevel> {
+    match (rdd.storage.memory, rdd.storage.disk) {
+        (true, false) => Some(StorageLevel::MemoryOnly),
+        (true, true) => Some(StorageLevel::MemoryAndDisk),
+        (false, true) => Some(StorageLevel::DiskOnly),
+        (false, false) => None,
     }
 }
 

@@ -1,0 +1,183 @@
+//! What each stage's tasks asked of CPU, network and memory, and the work that is left when those waits are taken out.
+
+use rustc_hash::FxHashMap;
+use stagesim_model::{Conf, Heap, HostId, IdVec, Ms, PerPartition, RddId, RunningTime};
+use stagesim_spec::log::{CacheEstimate, Estimates, StageEstimate};
+
+use super::caches::{self, CacheUse};
+use super::costs::Cost;
+use super::hosts::{self, HostUse};
+use super::partitioning;
+use super::stage::{Attempt, PerStage, Stage, StageIndex};
+use super::stats::median;
+use super::warm_up::StageWarmUp;
+use super::workload::StageRdds;
+use crate::facts::{ExecutorNo, Facts, RddNo};
+
+/// Setting a task up inside its own code (readers, buffers, output files) takes longer than sending and unpacking it,
+/// which is all that the log times. The whole overhead is taken to be this many times that part.
+const OVERHEAD_FOR_EACH_SEEN: f64 = 2.5;
+/// That part, where no stage ran long enough to show it.
+const USUAL_SEEN_OVERHEAD: u32 = 20;
+/// The most of a task's time that is put down to spill. Past it, this cluster spills faster than is usual.
+const MOST_SPILLING: f64 = 0.6;
+/// The least of a task's time that is its own work, whatever its metrics add up to.
+const LEAST_WORK: f64 = 0.1;
+
+pub(super) struct Evidence<'a> {
+    pub facts: &'a Facts,
+    pub conf: &'a Conf,
+    pub stages: &'a PerStage<Stage<'a>>,
+    pub hosts: &'a IdVec<ExecutorNo, HostId>,
+    pub caches: &'a PerStage<CacheUse>,
+    pub costs: &'a PerStage<Vec<Cost>>,
+    pub warm_ups: &'a PerStage<StageWarmUp>,
+    pub rdds: &'a PerStage<StageRdds>,
+    pub cached_rdds: &'a FxHashMap<RddNo, RddId>,
+    /// The cluster at its largest: its executors, and the tasks that one of them runs at once.
+    pub executors: u32,
+    pub slots: u32,
+}
+
+impl Evidence<'_> {
+    pub(super) fn estimates(&self) -> Estimates {
+        let host_use = hosts::estimate(self.stages, self.hosts);
+        let spilled = |stage: &Stage| {
+            1e3 * stage.total(|attempt| attempt.metrics.spilled_bytes) as f64
+                / stage.total(Attempt::run_time).max(1) as f64
+        };
+        let fastest = self.stages.iter().map(spilled).fold(0.0, f64::max);
+        let mut estimates = Estimates {
+            stages: Vec::new(),
+            host_cores: host_use.cores,
+            jvm_share: rounded(host_use.jvm_share),
+            network: host_use.network,
+            unified_memory: self.facts.unified_memory,
+            spill_rate: Some((fastest / MOST_SPILLING) as u64).filter(|rate| *rate > Heap::SPILL_RATE),
+        };
+        let (heap, spill_rate) = (estimates.heap(self.conf), estimates.spill_rate.unwrap_or(Heap::SPILL_RATE));
+        let sizes = caches::sizes(self.stages, self.caches, self.facts);
+        let (grows, overheads) = (partitioning::growth(self.stages, self.caches), self.overheads());
+        let mut cached: u64 = 0;
+        for (index, stage) in self.stages.entries() {
+            let caches = self.filled(index, &sizes);
+            let added = caches.iter().map(|cache| cache.bytes).fold(0, u64::saturating_add);
+            // The cache grows while the stage runs.
+            let stored = cached.saturating_add(added / 2) / u64::from(self.executors);
+            cached = cached.saturating_add(added);
+            let (memory_bytes, pressure) = heap.map_or((0, 1.0), |heap| self.memory(stage, heap, stored));
+            let (work, recorded) = self.work(index, &host_use, spill_rate);
+            let use_of_host = &host_use.of_stage[index];
+            let StageRdds { first, working, last } = self.rdds[index];
+            estimates.stages.push(StageEstimate {
+                rdds: [first, working, last],
+                partitioning: partitioning::of(self, index),
+                grows: grows[index],
+                work,
+                overhead: overheads[index],
+                first_wave: self.warm_ups[index].first_wave,
+                cpu: use_of_host.cpu.map(rounded),
+                crowd: rounded(use_of_host.crowd),
+                gc: rounded(recorded.gc as f64 / (recorded.compute + recorded.recompute).max(1) as f64 / pressure),
+                memory_bytes,
+                shuffle_bytes: stage.total(|attempt| attempt.metrics.shuffle_read_bytes),
+                network_bytes: use_of_host.network_bytes,
+                caches,
+                recorded,
+            });
+        }
+        estimates
+    }
+
+    /// What one more task costs. It falls as the JVM compiles Spark's code, so the latest tasks tell it best.
+    fn overheads(&self) -> PerStage<Ms> {
+        const FEWEST_LATER_TASKS: u32 = 8;
+        let settled = |(stage, warm_up): (&Stage, &StageWarmUp)| {
+            warm_up.settled_overhead.filter(|_| stage.partitions >= warm_up.first_wave + FEWEST_LATER_TASKS)
+        };
+        let settled: PerStage<Option<u32>> = self.stages.iter().zip(self.warm_ups).map(settled).collect();
+        let usual = median(settled.iter().flatten().copied()).unwrap_or(USUAL_SEEN_OVERHEAD);
+        let of_stage = |(stage, settled): (&Stage, &Option<u32>)| {
+            // A task that writes carries Hadoop's whole configuration, and opens and commits a file.
+            let writes = stage.attempts.iter().any(|attempt| attempt.metrics.writes_output);
+            let seen = settled.unwrap_or(usual.saturating_mul(1 + u32::from(writes)));
+            (OVERHEAD_FOR_EACH_SEEN * f64::from(seen)) as Ms
+        };
+        self.stages.iter().zip(&settled).map(of_stage).collect()
+    }
+
+    fn filled(&self, index: StageIndex, sizes: &FxHashMap<RddNo, u64>) -> Vec<CacheEstimate> {
+        let stage = &self.stages[index];
+        let levels = stage.logged.persisted.iter().filter(|(rdd, _)| self.caches[index].fills.contains(rdd));
+        let estimate = |(rdd, storage): &(RddNo, _)| CacheEstimate {
+            rdd: self.cached_rdds[rdd],
+            bytes: sizes.get(rdd).copied().unwrap_or_else(|| stage.total(|attempt| attempt.metrics.bytes())),
+            measured: sizes.contains_key(rdd),
+            storage: *storage,
+        };
+        levels.map(estimate).collect()
+    }
+
+    /// The execution memory that the stage's tasks need in all, and how full the heap was.
+    fn memory(&self, stage: &Stage, heap: Heap, stored: u64) -> (u64, f64) {
+        let at_once = self.slots.min(stage.partitions.div_ceil(self.executors));
+        let share = heap.share(stored, at_once);
+        // Spark hands memory out in pages, so a peak is up to one page more than was needed.
+        let page = (heap.unified / u64::from(self.slots) / 16).next_power_of_two().clamp(1 << 20, 64 << 20);
+        let need = |attempt: &Attempt| match attempt.metrics.spilled_bytes {
+            0 => attempt.metrics.peak_memory.saturating_sub(page).min(share),
+            spilled => spilled.saturating_add(share / 2),
+        };
+        let mut total = stage.total(need);
+        if stage.total(|attempt| attempt.metrics.spilled_bytes) == 0 {
+            // The need is shared out by records, and the largest task did not spill either.
+            let largest = stage.successes().map(|attempt| attempt.metrics.records()).max().unwrap_or(0);
+            let all = stage.total(|attempt| attempt.metrics.records());
+            total = total.min((share as f64 * all as f64 / largest.max(1) as f64) as u64);
+        }
+        let in_use = (total / u64::from(stage.partitions)).min(share) * u64::from(at_once);
+        (total, heap.pressure(stored.saturating_add(in_use)))
+    }
+
+    /// Each partition's own work, and where the stage's time went.
+    fn work(&self, index: StageIndex, host_use: &HostUse, spill_rate: u64) -> (PerPartition<Ms>, RunningTime) {
+        let (stage, misses) = (&self.stages[index], &self.caches[index].misses);
+        let waits_for_network = host_use.of_stage[index].network_bytes > 0;
+        let mut times = RunningTime::default();
+        let own = |cost: &Cost| {
+            let Some(attempt) = cost.attempt.map(|position| stage.attempts[position as usize]) else {
+                return cost.work;
+            };
+            let spill = attempt.metrics.spilled_bytes.saturating_mul(1000) / spill_rate;
+            let parts = [attempt.metrics.gc.into(), spill, attempt.metrics.fetch_wait.into()];
+            let lost = parts.iter().sum::<Ms>().max(1) as f64;
+            let whole = (attempt.finish - attempt.launch).max(1) as f64;
+            let kept = (1.0 - LEAST_WORK).min(lost / whole) * cost.work as f64 / lost;
+            let [gc, spill, fetch] = parts.map(|part| (part as f64 * kept) as Ms);
+            (times.gc, times.spill, times.fetch) = (times.gc + gc, times.spill + spill, times.fetch + fetch);
+            cost.work - gc - spill - if waits_for_network { fetch } else { 0 }
+        };
+        let mut work: Vec<Ms> = self.costs[index].iter().map(own).collect();
+
+        let missed = |cost: &Cost| cost.attempt.is_some_and(|position| misses.get(position as usize) == Some(&true));
+        let hit = median(work.iter().zip(&self.costs[index]).filter(|(_, cost)| !missed(cost)).map(|(work, _)| *work));
+        let fill = self.caches[index].filler.map(|filler| &self.costs[filler]);
+        for (partition, work) in
+            work.iter_mut().enumerate().filter(|(partition, _)| missed(&self.costs[index][*partition]))
+        {
+            let rest = work
+                .saturating_sub(fill.map_or(0, |costs| costs[partition].work))
+                .max((*work as f64 * LEAST_WORK) as Ms);
+            let own = hit.unwrap_or(rest).min(*work);
+            times.recompute += std::mem::replace(work, own) - own;
+        }
+        let all = work.iter().fold(0, |sum: Ms, work| sum.saturating_add(*work));
+        times.compute = all - if waits_for_network { 0 } else { times.fetch.min(all) };
+        (PerPartition::of(work), times)
+    }
+}
+
+/// To three decimals, which keeps an imported scenario readable.
+fn rounded(value: f64) -> f64 {
+    (value * 1e3).round() / 1e3
+}

@@ -1,0 +1,327 @@
+//! A log's tasks under other resources: their work, divided anew, and what it demands of hosts and memory.
+//!
+//! A plain replay keeps each task's recorded time, with whatever slowed it down. Here those causes are taken out, and
+//! the engine puts them back as far as the new cluster has them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use stagesim_model::{
+    ByLevel, Cluster, Demands, Heap, Id, Key, Locations, Model, Ms, PerPartition, Problem, Rdd, RddId, limits,
+};
+
+use super::fleet::peak;
+use super::partitions::{self, Division, Planning};
+use crate::doubt::{Doubt, Leaning};
+use crate::log::conf::set;
+use crate::log::{Estimates, Partitioning, StageEstimate, Unknowns};
+
+/// The share of its time that a computing task spends on a CPU when it has one to itself.
+const BUSY_ALONE: f64 = 0.9;
+/// From this load on, a host's cores count as all taken: the rest is lost between tasks.
+const SATURATED: f64 = 0.8;
+
+/// What a question changes, beyond the model's own settings and cluster.
+#[derive(Clone, Copy)]
+pub(super) struct Question {
+    pub scale: f64,
+    pub host_cores: Option<u32>,
+    pub leaning: Leaning,
+}
+
+/// `model` is `recorded` on its new cluster and with its new settings.
+pub(super) fn rework(
+    model: &mut Model,
+    recorded: &Model,
+    estimates: &Estimates,
+    question: Question,
+) -> Result<(), Problem> {
+    let (before, after) = (Size::of(&recorded.cluster), Size::of(&model.cluster));
+    let leaning = question.leaning;
+    let known_cores = question.host_cores.or(estimates.host_cores);
+    // Where nothing tells, a host may have no more cores than the log's tasks used, or fewer: two threads share one.
+    let host_cores = known_cores.or_else(|| {
+        let slots = before.cores_on_a_host;
+        leaning
+            .on(Doubt::HostCores)
+            .filter(|_| after.cores_on_a_host != slots)
+            .map(|up| if up { slots } else { (2 * slots).div_ceil(3) })
+    });
+    let network = estimates.network.map(|rate| (rate as f64 * leaning.factor(Doubt::Network, 1.15)) as u64);
+    for host in model.cluster.hosts.iter_mut() {
+        (host.capacity.cores, host.capacity.network) = (host_cores, network);
+    }
+    set_memory(model, recorded, estimates, leaning);
+
+    let plannings = (
+        &Planning { conf: &recorded.conf, cores: before.cores, scale: 1.0 },
+        &Planning { conf: &model.conf, cores: after.cores, scale: question.scale },
+    );
+    let (workload, old) = (Arc::make_mut(&mut model.workload), &recorded.workload.rdds);
+    let mut tasks = 0;
+    for stage in &estimates.stages {
+        let [first, _, last] = stage.rdds;
+        let growth = |rdd: RddId| f64::from(workload.rdds[rdd].partitions) / f64::from(old[rdd].partitions);
+        let partitions = partitions::count(stage, old[last].partitions, plannings, growth);
+        tasks += u64::from(partitions);
+        if tasks > limits::TASKS {
+            let cause = format!("with these settings the log is past the limit of {} tasks", limits::TASKS);
+            return Err(Problem::new(cause, "use a smaller scale or fewer partitions"));
+        }
+        let reworking = Reworking {
+            stage,
+            partitions,
+            scale: if stage.grows { question.scale } else { 1.0 },
+            cpu: host_cores
+                .map(|cores| Cpu::of(stage, cores, estimates.jvm_share * leaning.factor(Doubt::HostCores, 2.0))),
+            between_hosts: after.share_between_hosts() / before.share_between_hosts().max(f64::EPSILON),
+            coalesced_size: plannings.0.coalesced_size(stage.shuffle_bytes),
+            leaning,
+        };
+        reworking.apply(&mut (*workload.rdds)[first.index()..=last.index()]);
+    }
+    for (rdd, was) in workload.rdds.iter().zip(old).filter(|(rdd, was)| rdd.partitions != was.partitions) {
+        for shuffle in was.parents.iter().filter_map(|parent| parent.shuffle()) {
+            workload.shuffles[shuffle].partitions = rdd.partitions;
+        }
+    }
+    Ok(())
+}
+
+/// The doubts that apply to recorded times as well.
+pub(super) fn lean(model: &mut Model, unknowns: &Unknowns, estimates: &Estimates, leaning: Leaning) {
+    if leaning.on(Doubt::Stragglers) == Some(true) && unknowns.beaten_tasks > 0 {
+        for rdd in Arc::make_mut(&mut model.workload).rdds.iter_mut() {
+            rdd.stall = rdd.stall.map(|stall| stall.saturating_mul(4).min(limits::TIME));
+        }
+    }
+    if leaning.on(Doubt::RemoteRead) == Some(true) && !unknowns.remote_price_measured {
+        let rdds = &mut Arc::make_mut(&mut model.workload).rdds;
+        for [first, working, last] in estimates.stages.iter().map(|stage| stage.rdds) {
+            let reads_cache =
+                rdds[working].parents.iter().filter_map(|parent| parent.pipelined()).any(|parent| parent < first);
+            // Where the recorded tasks all ran remotely, the price is in their time.
+            if unknowns.ran_locally && (reads_cache || !rdds[working].locations.is_empty()) {
+                let half = rdds[working].cost.map(|cost| cost / 2);
+                rdds[last].locality_penalty =
+                    Some(Box::new(ByLevel { rack_local: half.clone(), any: half, ..ByLevel::default() }));
+            }
+        }
+    }
+}
+
+/// A cluster at its largest.
+struct Size {
+    cores: u64,
+    hosts: usize,
+    cores_on_a_host: u32,
+}
+
+impl Size {
+    fn of(cluster: &Cluster) -> Self {
+        let mut hosts: BTreeMap<_, u32> = BTreeMap::new();
+        for executor in peak(cluster.executors.iter()) {
+            let cores = hosts.entry(executor.host).or_default();
+            *cores = cores.saturating_add(executor.cores);
+        }
+        let cores = hosts.values().copied();
+        Self {
+            cores: cores.clone().map(u64::from).sum(),
+            hosts: hosts.len(),
+            cores_on_a_host: cores.max().unwrap_or(1),
+        }
+    }
+
+    /// The share of a shuffle that a reader fetches from other hosts.
+    fn share_between_hosts(&self) -> f64 {
+        1.0 - 1.0 / self.hosts.max(1) as f64
+    }
+}
+
+/// The JVM keeps a part of the heap to itself, so the log's own figure corrects Spark's formula.
+fn set_memory(model: &mut Model, recorded: &Model, estimates: &Estimates, leaning: Leaning) {
+    if let Some(was) = estimates.heap(&recorded.conf) {
+        if model.conf.optional_bytes(Key::ExecutorMemory) == recorded.conf.optional_bytes(Key::ExecutorMemory) {
+            set(&mut model.conf, Key::ExecutorMemory, was.total >> 20);
+        }
+        let share = was.unified as f64 / was.total.saturating_sub(Heap::RESERVED).max(1) as f64;
+        let change =
+            model.conf.number(Key::MemoryFraction) / recorded.conf.number(Key::MemoryFraction).max(f64::EPSILON);
+        set(&mut model.conf, Key::MemoryFraction, (share * change).min(1.0));
+    }
+    let rate = estimates.spill_rate.unwrap_or(Heap::SPILL_RATE) as f64 * leaning.factor(Doubt::SpillRate, 2.0);
+    model.costs.spill_rate = Some((rate as u64).max(1));
+}
+
+/// How a stage's tasks use a host's cores.
+#[derive(Clone, Copy)]
+struct Cpu {
+    /// The share of its recorded work that a task takes alone.
+    alone: f64,
+    /// The cores that it then keeps busy.
+    cores: f64,
+}
+
+impl Cpu {
+    fn of(stage: &StageEstimate, host_cores: u32, jvm_share: f64) -> Self {
+        let (for_each, with_jvm) = (f64::from(host_cores) / stage.crowd.max(1.0), 1.0 + jvm_share);
+        // Without its CPU time, a task is taken to compute.
+        let seen = stage.cpu.unwrap_or(BUSY_ALONE.min(for_each / with_jvm));
+        if seen * with_jvm < SATURATED * for_each {
+            return Self { alone: 1.0, cores: seen * with_jvm };
+        }
+        // It had its share of the host and no more, so that share is what it takes, the JVM's threads included.
+        let alone = (seen / BUSY_ALONE).clamp(f64::EPSILON, 1.0);
+        Self { alone, cores: for_each / alone }
+    }
+}
+
+struct Reworking<'a> {
+    stage: &'a StageEstimate,
+    partitions: u32,
+    scale: f64,
+    cpu: Option<Cpu>,
+    /// The factor by which the share of a shuffle that crosses the network changes.
+    between_hosts: f64,
+    /// Of the recorded run.
+    coalesced_size: Option<f64>,
+    leaning: Leaning,
+}
+
+impl Reworking<'_> {
+    /// `rdds` are the stage's own.
+    fn apply(&self, rdds: &mut [Rdd]) {
+        let (stage, leaning) = (self.stage, self.leaning);
+        let [first, working, last] = stage.rdds.map(|rdd| rdd.index() - stage.rdds[0].index());
+        let recorded = rdds[last].partitions;
+        let column =
+            |values: &PerPartition<u64>| Vec::from_iter((0..recorded).map(|partition| values.at(partition) as f64));
+        let mut sizes = column(&rdds[last].records);
+        let records: f64 = sizes.iter().sum();
+        let division = Division::new(&sizes, self.usual_size(&sizes), self.partitions);
+        if records == 0.0 {
+            sizes.fill(1.0);
+        }
+        let shares = division.apply(&sizes, &[1.0]);
+        let whole: f64 = shares.iter().sum();
+        let shared =
+            |total: f64, most: u64| whole_numbers(shares.iter().map(|share| total * self.scale * share / whole), most);
+
+        let (mut work, warm_up) = (column(&stage.work), rdds[last].warm_up as f64);
+        if (self.partitions, self.scale) != (recorded, 1.0) {
+            // What was not warm-up was work.
+            let total: f64 = work.iter().sum();
+            let moved = warm_up * (leaning.factor(Doubt::WarmUp, 1.5) - 1.0) * f64::from(stage.first_wave);
+            let moved = moved.min(total / 2.0);
+            rdds[last].warm_up = (warm_up + moved / f64::from(stage.first_wave.max(1))) as Ms;
+            work.iter_mut().for_each(|work| *work *= 1.0 - moved / total.max(1.0));
+            work = self.divided(&work, &sizes, &division);
+        }
+        let alone = self.cpu.map_or(1.0, |cpu| cpu.alone);
+        rdds[working].cost = whole_numbers(work.iter().map(|work| work * alone), limits::TIME);
+        rdds[working].demands = Some(Box::new(Demands {
+            cpu: self.cpu.map_or(0.0, |cpu| cpu.cores),
+            gc: stage.gc / alone,
+            memory_bytes: shared(stage.memory_bytes as f64 * leaning.factor(Doubt::TaskMemory, 1.5), limits::BYTES),
+            network_bytes: shared(stage.network_bytes as f64 * self.between_hosts, limits::BYTES),
+            ..Demands::default()
+        }));
+        for cache in &stage.caches {
+            let bytes = cache.bytes as f64 * leaning.factor(Doubt::CacheSize, if cache.measured { 1.15 } else { 2.5 });
+            let demands = rdds[cache.rdd.index() - stage.rdds[0].index()].demands.get_or_insert_default();
+            (demands.cached_bytes, demands.storage) = (shared(bytes, limits::BYTES), cache.storage);
+        }
+        if (self.partitions, self.scale) != (recorded, 1.0) {
+            rdds[first..].iter_mut().for_each(|rdd| self.resize(rdd, &division));
+            rdds[last].records = shared(records, limits::BYTES);
+        }
+    }
+
+    /// The records of a partition without a hot key. `None` if its input can be cut anywhere.
+    fn usual_size(&self, sizes: &[f64]) -> Option<f64> {
+        let mut sorted = sizes.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        // A coalesced partition may be as large as its target, however small the last one is.
+        let coalesced = self.coalesced_size.filter(|_| self.stage.partitioning == Partitioning::SqlShuffle);
+        let target =
+            coalesced.map_or(0.0, |bytes| bytes * sizes.iter().sum::<f64>() / self.stage.shuffle_bytes.max(1) as f64);
+        let is_cut = matches!(self.stage.partitioning, Partitioning::Blocks | Partitioning::Files { .. });
+        (!is_cut).then(|| sorted[(sorted.len() - 1) / 2].max(target))
+    }
+
+    /// Each new task pays the overhead, and its share of the rest.
+    fn divided(&self, work: &[f64], sizes: &[f64], division: &Division) -> Vec<f64> {
+        const MOST_LUCK: f64 = 1.5;
+        const GROWTH_DOUBT: f64 = 0.1;
+        let total: f64 = work.iter().sum();
+        let overhead =
+            (self.stage.overhead as f64 * self.leaning.factor(Doubt::TaskOverhead, 2.0)).min(total / work.len() as f64);
+        let for_data: Vec<f64> = work.iter().map(|work| (work - overhead).max(0.0)).collect();
+        let with_data: f64 = for_data.iter().sum::<f64>().max(f64::EPSILON);
+        // Small tasks were as unequal in speed as they will be. In fewer and larger ones that evens out.
+        let pace = with_data / sizes.iter().sum::<f64>();
+        let luck =
+            |(work, size): (&f64, &f64)| (work / (size * pace).max(f64::EPSILON)).clamp(1.0 / MOST_LUCK, MOST_LUCK);
+        let is_merged = f64::from(self.partitions) < self.scale * work.len() as f64 / 2.0;
+        let weights = if is_merged { vec![1.0] } else { for_data.iter().zip(sizes).map(luck).collect() };
+        let exponent =
+            1.0 + self.leaning.on(Doubt::Growth).map_or(0.0, |up| if up { GROWTH_DOUBT } else { -GROWTH_DOUBT });
+        let growth = libm::pow(self.scale, exponent) * (total - overhead * work.len() as f64) / with_data;
+        division.apply(&for_data, &weights).into_iter().map(|work| overhead + work * growth).collect()
+    }
+
+    /// Gives the RDD's other lists a value for each new partition.
+    fn resize(&self, rdd: &mut Rdd, division: &Division) {
+        let (recorded, partitions) = (std::mem::replace(&mut rdd.partitions, self.partitions), self.partitions);
+        let spread = |amounts: &PerPartition<u64>, most: u64| {
+            let amounts = Vec::from_iter((0..recorded).map(|partition| amounts.at(partition) as f64 * self.scale));
+            whole_numbers(division.apply(&amounts, &[1.0]).into_iter(), most)
+        };
+        rdd.output_bytes =
+            rdd.output_bytes.as_ref().map(|bytes| spread(bytes, limits::BYTES).map(|bytes| bytes.max(1)));
+        if let Some(prices) = &mut rdd.locality_penalty {
+            (prices.rack_local, prices.any) =
+                (spread(&prices.rack_local, limits::TIME), spread(&prices.any, limits::TIME));
+        }
+        if !rdd.locations.is_empty() {
+            let old = std::mem::take(&mut rdd.locations);
+            rdd.locations = (0..partitions).fold(Locations::default(), |mut new, partition| {
+                new.push(old.at(partition % recorded).iter().copied());
+                new
+            });
+        }
+        // A mishap befalls the task at its place, and is not multiplied.
+        rdd.failures = in_place(&rdd.failures, recorded, partitions, 0);
+        rdd.stall = in_place(&rdd.stall, recorded, partitions, 0);
+        rdd.fail_after = rdd.fail_after.as_ref().map(|times| in_place(times, recorded, partitions, 1));
+    }
+}
+
+fn in_place<T: Copy + PartialEq>(values: &PerPartition<T>, old: u32, new: u32, blank: T) -> PerPartition<T> {
+    PerPartition::of((0..new).map(|partition| if partition < old { values.at(partition) } else { blank }).collect())
+}
+
+fn whole_numbers(amounts: impl Iterator<Item = f64>, most: u64) -> PerPartition<u64> {
+    PerPartition::of(amounts.map(|amount| (amount.round() as u64).min(most)).collect())
+}
+
+/// A scenario with so many times the data: each partition has that much more.
+pub(super) fn scale(model: &mut Model, factor: f64) {
+    let scaled = |amounts: &PerPartition<u64>, most: u64| {
+        amounts.map(|amount| ((amount as f64 * factor).round() as u64).min(most))
+    };
+    for rdd in Arc::make_mut(&mut model.workload).rdds.iter_mut() {
+        rdd.cost = scaled(&rdd.cost, limits::TIME);
+        if let Some(ByLevel { process_local, node_local, rack_local, any }) = rdd.locality_penalty.as_deref_mut() {
+            [process_local, node_local, rack_local, any]
+                .into_iter()
+                .for_each(|time| *time = scaled(time, limits::TIME));
+        }
+        if let Some(Demands { disk_bytes, network_bytes, memory_bytes, cached_bytes, .. }) = rdd.demands.as_deref_mut()
+        {
+            for bytes in [disk_bytes, network_bytes, memory_bytes, cached_bytes] {
+                *bytes = scaled(bytes, limits::BYTES);
+            }
+        }
+    }
+}
