@@ -146,7 +146,8 @@ pub(super) fn startup(facts: &Facts, conf: &Conf, stages: &PerStage<Stage>, live
     let after_backlogs = stages.iter().filter(|_| conf.flag(Key::Dynamic)).filter_map(|stage| {
         let requested = stage.submitted.saturating_add(conf.time(Key::BacklogTimeout));
         let arrival = *arrivals.get(arrivals.partition_point(|arrival| *arrival <= requested))?;
-        (arrival <= stage.first_attempts().last()?.launch).then(|| arrival - requested)
+        let backlog_ends = stage.first_attempts().last().map(|attempt| attempt.launch).or(stage.completed)?;
+        (arrival <= backlog_ends).then(|| arrival - requested)
     });
     median(after_backlogs).or_else(|| arrivals.first()?.checked_sub(facts.driver_started?))
 }

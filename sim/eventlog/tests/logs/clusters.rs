@@ -19,7 +19,7 @@ fn executors_are_added_on_hosts_as_full_as_the_recorded_ones() {
         model.cluster.executors.iter().map(|executor| &*model.cluster.hosts[executor.host].name).collect();
     assert_eq!(hosts, ["h0", "h0", "h0+1", "h0+1", "h0+2"]);
     assert_eq!(["executors=1", "executors=4", "cores=1"].map(|settings| busy(&log, settings)), [7000, 2500, 7000]);
-    assert!(assumes(&log, "cores=1", "contend") && !assumes(&log, "", "contend"));
+    assert!(assumes(&log, "cores=1", "physical cores") && !assumes(&log, "", "physical cores"));
 }
 
 #[test]

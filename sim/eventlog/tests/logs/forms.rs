@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use stagesim_eventlog::{Log, Progress, sniff, sniff_path};
 use stagesim_model::{Key, Problem};
 
-use crate::packing::{CODECS, gzip, lz4, snappy, zip, zstd};
+use crate::packing::{CODECS, gzip, lz4, snappy, tar, zip, zstd};
 use crate::writer::{Writer, queued, result, two_jobs};
 use crate::{model, read, try_read, warnings};
 
@@ -14,7 +14,7 @@ type Files<'a> = [(&'a str, Vec<u8>)];
 
 #[track_caller]
 fn assert_plain(log: &Log) {
-    assert_eq!(model(log, ""), model(&read(two_jobs().text()), ""));
+    assert_eq!(log.spec.model, read(two_jobs().text()).spec.model);
 }
 
 fn read_folder(files: &Files) -> Result<Log, Problem> {
@@ -232,4 +232,18 @@ fn no_property_but_the_scheduling_keys_is_kept() {
     log.job_with(properties, &[result(0, queued(0, &[0], 1, |_, _| 10))]);
     let everything = format!("{:?}", read(log.text()));
     assert!(everything.contains("etl") && !everything.contains(secret));
+}
+
+#[test]
+fn a_tar_archive_is_read_as_a_zip_one_is() {
+    let names: Vec<String> = (1..=3).map(|number| format!("logs/eventlog_v2_app-1/events_{number}_app-1")).collect();
+    let mut files: Vec<_> = names.iter().map(String::as_str).zip(parts(3)).rev().collect();
+    files.push(("logs/notes.txt", b"from the history server".to_vec()));
+    let archive = tar(&files);
+    for packed in [gzip(&archive, 900), zstd(&archive, 900), archive.clone()] {
+        assert!(stagesim_eventlog::sniff(&packed));
+        assert_plain(&read(packed));
+    }
+    assert!(try_read(tar(&files[3..])).unwrap_err().cause.contains("no Spark event log"));
+    assert!(try_read(&archive[..700]).is_err());
 }

@@ -84,7 +84,11 @@ fn a_cache_is_read_where_the_simulation_put_it() {
 
 #[test]
 fn tasks_that_ran_away_from_their_cached_partitions_show_an_eviction() {
-    assert_eq!(stage(&model(&read(iterations_on([1, 0]).text()), ""), 1).parents, []);
+    let placed = |order| {
+        let model = model(&read(iterations_on(order).text()), "");
+        model.workload.rdds.iter().any(|rdd| !rdd.locations.is_empty())
+    };
+    assert_eq!([placed([0, 1]), placed([1, 0])], [false, true]);
 }
 
 /// A task that fails once; one that fails until its job does; and a job that is cancelled before its second stage.

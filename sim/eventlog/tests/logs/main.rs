@@ -8,6 +8,8 @@ mod fuzz;
 mod graph;
 mod locality;
 mod packing;
+mod partitions;
+mod replays;
 mod work;
 mod writer;
 

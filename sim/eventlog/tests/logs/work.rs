@@ -99,13 +99,13 @@ fn a_straggler_that_was_beaten_lasts_at_least_until_its_kill() {
 }
 
 #[test]
-fn cold_starts_that_were_the_luck_of_small_stages_stay_with_their_tasks() {
+fn a_cold_start_belongs_to_the_executor_and_not_to_the_task_that_met_it() {
     let mut log = Writer::on(4, 1);
     for (id, (executor, cold)) in (0..).zip([(0, 900), (0, 0), (0, 0), (1, 900), (0, 0)]) {
         log.job(&[result(id, vec![Task { overhead: cold, ..task(0, executor, i64::from(id) * 2000, 100 + cold) }])]);
     }
     let log = read(log.text());
-    assert_eq!((costs(stage(&model(&log, ""), 3)), busy(&log, "")), (vec![100], 2300));
+    assert_eq!((costs(stage(&model(&log, ""), 3)), model(&log, "").costs.executor_warm_up), (vec![100], 900));
     assert_eq!(busy(&log, "executors=1"), 1400);
 }
 

@@ -17,16 +17,43 @@ pub(crate) struct Task {
     pub reason: &'static str,
     pub speculative: bool,
     pub stage_attempt: u32,
+    /// Beside its run time.
+    pub metrics: Value,
 }
 
 pub(crate) fn task(index: u32, executor: u32, launch: i64, time: i64) -> Task {
     let (locality, reason) = ("PROCESS_LOCAL", "Success");
-    Task { index, executor, launch, time, overhead: 0, locality, reason, speculative: false, stage_attempt: 0 }
+    Task {
+        index,
+        executor,
+        launch,
+        time,
+        overhead: 0,
+        locality,
+        reason,
+        speculative: false,
+        stage_attempt: 0,
+        metrics: json!({}),
+    }
 }
 
 impl Task {
     pub(crate) fn at(self, locality: &'static str) -> Self {
         Self { locality, ..self }
+    }
+
+    /// Adds to its metrics.
+    pub(crate) fn with(mut self, metrics: Value) -> Self {
+        metrics.as_object().unwrap().iter().for_each(|(key, value)| self.metrics[key] = value.clone());
+        self
+    }
+
+    pub(crate) fn reading(self, records: u64, bytes: u64) -> Self {
+        self.with(json!({"Input Metrics": {"Records Read": records, "Bytes Read": bytes}}))
+    }
+
+    pub(crate) fn fetching(self, records: u64, bytes: u64, wait: i64) -> Self {
+        self.with(json!({"Shuffle Read Metrics": {"Total Records Read": records, "Remote Bytes Read": bytes, "Fetch Wait Time": wait}}))
     }
 
     pub(crate) fn ending(self, reason: &'static str) -> Self {
@@ -52,6 +79,8 @@ pub(crate) struct Stage {
     pub parents: Vec<u32>,
     /// Its pipeline, each RDD the child of the one before it, and whether each is persisted.
     pub rdds: Vec<(u32, bool)>,
+    /// The class of its RDDs.
+    pub kind: &'static str,
     pub partitions: u32,
     pub writes_shuffle: bool,
     /// None makes it a skipped stage.
@@ -73,6 +102,10 @@ impl Stage {
         Self { parents: parents.to_vec(), ..self }
     }
 
+    pub(crate) fn of(self, kind: &'static str) -> Self {
+        Self { kind, ..self }
+    }
+
     /// The same shuffle as a later job lists it.
     pub(crate) fn skipped_as(&self, id: u32) -> Self {
         Self { id, tasks: Vec::new(), ..self.clone() }
@@ -82,7 +115,7 @@ impl Stage {
         let parents = all.iter().filter(|stage| self.parents.contains(&stage.id));
         let mut below: Vec<u32> = parents.map(|stage| stage.rdds.last().unwrap().0).collect();
         let rdd = |&(id, persisted): &(u32, bool)| {
-            json!({"RDD ID": id, "Parent IDs": std::mem::replace(&mut below, vec![id]),
+            json!({"RDD ID": id, "Name": self.kind, "Parent IDs": std::mem::replace(&mut below, vec![id]),
                 "Storage Level": {"Use Memory": persisted}, "Number of Partitions": self.partitions})
         };
         json!({"Stage ID": self.id, "Stage Attempt ID": 0, "Stage Name": "count at Report.scala:7",
@@ -177,7 +210,7 @@ impl Writer {
         }
         let kind = if stage.writes_shuffle { "ShuffleMapTask" } else { "ResultTask" };
         self.event("TaskEnd", json!({"Stage ID": stage.id, "Stage Attempt ID": task.stage_attempt, "Task Type": kind,
-            "Task End Reason": reason, "Task Info": info, "Task Metrics": {"Executor Run Time": task.time - task.overhead}}));
+            "Task End Reason": reason, "Task Info": info, "Task Metrics": task.clone().with(json!({"Executor Run Time": task.time - task.overhead})).metrics}));
         self.tasks += 1;
     }
 
