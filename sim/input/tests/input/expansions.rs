@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stagesim_engine::{Catalogue, Policies};
 use stagesim_input::{Scenario, write_json, write_toml};
-use stagesim_model::{Change, HostId, PerPartition, RddId};
+use stagesim_model::{Change, PerPartition, RddId};
 use stagesim_spec::log::LogKnowledge;
 use stagesim_spec::{Spec, resolve};
 
@@ -110,7 +110,7 @@ fn with_log() -> Spec {
     let recording = Arc::make_mut(&mut log.recording);
     recording.application.name = "\"a\" \u{9b}名".into();
     recording.jobs.push(serde_json::from_str(r#"{"id":18446744073709551615,"submit":0,"finish":7}"#).unwrap());
-    log.fleet.slowdowns = vec![(HostId(0), 0.1 + 0.2), (HostId(1), 1e21), (HostId(2), 5e-324)];
+    log.estimates.jvm_share = 0.1 + 0.2;
     log.fleet.stalls = vec![(RddId(0), PerPartition::Each((0..1000).collect()))];
     spec.log = Some(log.into());
     spec
@@ -129,11 +129,11 @@ fn what_a_log_told_reads_back_exactly_from_few_short_lines() {
 fn mistakes_in_the_log_table_come_at_once_with_their_lines() {
     let spec = with_log();
     for text in [write_json(&spec).unwrap(), write_toml(&spec).unwrap()] {
-        let text = text.replace("was_dynamic", "was_dynamik").replace("0.30000000000000004", "\"slow\"");
+        let text = text.replace("any_came_early", "any_came_earlie").replace("0.30000000000000004", "\"slow\"");
         let line = |part| text.lines().position(|line| line.contains(part)).unwrap() + 1;
         let expected = [
-            format!("test:{}: `slowdowns`: `slow` is not a number; write one such as 4 or 0.75", line("\"slow\"")),
-            format!("test:{}: unknown key `was_dynamik`; did you mean `was_dynamic`?", line("was_dynamik")),
+            format!("test:{}: `jvm_share`: `slow` is not a number; write one such as 4 or 0.75", line("\"slow\"")),
+            format!("test:{}: unknown key `any_came_earlie`; did you mean `any_came_early`?", line("any_came_earlie")),
         ];
         assert_eq!(mistakes(&text), expected.join("\n"));
     }

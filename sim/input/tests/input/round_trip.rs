@@ -115,6 +115,7 @@ impl Dice {
         let partitions = self.maybe(|dice| (0..dice.below(3)).rev().collect());
         let result = JobTarget::Result { rdd: RddId(self.below(rdds)), partitions };
         Job {
+            endless: false,
             name: self.name(),
             target: if self.flag() { result } else { JobTarget::MapStage(ShuffleId(0)) },
             pool: self.maybe(Self::name),
