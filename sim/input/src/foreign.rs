@@ -111,14 +111,12 @@ fn text_kind(text: &str) -> Option<(&'static str, &'static str)> {
         }
         _ if [',', ';', '\t'].into_iter().any(|separator| {
             let is_row = |line| columns(line, separator) >= columns(first, separator).max(1);
-            lines().nth(1).is_some() && lines().take(3).all(is_row)
+            !first.contains(", ") && lines().nth(1).is_some() && lines().take(3).all(is_row)
         }) =>
         {
             ("a table such as CSV", FIND_EITHER)
         }
-        _ if first == "---" || first.split_whitespace().next().is_some_and(|word| word.ends_with(':')) => {
-            ("YAML", FIND_EITHER)
-        }
+        _ if first == "---" || lines().take(2).all(is_yaml_entry) => ("YAML", FIND_EITHER),
         _ => ("text without a scenario's keys", FIND_EITHER),
     })
 }
@@ -128,4 +126,8 @@ fn is_logged_line(line: &str) -> bool {
     let words = || line.split([' ', '[', ']', '|']).filter(|word| !word.is_empty()).take(6);
     let has_level = words().any(|word| ["INFO", "WARN", "ERROR", "DEBUG"].contains(&word));
     (has_level && words().any(|word| word.matches(':').count() >= 2)) || line.starts_with("{\"ts\":")
+}
+
+fn is_yaml_entry(line: &str) -> bool {
+    line.split_whitespace().next().is_some_and(|word| word == "-" || word.ends_with(':'))
 }

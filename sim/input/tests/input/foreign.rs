@@ -33,6 +33,8 @@ fn each_kind_of_file_is_named_in_one_message() {
         (b"# for all jobs\nspark.speculation true\nspark.executor.cores=4", "a list of Spark's keys"),
         (b"[package]\nname = \"a\"\nversion = \"0.1.0\"\n", "text without a scenario's keys"),
         (b"Dear all,\n\nthe jobs were slow.\n", "text without a scenario's keys"),
+        (b"It reads logs, and more.\nIt is quick, and small.\n", "text without a scenario's keys"),
+        (b"error: no such file\nat line 3\n", "text without a scenario's keys"),
         (b"\x01\x02\0\xfe", "binary data"),
         (b" \n# nothing\n", "empty"),
     ];
