@@ -8,7 +8,9 @@
 
 use schemars::SchemaGenerator;
 use stagesim_model::limits::{CORES, GPUS};
-use stagesim_model::{Costs, Executor, Host, HostId, Job, JobTarget, Profile, Rdd, RddId};
+use stagesim_model::{
+    Capacity, Costs, Demands, Executor, Host, HostId, Job, JobTarget, Profile, Rdd, RddId, StorageLevel,
+};
 use stagesim_spec::log::LogKnowledge;
 use stagesim_spec::plan::RandomLosses;
 
@@ -245,10 +247,17 @@ records! {
         ? "executor_startup" | "startup" => executor_startup: Time, "from dynamic allocation's request to the executor's arrival";
         ? "fetch_retry" => fetch_retry: Time, "how long a task holds its core before it gives up on a missing input";
         ? "merge_delay" => merge_delay: Time, "from a map stage's last task until its output can be read";
+        ? "spill_rate" => spill_rate: BANDWIDTH, "how fast a task spills, and later reads back, what its memory cannot hold";
     }
     HOST "host" "a host" for Host(Host::new(String::new(), None)) {
         ! "name" | "id" => name: Text, "the name that executors and locations call it by";
         ? "rack": Text, "the name of its rack";
+        ? "capacity" => capacity: Table(&CAPACITY), "what the tasks on it share";
+    }
+    CAPACITY "capacity" "`capacity`" for Capacity(Capacity::default()) {
+        ? "cores" => cores: Whole(1, CORES), "physical cores, which can be fewer than those of its executors";
+        ? "disk" => disk: BANDWIDTH, "the bandwidth of its disks";
+        ? "network" => network: BANDWIDTH, "the bandwidth of its network";
     }
     // Cores that could not be read must not also be blamed for a task that does not fit.
     EXECUTOR "executor" "an executor" for Executor(Executor::new(String::new(), HostId(0), CORES)) {
@@ -292,6 +301,16 @@ records! {
         ? "records" => records: Drawn(&Count), "the records that a task reads, for speculation's efficiency check";
         ? "stage_delay" => stage_delay: Time, "overrides `stage_delay` of [model]";
         ? "warm_up" => warm_up: Time, "how long after the stage's first launch on an executor its tasks there start to work";
+        ? "demands" => demands: Table(&DEMANDS), "what computing a partition uses of its host and executor";
+    }
+    DEMANDS "demands" "`demands`" for Demands(Demands::default()) {
+        ? "cpu" => cpu: Number(0.0, CORES as f64), "the cores that its work keeps busy: 0 for a sleep, 1 for pure computing";
+        ? "disk_bytes" => disk_bytes: Several(&Size), "what a partition reads from and writes to disk";
+        ? "network_bytes" => network_bytes: Several(&Size), "what a partition moves over the network";
+        ? "memory_bytes" => memory_bytes: Several(&Size), "the execution memory that a partition needs in order not to spill";
+        ? "gc" => gc: Number(0.0, SLOWDOWN), "time in garbage collection for each unit of work, with the heap half full";
+        ? "cached_bytes" => cached_bytes: Several(&Size), "the size of a cached partition in memory";
+        ? "storage" => storage: Derived(SchemaGenerator::subschema_for::<StorageLevel>), "Spark's storage level";
     }
     JOB "job" "a job" for Job(Job::new(String::new(), JobTarget::Result { rdd: RddId(0), partitions: None })) {
         ! "name": Text, "its name in reports and for other jobs";

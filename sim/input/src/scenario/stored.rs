@@ -47,7 +47,7 @@ macro_rules! derived {
     )*};
 }
 
-derived!(bool, String);
+derived!(bool, String, stagesim_model::StorageLevel);
 
 impl Stored for u64 {
     fn read(value: Value<'_>, shape: &Shape, _: u32) -> Option<Self> {

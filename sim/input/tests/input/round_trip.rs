@@ -57,6 +57,8 @@ impl Dice {
         for index in 0..3 {
             let rack = self.maybe(|dice| cluster.racks.push(format!("{}{index}", dice.name())));
             let host = cluster.hosts.push(Host::new(format!("{}{index}", self.name()), rack));
+            let mut rate = || self.maybe(|dice| 1 + dice.time());
+            cluster.hosts[host].capacity = Capacity { disk: rate(), network: rate(), cores: self.maybe(|_| 2) };
             let joins = self.time();
             cluster.executors.push(Executor {
                 id: format!("{}{index}", self.name()),
@@ -91,7 +93,17 @@ impl Dice {
             parents.extend(shuffles.into_iter().chain(self.maybe(|_| ShuffleId(0))).map(Parent::Shuffle));
         }
         workload.rdds.push(Rdd {
-            demands: None,
+            demands: self.maybe(|dice| {
+                Box::new(Demands {
+                    cpu: dice.0.unit(),
+                    disk_bytes: dice.each(partitions, Self::size),
+                    network_bytes: dice.each(partitions, Self::size),
+                    memory_bytes: dice.each(partitions, Self::size),
+                    gc: dice.0.unit(),
+                    cached_bytes: dice.each(partitions, Self::size),
+                    storage: if dice.flag() { StorageLevel::DiskOnly } else { StorageLevel::MemoryOnly },
+                })
+            }),
             name: self.name(),
             partitions,
             parents,
@@ -165,7 +177,7 @@ impl Dice {
         });
         let pools = pools.collect();
         let costs = Costs {
-            spill_rate: None,
+            spill_rate: self.maybe(|dice| 1 + dice.time()),
             locality_penalty: self.by_level(Self::time),
             stage_delay: self.time(),
             launch_delay_us: self.time(),

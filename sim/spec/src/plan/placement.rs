@@ -13,7 +13,7 @@ pub enum HostSet {
 }
 
 impl HostSet {
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         match self {
             Self::First(count) => *count as usize,
             Self::Named(hosts) => hosts.len(),
