@@ -1,5 +1,7 @@
 //! The command line on the recorded log that ships in `scenarios/`.
 
+mod cases;
+
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};

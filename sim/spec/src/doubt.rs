@@ -1,5 +1,9 @@
 //! What a prediction has to assume, and how far each assumption may be off.
 
+use stagesim_model::{Change, Key};
+
+use crate::Spec;
+
 /// An estimate that a log leaves uncertain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Doubt {
@@ -23,18 +27,10 @@ pub struct Lean {
 }
 
 impl Doubt {
-    pub const ALL: [Self; 10] = [
-        Self::TaskOverhead,
-        Self::WarmUp,
-        Self::HostCores,
-        Self::Network,
-        Self::CacheSize,
-        Self::TaskMemory,
-        Self::SpillRate,
-        Self::Growth,
-        Self::RemoteRead,
-        Self::Stragglers,
-    ];
+    /// Whether leaning down does the opposite of leaning up, so that one run tells both.
+    pub fn is_even(self) -> bool {
+        matches!(self, Self::TaskOverhead | Self::WarmUp | Self::Network | Self::SpillRate | Self::Growth)
+    }
 
     /// What the log cannot tell well, and the rerun that would.
     pub fn words(self) -> (&'static str, &'static str) {
@@ -50,6 +46,33 @@ impl Doubt {
             Self::RemoteRead => ("what a task loses by reading from another host", "with spark.locality.wait=0"),
             Self::Stragglers => ("how long the killed stragglers would have run", "with speculation off"),
         }
+    }
+}
+
+impl Spec {
+    /// The leans that can matter to a run with these settings. A scenario has none.
+    pub fn leans(&self, settings: &[Change]) -> Vec<Lean> {
+        let (Some(log), settings) = (&self.log, self.effective(settings)) else { return Vec::new() };
+        let (stages, reworks) = (&log.estimates.stages, log.changes_resources(&self.model, &settings));
+        let sets = |prefix: &str| settings.iter().any(|setting| setting.key().starts_with(prefix));
+        let needs_memory = reworks && stages.iter().any(|stage| stage.memory_bytes > 0);
+        let doubts = [
+            (Doubt::TaskOverhead, reworks),
+            (Doubt::WarmUp, reworks),
+            (Doubt::HostCores, reworks && (sets("cores") || sets("host-cores") || sets(Key::TaskCpus.name()))),
+            (Doubt::Network, reworks && log.estimates.network.is_some()),
+            (Doubt::CacheSize, reworks && log.unknowns.reads_caches),
+            (Doubt::TaskMemory, needs_memory),
+            (Doubt::SpillRate, needs_memory),
+            (Doubt::Growth, sets("scale")),
+            (Doubt::RemoteRead, !log.unknowns.remote_price_measured && (reworks || sets("spark.locality."))),
+            (Doubt::Stragglers, log.unknowns.beaten_tasks > 0 && sets("spark.speculation")),
+        ];
+        let leans = doubts.into_iter().filter(|(_, matters)| *matters).flat_map(|(doubt, _)| {
+            let has_two_ends = matches!(doubt, Doubt::HostCores | Doubt::CacheSize | Doubt::TaskMemory);
+            [true].into_iter().chain(has_two_ends.then_some(false)).map(move |upwards| Lean { doubt, upwards })
+        });
+        leans.collect()
     }
 }
 

@@ -162,9 +162,9 @@ impl Evidence<'_> {
         let missed = |cost: &Cost| cost.attempt.is_some_and(|position| misses.get(position as usize) == Some(&true));
         let hit = median(work.iter().zip(&self.costs[index]).filter(|(_, cost)| !missed(cost)).map(|(work, _)| *work));
         let fill = self.caches[index].filler.map(|filler| &self.costs[filler]);
-        for (partition, work) in
-            work.iter_mut().enumerate().filter(|(partition, _)| missed(&self.costs[index][*partition]))
-        {
+        let any_missed = misses.contains(&true);
+        // Where some tasks missed, others may have missed in part, which leaves no trace.
+        for (partition, work) in work.iter_mut().enumerate().filter(|_| any_missed) {
             let rest = work
                 .saturating_sub(fill.map_or(0, |costs| costs[partition].work))
                 .max((*work as f64 * LEAST_WORK) as Ms);

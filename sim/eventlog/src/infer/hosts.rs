@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use stagesim_model::{HostId, IdVec, Ms};
+use stagesim_spec::log::BUSY_ALONE;
 
-use super::stage::{Attempt, PerStage, Stage};
+use super::stage::{Attempt, PerStage, Stage, UsualSize};
 use super::stats::median;
 use crate::facts::ExecutorNo;
 
@@ -15,6 +16,8 @@ const MOST_JVM_SHARE: f64 = 0.35;
 const STARVED: f64 = 0.6;
 /// Readers that wait for more than this share of their time are fetching as fast as their host can.
 const FETCH_BOUND: f64 = 0.15;
+/// Below this many bytes a second, readers wait for each answer to come, which others on the host do not prolong.
+const SLOWEST_LINK: f64 = 1e6;
 
 pub(super) struct HostUse {
     pub cores: Option<u32>,
@@ -49,7 +52,17 @@ pub(super) fn estimate(stages: &PerStage<Stage>, hosts: &IdVec<ExecutorNo, HostI
         }
     });
     let of_stage: PerStage<StageUse> = of_stage.collect();
-    HostUse { cores: cores(stages, &of_stage, jvm_share), network, jvm_share, of_stage }
+    let by_speed = || {
+        let untimed = stages.iter().zip(&of_stage).filter(|(_, used)| used.cpu.is_none());
+        let beside = |attempt: &Attempt| occupancy.beside(hosts[attempt.executor], attempt);
+        let told = untimed
+            .filter_map(|(stage, _)| Some((stage.total(Attempt::run_time), tasks_at_full_speed(stage, beside)?)));
+        let (time, tasks) = told.max_by_key(|(time, _)| *time)?;
+        // A small stage does not speak for the whole application.
+        let all = stages.iter().map(|stage| stage.total(Attempt::run_time)).fold(0, u64::saturating_add);
+        (tasks.is_finite() && time >= all / 3).then(|| (tasks * BUSY_ALONE * (1.0 + jvm_share)).round().max(1.0) as u32)
+    };
+    HostUse { cores: cores(stages, &of_stage, jvm_share).or_else(by_speed), network, jvm_share, of_stage }
 }
 
 /// Of the time in which its tasks neither fetched nor stood still for the collector.
@@ -85,6 +98,29 @@ fn cores(stages: &PerStage<Stage>, uses: &PerStage<StageUse>, jvm_share: f64) ->
     Some(uses.iter().filter_map(|used| Some(used.cpu? * used.crowd)).fold(load, f64::max).round() as u32)
 }
 
+/// Without CPU times, the end of a stage still tells: if tasks of the same size sped up when their host emptied, it runs
+/// only this many at full speed, and if they did not, any number. `beside` is the task time on an attempt's host while it ran.
+fn tasks_at_full_speed(stage: &Stage, beside: impl Fn(&Attempt) -> f64) -> Option<f64> {
+    const FEWEST: usize = 16;
+    const LEAST_GAIN: f64 = 1.25;
+    let usual = UsualSize::of(stage.successes());
+    let crowd = |attempt: &Attempt| beside(attempt) / (attempt.finish - attempt.launch).max(1) as f64;
+    let alike: Vec<(f64, f64)> = stage
+        .successes()
+        .filter(|attempt| usual.is_like(attempt))
+        .map(|attempt| (crowd(attempt), attempt.run_time().saturating_sub(attempt.metrics.fetch_wait.into()) as f64))
+        .collect();
+    // The first half has the warm-up.
+    let late = &alike[alike.len() / 2..];
+    let full = median(late.iter().map(|(crowd, _)| *crowd))?;
+    let time = |is_in: &dyn Fn(f64) -> bool| {
+        let times = late.iter().filter(|(crowd, _)| is_in(*crowd)).map(|(_, time)| *time);
+        median(times.clone()).filter(|_| times.count() >= FEWEST)
+    };
+    let gain = time(&|crowd| crowd >= full)? / time(&|crowd| crowd <= 0.7 * full)?.max(1.0);
+    Some(if gain >= LEAST_GAIN { full / gain } else { f64::INFINITY })
+}
+
 /// If the network held the stage up: the bytes that crossed it, and the time that its hosts spent at that, summed.
 fn link_use(stage: &Stage, hosts: &IdVec<ExecutorNo, HostId>) -> Option<(f64, f64)> {
     let waited = stage.total(|attempt| attempt.metrics.fetch_wait.into()) as f64;
@@ -99,7 +135,7 @@ fn link_use(stage: &Stage, hosts: &IdVec<ExecutorNo, HostId>) -> Option<(f64, f6
     }
     let bytes = stage.total(|attempt| attempt.metrics.shuffle_read_bytes) as f64 * (1.0 - 1.0 / busy.len() as f64);
     let time = busy.values().map(|(time, _)| *time as f64).sum::<f64>();
-    (bytes > 0.0 && time > 0.0).then_some((bytes, time))
+    (time > 0.0 && bytes * 1e3 / time >= SLOWEST_LINK).then_some((bytes, time))
 }
 
 /// For each host, at each launch or finish: the time, the tasks running from then on, and the task time until then.

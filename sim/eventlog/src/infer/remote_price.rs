@@ -42,11 +42,10 @@ pub(super) fn estimate<'m>(
         (index, sides)
     };
     let mut prices = RemotePrices { of_stage: stages.map(|_| 0), measured: false };
-    for reads_blocks in [true, false] {
-        let is_of_kind = |index: &StageIndex| {
-            preferences[*index].has_placed_input() && (preferences[*index] == Preference::Blocks) == reads_blocks
-        };
-        let group: Vec<(StageIndex, [Moments; 2])> = stages.ids().filter(is_of_kind).map(sides).collect();
+    // Where the cache was evicted, a remote task computes its input again, which is no price of reading it.
+    for kind in [Preference::Blocks, Preference::Cache] {
+        let group: Vec<(StageIndex, [Moments; 2])> =
+            stages.ids().filter(|index| preferences[*index] == kind).map(sides).collect();
         let estimates: Vec<Estimate> = group.iter().filter_map(|(_, sides)| Estimate::of(sides)).collect();
         prices.measured |= !estimates.is_empty();
         let Some((pooled, disagreement)) = pool(&estimates) else { continue };

@@ -99,6 +99,11 @@ impl UsualSize {
         Self { records: usual(|attempt| attempt.metrics.records()), bytes: usual(|attempt| attempt.metrics.bytes()) }
     }
 
+    pub(super) fn is_like(self, attempt: &Attempt) -> bool {
+        let is_near = |own: u64, usual: u64| own.abs_diff(usual) <= usual / 10;
+        is_near(attempt.metrics.records(), self.records) && is_near(attempt.metrics.bytes(), self.bytes)
+    }
+
     /// The factor, at least 1, by which this task's records or bytes can explain a longer time.
     pub(super) fn excuse(self, attempt: &Attempt) -> f64 {
         let ratio = |own: u64, usual: u64| own as f64 / usual.max(1) as f64;

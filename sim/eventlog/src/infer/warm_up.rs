@@ -44,14 +44,20 @@ pub(super) fn estimate(stages: &PerStage<Stage>, timelines: &Timelines, held: &P
     let loading = |attempt: &Attempt, waves: &Waves| {
         Ms::from(attempt.overhead.saturating_sub(waves.later_overhead.or(usual_overhead).unwrap_or(0)))
     };
+    let first_launch = firsts.iter().flatten().map(|(_, attempt)| attempt.launch).min().unwrap_or(0);
+    // The stage that opens the application meets only cold executors, and keeps its slow code as its own.
+    let opens = |stage: &Stage| stage.submitted <= first_launch;
     let cold_starts = firsts.iter().flatten().map(|(stage, attempt)| {
         let (waves, loading) = (&waves[*stage], loading(attempt, &waves[*stage]));
         // One first task may just be a long one, so its slow code is believed only so far.
-        loading + waves.excess(attempt).map_or(0, |excess| (excess as Ms).min(2 * loading))
+        loading
+            + waves
+                .excess(attempt)
+                .filter(|_| !opens(&stages[*stage]))
+                .map_or(0, |excess| (excess as Ms).min(2 * loading))
     });
     let executor = median(cold_starts).filter(|time| *time >= NEGLIGIBLE).unwrap_or(0);
 
-    let first_launch = firsts.iter().flatten().map(|(_, attempt)| attempt.launch).min().unwrap_or(0);
     let grown_up = timelines.map(|timeline| {
         let mut computed = 0;
         let mut attempts = timeline.iter().map(|&(stage, position)| stages[stage].attempts[position as usize]);
@@ -66,8 +72,7 @@ pub(super) fn estimate(stages: &PerStage<Stage>, timelines: &Timelines, held: &P
         let is_warm =
             |attempt: &&Attempt| firsts[attempt.executor].is_some_and(|(_, first)| first.finish <= attempt.launch);
         let mut sample: Vec<&Attempt> = waves.first.iter().copied().filter(is_warm).collect();
-        // On cold executors the loss is theirs, but the stage that opens the application meets no others.
-        if sample.is_empty() && stage.submitted <= first_launch {
+        if sample.is_empty() && opens(stage) {
             sample.clone_from(&waves.first);
         }
         // SQL generates code for each stage. Other code is known by its call site.

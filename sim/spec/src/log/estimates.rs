@@ -4,6 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use stagesim_model::{Conf, Heap, Key, Ms, PerPartition, RddId, RunningTime, StorageLevel};
 
+/// The share of its time that a computing task spends on a CPU when it has one to itself.
+pub const BUSY_ALONE: f64 = 0.9;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Estimates {

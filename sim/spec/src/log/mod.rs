@@ -7,7 +7,7 @@ mod estimates;
 use std::sync::Arc;
 
 pub(crate) use assumptions::assumptions;
-pub use estimates::{CacheEstimate, Estimates, Partitioning, StageEstimate};
+pub use estimates::{BUSY_ALONE, CacheEstimate, Estimates, Partitioning, StageEstimate};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use stagesim_model::{Id, Model, Ms, PerPartition, Problem, RddId, Recording};

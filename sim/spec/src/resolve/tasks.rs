@@ -14,12 +14,13 @@ use super::fleet::peak;
 use super::partitions::{self, Division, Planning};
 use crate::doubt::{Doubt, Leaning};
 use crate::log::conf::set;
-use crate::log::{Estimates, Partitioning, StageEstimate, Unknowns};
+use crate::log::{BUSY_ALONE, Estimates, Partitioning, StageEstimate, Unknowns};
 
-/// The share of its time that a computing task spends on a CPU when it has one to itself.
-const BUSY_ALONE: f64 = 0.9;
 /// From this load on, a host's cores count as all taken: the rest is lost between tasks.
 const SATURATED: f64 = 0.8;
+
+/// What the waves after the first lose to warm-up in all, for each unit that the first loses.
+const LATER_WARM_UP: f64 = 0.5;
 
 /// What a question changes, beyond the model's own settings and cluster.
 #[derive(Clone, Copy)]
@@ -212,7 +213,10 @@ impl Reworking<'_> {
             // What was not warm-up was work.
             let total: f64 = work.iter().sum();
             let moved = warm_up * (leaning.factor(Doubt::WarmUp, 1.5) - 1.0) * f64::from(stage.first_wave);
-            let moved = moved.min(total / 2.0);
+            // The JVM goes on compiling after the first wave, so the next ones were slow as well.
+            let later = (LATER_WARM_UP * warm_up * f64::from(stage.first_wave)).min(total / 3.0);
+            let moved =
+                (moved + if stage.first_wave < recorded && self.scale != 1.0 { later } else { 0.0 }).min(total / 2.0);
             rdds[last].warm_up = (warm_up + moved / f64::from(stage.first_wave.max(1))) as Ms;
             work.iter_mut().for_each(|work| *work *= 1.0 - moved / total.max(1.0));
             work = self.divided(&work, &sizes, &division);
