@@ -213,10 +213,10 @@ impl Reworking<'_> {
             // What was not warm-up was work.
             let total: f64 = work.iter().sum();
             let moved = warm_up * (leaning.factor(Doubt::WarmUp, 1.5) - 1.0) * f64::from(stage.first_wave);
-            // The JVM goes on compiling after the first wave, so the next ones were slow as well.
+            // The JVM goes on compiling after the first wave, so a stage of two or three never showed its full speed.
+            let stayed_cold = self.scale != 1.0 && (2..=3).contains(&recorded.div_ceil(stage.first_wave.max(1)));
             let later = (LATER_WARM_UP * warm_up * f64::from(stage.first_wave)).min(total / 3.0);
-            let moved =
-                (moved + if stage.first_wave < recorded && self.scale != 1.0 { later } else { 0.0 }).min(total / 2.0);
+            let moved = (moved + if stayed_cold { later } else { 0.0 }).min(total / 2.0);
             rdds[last].warm_up = (warm_up + moved / f64::from(stage.first_wave.max(1))) as Ms;
             work.iter_mut().for_each(|work| *work *= 1.0 - moved / total.max(1.0));
             work = self.divided(&work, &sizes, &division);
