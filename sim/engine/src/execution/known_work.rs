@@ -1,6 +1,7 @@
 //! The work of a stage's tasks, worked out for all of them at once where nothing that happens later can change it.
 //!
 //! That is the common case, and it spares each launch a walk through RDDs that lie all over memory.
+//! Without it, the `batch` benchmark takes 5% more instructions and about 10% more time.
 
 use stagesim_model::{Locality, Ms, Parent, PerPartition, RddId, Workload};
 

@@ -18,14 +18,6 @@ use self::view::Child;
 use super::policy::{InputsRead, Policy};
 use crate::trace::{JobId, StageId, TaskSetId};
 
-/// The task sets that are open or parked. A lone one is first whatever its rank, so it is not ranked again.
-#[derive(Clone, Default)]
-struct Contenders {
-    count: u32,
-    /// The exclusive or of their nodes, which names a lone one.
-    ids: u32,
-}
-
 #[derive(Clone, Default)]
 pub(crate) struct Pools {
     tree: Tree,
@@ -34,7 +26,6 @@ pub(crate) struct Pools {
     orders: Vec<Tournament>,
     by_name: BTreeMap<String, NodeId>,
     dirty: Vec<NodeId>,
-    contenders: Contenders,
     inputs_read: InputsRead,
 }
 
@@ -84,14 +75,6 @@ impl Pools {
         }
         self.tree.nodes[id].standing = standing;
         self.touch(id);
-        if before.contends() != standing.contends() {
-            let Contenders { count, ids } = self.contenders;
-            if standing.contends() && count == 1 {
-                self.touch(NodeId(ids));
-            }
-            self.contenders =
-                Contenders { count: if standing.contends() { count + 1 } else { count - 1 }, ids: ids ^ id.0 };
-        }
         if let (Standing::Retired, Node { parent, seat, job: Some(job), .. }) = (standing, &self.tree.nodes[id]) {
             let (parent, seat, job) = (*parent, *seat, *job);
             self.orders[parent.index()].leave_seat(seat);
@@ -119,7 +102,7 @@ impl Pools {
             return;
         }
         let mut id = self.node_of(set);
-        if self.contenders.count > 1 && self.tree.watched.running.get() {
+        if self.tree.watched.running.get() {
             self.touch(id);
         }
         while id != ROOT {
