@@ -71,7 +71,8 @@ impl Scenario {
         }
         let settings = Settings::from_flag("setting", key, value, infos).map_err(Error::new)?;
         let changes = [&self.session.changes[..], &settings.changes].concat();
-        let warnings = [self.warnings.clone(), settings.warnings.messages()].concat();
+        let mut warnings = [self.warnings.clone(), settings.warnings.messages()].concat();
+        warnings.extend(self.model.conf.passes_over(key.trim()).map(|problem| problem.to_string()));
         Self::resolved(Session { changes, ..self.session.clone() }, warnings)
     }
 

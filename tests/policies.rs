@@ -51,6 +51,33 @@ fn fair_gives_one_round_to_the_first_pool_and_then_shares_by_weight() {
 }
 
 #[test]
+fn a_cap_counts_fractions_of_a_core_exactly() {
+    let body = r#"pools = [{ name = "a", max_capacity = 0.5 }]
+jobs = [{ name = "x", rdd = "twelve", pool = "a" }]"#;
+    let capped = scenario("CAPACITY", 2, body, &Policies::default()).unwrap();
+    assert_eq!(launches_at(&capped.with("spark.task.cpus", "0.1").unwrap().run().unwrap(), 1), [10]);
+}
+
+#[test]
+fn a_policy_of_whole_cores_sees_fractions_rounded_up() {
+    struct ThreeCores;
+    impl Policy for ThreeCores {
+        fn name(&self) -> &str {
+            "THREE"
+        }
+        fn rank(&self, _: &Child<'_>) -> Rank {
+            Rank::by(0.0)
+        }
+        fn admits(&self, child: &Child<'_>, cores: u32) -> bool {
+            child.running_cores() + u64::from(cores) <= 3
+        }
+    }
+    let body = r#"jobs = [{ name = "x", rdd = "twelve" }]"#;
+    let halves = scenario("THREE", 8, body, &Policies::default().with(ThreeCores)).unwrap();
+    assert_eq!(launches_at(&halves.with("spark.task.cpus", "0.5").unwrap().run().unwrap(), 1), [5]);
+}
+
+#[test]
 fn capacity_serves_the_pool_furthest_below_its_share() {
     let pools = r#"pools = [{ name = "a", capacity = 0.25 }, { name = "b", capacity = 0.75 }]"#;
     let run = run("CAPACITY", 4, &format!("{pools}\n{TWO_POOLS}"));

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use stagesim_engine::{Attempt, Departure, Note, Outcome, TaskSetOutcome, Trace};
 use stagesim_model::{CancellationTarget, Key, Model, Ms};
 
-fn cpus(model: &Model) -> u32 {
-    model.conf.count(Key::TaskCpus)
+/// The generator's amounts are exact in binary.
+fn cpus(model: &Model) -> f64 {
+    model.conf.number(Key::TaskCpus)
 }
 
 fn running_at(trace: &Trace, time: Ms) -> impl Iterator<Item = &Attempt> {
@@ -26,7 +27,7 @@ pub(crate) fn no_core_or_gpu_is_booked_twice(model: &Model, trace: &Trace) {
     for (id, task) in trace.tasks.entries() {
         let executor = &trace.executors[task.executor];
         let beside = running_at(trace, task.launch).filter(|other| other.executor == task.executor).count() as u32;
-        assert!(beside * cpus(model) <= executor.cores, "task {id} overbooks its executor");
+        assert!(f64::from(beside) * cpus(model) <= executor.cores.into(), "task {id} overbooks its executor");
         let gpus = f64::from(beside) * model.conf.optional_number(Key::TaskGpus).unwrap_or(0.0);
         assert!(gpus <= model.conf.count(Key::ExecutorGpus).into(), "task {id} overbooks its executor's GPUs");
         assert!(executor.joined <= task.launch, "task {id} starts before its executor");
@@ -110,7 +111,7 @@ pub(crate) fn no_core_idles_while_a_task_waits(model: &Model, trace: &Trace) {
         assert!(trace.task_sets.iter().all(|set| set.outcome == TaskSetOutcome::Success));
         let submitted: u32 = trace.task_sets.iter().filter(|set| set.submitted <= time).map(|set| set.tasks).sum();
         let launched = trace.tasks.iter().filter(|task| task.launch <= time).count() as u32;
-        let slots: u32 = live_cores_at(trace, time).map(|cores| cores / cpus(model)).sum();
+        let slots: u32 = live_cores_at(trace, time).map(|cores| (f64::from(cores) / cpus(model)) as u32).sum();
         assert!(submitted == launched || running_at(trace, time).count() as u32 == slots, "a slot idles at {time}");
     }
 }
@@ -121,9 +122,13 @@ pub(crate) fn caps_hold(model: &Model, trace: &Trace) {
     for time in trace.tasks.iter().map(|task| task.launch).collect::<BTreeSet<_>>() {
         for pool in &model.pools {
             let fraction: f64 = pool.parameters["max_capacity"].parse().unwrap();
-            let cap = (fraction * f64::from(live_cores_at(trace, time).sum::<u32>())).floor() as u32;
+            let cap = fraction * f64::from(live_cores_at(trace, time).sum::<u32>()) + 1e-6;
             let tasks = running_at(trace, time).filter(|task| pool_of(task).starts_with(&pool.name)).count() as u32;
-            assert!(tasks <= 1 || tasks * cpus(model) <= cap, "pool {} runs {tasks} tasks at {time}", pool.name);
+            assert!(
+                tasks <= 1 || f64::from(tasks) * cpus(model) <= cap,
+                "pool {} runs {tasks} tasks at {time}",
+                pool.name
+            );
         }
     }
 }

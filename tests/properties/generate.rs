@@ -96,7 +96,7 @@ fn conf(dice: &mut Dice, features: Features) -> Value {
     let waits: &[&str] = if features.locality { &["0", "300ms", "1s", "3s", "20s"] } else { &["0"] };
     let mut conf = json!({
         "spark.scheduler.mode": if features.caps { "CAPACITY" } else { dice.pick(&MODES) },
-        "spark.task.cpus": dice.pick(&[1, 1, 1, 2]),
+        "spark.task.cpus": dice.pick(&[1.0, 1.0, 1.0, 2.0, 0.75]),
         "spark.locality.wait": dice.pick(waits),
         "spark.locality.wait.rack": dice.pick(waits),
         "spark.locality.wait.legacyResetOnTaskLaunch": dice.chance(30),
@@ -130,8 +130,9 @@ fn executor(dice: &mut Dice, nth: u64, grain: u64, features: Features) -> Value 
     let (host, cores) = (format!("h{}", dice.upto(HOSTS - 1)), 2 + dice.upto(3));
     let mut executor = json!({ "id": nth.to_string(), "host": host, "cores": cores, "joins": joins });
     if features.faults && nth > 0 && dice.chance(30) {
-        executor["leaves"] = json!(joins + grain + dice.upto(30_000) / grain * grain);
-        executor["drains"] = json!(dice.chance(30));
+        let goes = dice.pick(&["leaves", "leaves", "crashes"]);
+        executor[goes] = json!(joins + grain + dice.upto(30_000) / grain * grain);
+        executor["drains"] = json!(goes == "leaves" && dice.chance(40));
     }
     if features.faults && dice.chance(20) {
         executor["slowdown"] = json!(4);

@@ -143,7 +143,7 @@ fn the_scenarios_reach_every_kind_of_trouble() {
     for outcome in [Outcome::Failed, Outcome::FetchFailed, Outcome::Killed, Outcome::Lost] {
         occurs(outcome.name(), &|trace| trace.tasks.iter().any(|task| task.outcome == outcome));
     }
-    for how in [Departure::Lost, Departure::Drained, Departure::Released] {
+    for how in [Departure::Lost, Departure::Crashed, Departure::Drained, Departure::Released] {
         occurs(&format!("{how:?}"), &|trace| {
             trace.executors.iter().any(|it| it.left.is_some_and(|left| left.1 == how))
         });

@@ -1,7 +1,7 @@
 //! The engine's only output: what happened, by Spark's ids.
 
 use rustc_hash::FxHashSet;
-use stagesim_model::{HostId, IdVec, JobIndex, Locality, Ms, PlaceId, RddId, ShuffleId, ids};
+use stagesim_model::{Cpus, HostId, IdVec, JobIndex, Locality, Ms, PlaceId, RddId, ShuffleId, ids};
 
 ids! {
     /// Spark's job id: jobs count in the order of submission.
@@ -91,7 +91,7 @@ pub struct Stage {
     pub partitions: u32,
     pub barrier: bool,
     /// Cores that each of its tasks holds.
-    pub task_cpus: u32,
+    pub task_cpus: Cpus,
     /// Whether its tasks also need a GPU, or executors of a profile, so that a free core may be of no use to them.
     pub needs_more_than_cores: bool,
 }
@@ -200,6 +200,8 @@ pub struct ExecutorRun {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Departure {
     Lost,
+    /// Lost through the application's fault, which counts against its tasks.
+    Crashed,
     Drained,
     /// Dynamic allocation gave it back.
     Released,

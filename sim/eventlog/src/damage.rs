@@ -40,6 +40,8 @@ pub(crate) struct Damage {
     pub no_version: bool,
     pub no_settings: bool,
     pub unusable_settings: Vec<&'static str>,
+    /// Keys that the log's release of Spark did not read.
+    pub ignored_settings: Vec<Problem>,
 }
 
 impl Damage {
@@ -111,6 +113,7 @@ impl Damage {
                 "set it with --conf",
             )
         }));
+        warnings.extend(self.ignored_settings.iter().cloned());
         warnings
     }
 }

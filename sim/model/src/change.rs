@@ -90,7 +90,7 @@ impl Change {
     /// Its value, if it sets this Spark key.
     pub fn value_of(&self, spark_key: Key) -> Option<&str> {
         match self {
-            Self::Conf { key, value } if key == spark_key.name() => Some(value),
+            Self::Conf { value, .. } if self.spark_key() == Some(spark_key) => Some(value),
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! Mistakes that only the whole model shows, and that a changed setting can bring about.
 
-use crate::{Demand, GpuShare, JobTarget, Key, Model, Parent, Problem, Profile, ProfileId, RddId};
+use crate::{Cpus, Demand, GpuShare, JobTarget, Key, Model, Parent, Problem, Profile, ProfileId, RddId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -28,9 +28,11 @@ impl Model {
             self.check_demands(&mut report);
         }
         self.check_allocation(&mut report);
+        // Spark checks the configured limit, even in local mode, which has another.
         let (per_node, most) = (self.conf.count(Key::TaskAttemptsPerNode), self.conf.count(Key::TaskMaxFailures));
         if self.conf.flag(Key::ExclusionInApplication) && per_node >= most {
-            let (node_key, most_key) = (Key::TaskAttemptsPerNode.name(), Key::TaskMaxFailures.name());
+            let [node_key, most_key] = [Key::TaskAttemptsPerNode, Key::TaskMaxFailures]
+                .map(|key| self.conf.name_of(key).unwrap_or(key.name()));
             let cause = format!("Spark refuses exclusion with {node_key} = {per_node} and {most_key} = {most}");
             report(
                 Subject::Key(Key::TaskMaxFailures),
@@ -67,7 +69,7 @@ impl Model {
         }
         let task = profile.map_or("a task".to_owned(), |profile| format!("a task of profile `{}`", profile.name));
         let largest = executors.iter().map(|executor| executor.cores).max().unwrap_or(0);
-        Some(if largest < cpus {
+        Some(if Cpus::whole(largest) < cpus {
             let key = if profile.is_some_and(|profile| profile.task_cpus.is_some()) {
                 "task_cpus"
             } else {
@@ -75,7 +77,7 @@ impl Model {
             };
             Problem::new(
                 format!("{task} fits no executor: it needs {cpus} cores, and the largest executor has {largest}"),
-                format!("lower {key}, or give executors at least {cpus} cores"),
+                format!("lower {key}, or give executors at least {} cores", cpus.rounded_up()),
             )
         } else {
             Problem::new(

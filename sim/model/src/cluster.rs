@@ -38,6 +38,8 @@ pub struct Executor {
     pub leaves: Option<Ms>,
     /// At `leaves` it only stops taking tasks. It goes when they are done, and its map output stays readable.
     pub drains: bool,
+    /// Its exit at `leaves` is the application's fault, so each task that it runs has failed once. Never with `drains`.
+    pub crashes: bool,
     /// Multiplies the work of its tasks.
     pub slowdown: f64,
     /// Overrides [`Costs::executor_warm_up`](crate::Costs).
@@ -56,6 +58,7 @@ impl Executor {
             joins: 0,
             leaves: None,
             drains: false,
+            crashes: false,
             slowdown: 1.0,
             warm_up: None,
         }

@@ -44,7 +44,7 @@ pub use question::{Question, Variant};
 pub use recording::{
     Application, Master, RecordedExecutor, RecordedJob, RecordedStage, RecordedTask, Recording, RunTimes,
 };
-pub use resources::{Demand, GpuShare, Profile};
+pub use resources::{Cpus, Demand, GpuShare, Profile};
 pub use workload::{Cancellation, CancellationTarget, Job, JobTarget, Parent, Rdd, Shuffle, Workload};
 
 /// A span, or an instant counted from the start of the simulation, in milliseconds.
@@ -81,6 +81,10 @@ impl Model {
     /// The job as the event log has it.
     pub fn recorded_job(&self, job: JobIndex) -> Option<&RecordedJob> {
         self.recording.as_ref()?.jobs.get(job.index())
+    }
+
+    pub fn task_max_failures(&self) -> u32 {
+        self.conf.task_max_failures(self.cluster.executors.len())
     }
 
     /// The job's id in the Spark UI, if it comes from an event log.

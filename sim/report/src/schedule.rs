@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use stagesim_engine::{Outcome, StageId, Trace};
-use stagesim_model::{IdVec, JobIndex, Key, Locality, Model, Ms, Recording, Workload};
+use stagesim_model::{Cpus, IdVec, JobIndex, Locality, Model, Ms, Recording, Workload};
 
 use crate::Run;
 
@@ -56,7 +56,7 @@ pub(crate) struct Bar {
     pub executor: u32,
     /// Among the lanes of its executor's track.
     pub lane: u32,
-    pub cores: u32,
+    pub cores: Cpus,
     pub locality: Locality,
     pub speculative: bool,
     pub outcome: Outcome,
@@ -141,7 +141,7 @@ impl<'a> Schedule<'a> {
                 left: executor.left,
                 track,
             });
-        let cores = model.conf.count(Key::TaskCpus);
+        let cores = model.demand(None).cpus;
         let bars = recording.tasks.iter().map(|task| Bar {
             launch: task.launch,
             finish: task.finish.max(task.launch),
@@ -203,8 +203,8 @@ fn lay_out<'a>(executors: &[Executor<'a>], bars: &mut [Bar]) -> Vec<Track<'a>> {
         free: BinaryHeap<Reverse<u32>>,
         count: u32,
     }
-    let smallest_task = bars.iter().map(|bar| bar.cores).min().unwrap_or(1).max(1);
-    let slots = |executor: &Executor| (executor.cores / smallest_task).max(1);
+    let smallest_task = bars.iter().map(|bar| bar.cores).min().unwrap_or(Cpus::ONE);
+    let slots = |executor: &Executor| Cpus::whole(executor.cores).slots(smallest_task).max(1);
     let mut all = vec![Lanes::default(); executors.len()];
     for bar in bars {
         let (executor, lanes) = (&executors[bar.executor as usize], &mut all[bar.executor as usize]);
@@ -246,7 +246,7 @@ mod tests {
             job: JobIndex(0),
             executor: 0,
             lane: 0,
-            cores: 1,
+            cores: Cpus::ONE,
             locality: Locality::Any,
             speculative: false,
             outcome: Outcome::Success,

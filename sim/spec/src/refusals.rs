@@ -75,7 +75,9 @@ impl Spec {
                 || (switch == Key::Dynamic && model.releases_executors())
                 || varied.iter().any(switches_on)
         };
-        for key in all.iter().filter_map(Change::spark_key).collect::<BTreeSet<_>>() {
+        for (key, name) in
+            all.iter().filter_map(|change| Some((change.spark_key()?, change.key()))).collect::<BTreeSet<_>>()
+        {
             let off = SWITCHED
                 .iter()
                 .find(|(prefix, switch)| key.name().starts_with(prefix) && key != *switch && !is_on(*switch));
@@ -85,7 +87,7 @@ impl Spec {
                     format!("it counts only with {}=true", switch.name()),
                 )
             });
-            found.extend(self.ignores_beside(key, &all).or(off));
+            found.extend(model.conf.passes_over(&name).or_else(|| self.ignores_beside(key, &all)).or(off));
         }
         found.extend(self.size_warnings(settings));
 
@@ -115,7 +117,8 @@ impl Spec {
             let fix = format!("add spark.executor.cores={} to get what is simulated here", self.executor_cores(&[]));
             found.push(Problem::new("a standalone master would spread spark.cores.max over all of its workers", fix));
         }
-        for key in [Key::MaxCores, Key::Master].into_iter().filter(|key| self.log.is_none() && own.is_set(*key)) {
+        let unused = [Some(Key::MaxCores), (self.model.cluster.executors.len() > 1).then_some(Key::Master)];
+        for key in unused.into_iter().flatten().filter(|key| self.log.is_none() && own.is_set(*key)) {
             found
                 .push(Problem::new(format!("`{}` in [conf] is ignored", key.name()), "a scenario lists its executors"));
         }

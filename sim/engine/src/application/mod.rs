@@ -29,7 +29,7 @@ use self::task_scheduler::TaskScheduler;
 use self::user_program::UserProgram;
 use crate::messages::*;
 use crate::options::Options;
-use crate::trace::{Departure, ExecutorId, JobId, TaskSetId};
+use crate::trace::{Departure, ExecutorId, JobId, TaskId, TaskSetId};
 
 /// How far [`Application::proceed`] got.
 #[derive(PartialEq, Eq)]
@@ -90,11 +90,21 @@ impl Application {
         self.scheduler.executor_added(executor, &self.model);
     }
 
-    pub(crate) fn executor_removed(&mut self, executor: ExecutorId, how: Departure, now: Ms, outbox: &mut Outbox) {
+    /// No executor has reported the start of the attempts from `first_launching` on.
+    pub(crate) fn executor_removed(
+        &mut self,
+        executor: ExecutorId,
+        how: Departure,
+        first_launching: TaskId,
+        now: Ms,
+        outbox: &mut Outbox,
+    ) {
         let cx = &mut Context { model: &self.model, now, queues: &mut self.queues, outbox };
         self.dag.blocks.remove_executor(executor);
         let loses_output = how != Departure::Drained && self.dag.map_outputs.can_be_lost();
-        self.scheduler.executor_lost(executor, loses_output, cx);
+        // A task that was still on its way cannot have caused a crash (`TaskInfo.launching`).
+        let is_to_blame = |task| how == Departure::Crashed && task < first_launching;
+        self.scheduler.executor_lost(executor, loses_output, is_to_blame, cx);
         if loses_output {
             self.dag.map_outputs.strand(executor, cx);
             cx.post(DagEvent::ExecutorLost(executor));

@@ -1,6 +1,6 @@
 //! The resource profiles in use, after Spark's `ResourceProfileManager`.
 
-use stagesim_model::{Demand, Executor, IdVec, Key, Model, Profile, ProfileId};
+use stagesim_model::{Cpus, Demand, Executor, IdVec, Key, Model, Profile, ProfileId};
 
 use crate::messages::ProfileKey;
 
@@ -42,7 +42,9 @@ impl ResourceProfileManager {
         let demand = model.demand(profile.as_ref());
         let limit = match requested(profile.as_ref(), model) {
             _ if demand.gpus.0 == 0 => Limit::Cores,
-            (Some(cores), Some(gpus)) if demand.slots(cores, gpus) < cores / demand.cpus => Limit::Gpus,
+            (Some(cores), Some(gpus)) if demand.slots_by_gpus(gpus) < Cpus::whole(cores).slots(demand.cpus) => {
+                Limit::Gpus
+            }
             (Some(_), Some(_)) => Limit::Cores,
             _ => Limit::Either,
         };
@@ -64,8 +66,8 @@ impl ResourceProfileManager {
     }
 
     /// An executor with fewer free cores than this is full.
-    pub(crate) fn fewest_cpus(&self) -> u32 {
-        self.entries.iter().map(|(_, need)| need.demand.cpus).min().unwrap_or(1)
+    pub(crate) fn fewest_cpus(&self) -> Cpus {
+        self.entries.iter().map(|(_, need)| need.demand.cpus).min().unwrap_or(Cpus::ONE)
     }
 
     /// The profile of a stage whose RDDs name these: the largest of each request. `None` if Spark may not merge them.

@@ -1,6 +1,6 @@
 //! The application's executors and what is free on each, as Spark's `CoarseGrainedSchedulerBackend` keeps them.
 
-use stagesim_model::{Cluster, Demand, GpuShare, HostId, Id, IdVec, PlaceId, RackId};
+use stagesim_model::{Cluster, Cpus, Demand, GpuShare, HostId, Id, IdVec, PlaceId, RackId};
 
 use super::resource_profile_manager::{Limit, Need};
 use crate::messages::{ExecutorInfo, ProfileKey};
@@ -23,7 +23,7 @@ struct ExecutorData {
     place: PlaceId,
     profile: ProfileKey,
     cores: u32,
-    free_cores: u32,
+    free_cores: Cpus,
     /// False once it drains or has left.
     accepts: bool,
     has_room: bool,
@@ -39,14 +39,14 @@ pub(crate) struct Executors {
     /// A bit for each place whose executor has room for a task, so that rounds skip full ones and keep file order.
     with_room: Vec<u64>,
     count_with_room: u32,
-    fewest_cpus: u32,
+    fewest_cpus: Cpus,
     alive_on_host: IdVec<HostId, Vec<ExecutorId>>,
     alive_in_rack: IdVec<RackId, u32>,
     live_cores: u64,
 }
 
 impl Executors {
-    pub(crate) fn new(cluster: &Cluster, fewest_cpus: u32) -> Self {
+    pub(crate) fn new(cluster: &Cluster, fewest_cpus: Cpus) -> Self {
         Self {
             in_place: cluster.executors.map(|_| None),
             with_room: vec![0; cluster.executors.len().div_ceil(64)],
@@ -65,7 +65,7 @@ impl Executors {
             place,
             profile,
             cores,
-            free_cores: cores,
+            free_cores: Cpus::whole(cores),
             accepts: true,
             has_room: false,
         });
@@ -110,7 +110,7 @@ impl Executors {
     pub(crate) fn take(&mut self, executor: ExecutorId, demand: Demand) -> Option<GpuClaim> {
         let state = &mut self.states[executor];
         debug_assert!(state.accepts && state.free_cores >= demand.cpus, "a task launches only on free cores");
-        state.free_cores -= demand.cpus;
+        state.free_cores.0 -= demand.cpus.0;
         self.update_room(executor);
         if demand.gpus.0 == 0 {
             return None;
@@ -123,8 +123,8 @@ impl Executors {
     #[inline(always)]
     pub(crate) fn give_back(&mut self, executor: ExecutorId, demand: Demand, claim: Option<GpuClaim>) {
         let state = &mut self.states[executor];
-        state.free_cores += demand.cpus;
-        debug_assert!(state.free_cores <= state.cores, "no core is given back twice");
+        state.free_cores.0 += demand.cpus.0;
+        debug_assert!(state.free_cores <= Cpus::whole(state.cores), "no core is given back twice");
         self.update_room(executor);
         if let Some(claim) = claim {
             claim.iter().for_each(|gpu| self.gpus[executor][*gpu as usize] += demand.gpus.min(GpuShare::ONE).0);
@@ -164,16 +164,17 @@ impl Executors {
 
     /// How many such tasks the live executors could run at once.
     pub(crate) fn capacity(&self, need: &Need) -> u64 {
-        self.live().map(|site| u64::from(self.slots(site.executor, self.states[site.executor].cores, need))).sum()
+        let slots = |executor| self.slots(executor, Cpus::whole(self.states[executor].cores), need);
+        self.live().map(|site| u64::from(slots(site.executor))).sum()
     }
 
-    fn slots(&self, executor: ExecutorId, cores: u32, need: &Need) -> u32 {
+    fn slots(&self, executor: ExecutorId, cores: Cpus, need: &Need) -> u32 {
         let gpus = self.gpus[executor].len() as u32;
         match need.limit {
             _ if self.states[executor].profile != need.profile && !need.any_executor => 0,
-            Limit::Cores => cores / need.demand.cpus,
-            Limit::Gpus => need.demand.slots(u32::MAX, gpus),
-            Limit::Either => need.demand.slots(cores, gpus),
+            Limit::Cores => cores.slots(need.demand.cpus),
+            Limit::Gpus => need.demand.slots_by_gpus(gpus),
+            Limit::Either => need.demand.slots_by_gpus(gpus).min(cores.slots(need.demand.cpus)),
         }
     }
 
@@ -191,7 +192,7 @@ impl Executors {
     }
 
     pub(crate) fn is_idle(&self, executor: ExecutorId) -> bool {
-        self.states[executor].free_cores == self.states[executor].cores
+        self.states[executor].free_cores == Cpus::whole(self.states[executor].cores)
     }
 
     pub(crate) fn accepts(&self, executor: ExecutorId) -> bool {

@@ -78,8 +78,10 @@ impl ClusterManager {
                 _ => self.add_executor(place, outbox),
             },
             ClusterTimer::Leave(place) => {
-                match self.places[place].executor.filter(|_| self.model.cluster.executors[place].drains) {
+                let spec = &self.model.cluster.executors[place];
+                match self.places[place].executor.filter(|_| spec.drains) {
                     Some(id) => outbox.push_back(Message::ToApplication(ApplicationInput::Decommission(id))),
+                    None if spec.crashes => self.remove_executor(place, Departure::Crashed, outbox),
                     None => self.remove_executor(place, Departure::Lost, outbox),
                 }
                 self.set_status(place, Status::Gone, now, outbox);

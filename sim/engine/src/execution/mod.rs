@@ -9,6 +9,7 @@ mod storage;
 mod wheel;
 mod work;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -44,6 +45,8 @@ pub(crate) struct Execution {
     stage_warm_at: FxHashMap<TaskSetId, FxHashMap<ExecutorId, Ms>>,
     /// When the driver has sent every task so far: the millisecond, and microseconds past it.
     all_sent_at: (Ms, u64),
+    /// The latest launches, in order, with when each reaches its executor.
+    in_transit: VecDeque<(TaskId, Ms)>,
     /// Only speculation looks at it.
     reports_progress: bool,
 }
@@ -122,7 +125,7 @@ impl Execution {
         let (work, penalty) =
             known.map_or_else(|| self.work.measure(block, locality, workload, &self.storage), |work| (work, 0));
 
-        let sent = if self.model.costs.launch_delay_us == 0 { now } else { self.send(now) };
+        let sent = if self.model.costs.launch_delay_us == 0 { now } else { self.send(task, now) };
         let executor = &mut self.executors[launch.executor];
         let mut start = sent.max(*executor.warm_at.get_or_insert(sent + executor.warm_up));
         if stage_warm_up > 0 {
@@ -151,11 +154,23 @@ impl Execution {
         TaskPlan { finish, driver_ms: capped(sent - now), remote_ms: capped(remote) }
     }
 
+    /// The attempts from this one on have not reached their executors yet.
+    pub(crate) fn first_launching(&mut self, now: Ms) -> TaskId {
+        self.forget_arrivals(now);
+        self.in_transit.front().map_or(self.outcomes.next_id(), |(task, _)| *task)
+    }
+
+    fn forget_arrivals(&mut self, now: Ms) {
+        while self.in_transit.pop_front_if(|(_, arrival)| *arrival <= now).is_some() {}
+    }
+
     /// When the task reaches its executor.
-    fn send(&mut self, now: Ms) -> Ms {
+    fn send(&mut self, task: TaskId, now: Ms) -> Ms {
         let (ms, us) = self.all_sent_at.max((now, 0));
         let us = us.saturating_add(self.model.costs.launch_delay_us);
         self.all_sent_at = ((ms + us / 1000).min(limits::TIME), us % 1000);
+        self.forget_arrivals(now);
+        self.in_transit.push_back((task, self.all_sent_at.0));
         self.all_sent_at.0
     }
 

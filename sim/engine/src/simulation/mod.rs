@@ -196,7 +196,8 @@ impl Simulation {
             }
             Message::ExecutorRemoved(executor, how) => {
                 self.execution.executor_removed(executor);
-                self.application.executor_removed(executor, how, now, outbox);
+                let first_launching = self.execution.first_launching(now);
+                self.application.executor_removed(executor, how, first_launching, now, outbox);
                 trace.executors[executor].left = Some((now, how));
             }
             Message::SetTimer(time, timer) => self.agenda.set(time, timer),

@@ -63,7 +63,8 @@ pub(super) fn lives(
         let with_the_others = (!conf.flag(Key::Dynamic)).then(|| first_added.unwrap_or(0));
         let added = executor.added.map(|added| added + lag).or(with_the_others.filter(|_| first_launch.is_some()));
         let joins = [added, first_launch].into_iter().flatten().min()?;
-        let seen_cores = || most_at_once(stages, &timelines[number]).saturating_mul(conf.count(Key::TaskCpus));
+        let seen_cores =
+            || (f64::from(most_at_once(stages, &timelines[number])) * conf.number(Key::TaskCpus)).ceil() as u32;
         let cores = executor.cores.or(usual_cores).unwrap_or_else(seen_cores).min(limits::CORES);
         let last_sign = attempts(number)
             .map(|attempt| if attempt.succeeded() { attempt.finish } else { attempt.launch })

@@ -91,7 +91,7 @@ pub(crate) fn log(facts: &Facts, mut damage: Damage) -> Result<Log, Problem> {
     let peak = stagesim_spec::peak(places.iter());
     let slots_of = |place: &&Executor| kinds.model.demand(None).slots(place.cores, kinds.model.gpus_of(place)).max(1);
     let first_join = lives.iter().flatten().map(|life| life.joins).min().unwrap_or(zero);
-    let most_failures = conf.count(Key::TaskMaxFailures);
+    let most_failures = conf.task_max_failures(places.len());
     let costs = stages.entries().map(|(index, stage)| {
         let evidence = costs::Evidence {
             stage,

@@ -1,6 +1,7 @@
 //! The log's scheduling settings, over the defaults of its own Spark version.
 
-use stagesim_model::{ALLOCATION_FILE, Conf, DEFAULT_POOL, Key, Pool, SparkVersion};
+use stagesim_model::{ALLOCATION_FILE, Conf, DEFAULT_POOL, Key, Pool, Problem, SparkVersion};
+use stagesim_spec::log::conf::set_named;
 
 use crate::conf::{MASTER, set};
 use crate::damage::Damage;
@@ -15,20 +16,25 @@ pub(super) struct Settings {
 }
 
 pub(super) fn read(facts: &Facts, damage: &mut Damage) -> Settings {
-    let release = facts.version.as_deref().and_then(release);
+    let release = facts.version.as_deref().and_then(SparkVersion::with_patch);
     damage.no_version = release.is_none();
     damage.no_settings = !facts.has_environment;
     let mut conf = release.map_or_else(Conf::default, |(version, _)| Conf::defaults_of(version));
     for (name, value) in &facts.properties {
-        if let Some(key) = Key::named(name).filter(|key| *key != Key::ExecutorInstances)
-            && !set(&mut conf, key, value)
-        {
+        let Some(key) = Key::named(name).filter(|key| *key != Key::ExecutorInstances) else { continue };
+        // Giving both names, to suit several releases, is no mistake.
+        let has_other_name = || facts.property(conf.name_of(key)?);
+        if let Some(problem) = conf.passes_over(name).filter(|_| has_other_name().is_none()) {
+            damage.ignored_settings.push(Problem { cause: format!("the log's {}", problem.cause), ..problem });
+        } else if !set_named(&mut conf, name, value) {
             damage.unusable_settings.push(key.name());
         }
     }
-    if let Some(failures) = facts.property(MASTER).and_then(local_failures) {
-        // Spark ignores these three keys in local mode.
-        set(&mut conf, Key::TaskMaxFailures, failures);
+    let cores = facts.executors.iter().find_map(|executor| executor.cores).unwrap_or(1);
+    let master = facts.property(MASTER).map(|master| master.replace('*', &cores.to_string()));
+    if let Some(master) = master.filter(|master| Conf::local_master(master).is_some()) {
+        set(&mut conf, Key::Master, master);
+        // Spark ignores these in local mode.
         for key in [Key::Dynamic, Key::Speculation] {
             if conf.flag(key) {
                 set(&mut conf, key, false);
@@ -46,13 +52,6 @@ pub(super) fn read(facts: &Facts, damage: &mut Damage) -> Settings {
     }
 }
 
-/// The release and patch level in free text such as `3.0.1-amzn-0`.
-fn release(text: &str) -> Option<(SparkVersion, u32)> {
-    let mut numbers = text.trim().split(|c: char| !c.is_ascii_digit()).map(|digits| digits.parse().ok());
-    let version = SparkVersion(numbers.next()??, numbers.next()??);
-    Some((version, numbers.next().flatten().unwrap_or(0)))
-}
-
 /// Until SPARK-42157, the default pool was FIFO even without an allocation file.
 fn has_fair_default_pool(version: SparkVersion, patch: u32) -> bool {
     match version {
@@ -60,13 +59,4 @@ fn has_fair_default_pool(version: SparkVersion, patch: u32) -> bool {
         SparkVersion(3, 3) => patch >= 2,
         _ => version >= SparkVersion(3, 4),
     }
-}
-
-/// The failures that a master such as `local[4]` or `local[4,3]` allows a task.
-fn local_failures(master: &str) -> Option<&str> {
-    let threads = match master.strip_prefix("local")? {
-        "" => "",
-        rest => rest.strip_prefix('[')?.strip_suffix(']')?,
-    };
-    Some(threads.split_once(',').map_or("1", |(_, failures)| failures))
 }

@@ -214,8 +214,9 @@ fn settings_are_read_as_spark_reads_them() {
     let properties = json!({"spark.master": "local[2, 3]", "spark.locality.wait": "0", "spark.scheduler.mode": "fair",
         "spark.blacklist.enabled": "TRUE", "spark.task.cpus": "*********(redacted)"});
     let log = one_job("2.4.8", properties);
-    let conf = model(&log, "").conf;
-    assert_eq!((conf.count(Key::TaskMaxFailures), conf.time(Key::LocalityWaitRack), conf.mode()), (3, 0, "FAIR"));
+    let model = model(&log, "");
+    let conf = &model.conf;
+    assert_eq!((model.task_max_failures(), conf.time(Key::LocalityWaitRack), conf.mode()), (3, 0, "FAIR"));
     assert!(conf.flag(Key::ExclusionInStage));
     assert_eq!(warnings(&log), ["the log's value of `spark.task.cpus` cannot be used, so it has its default"]);
 }

@@ -77,15 +77,23 @@ impl<'a> ClusterReader<'a> {
 }
 
 pub(super) fn executor(table: &Table<'_>, hosts: &Names<'_>, profiles: &Names<'_>) -> Executor {
-    let executor = Executor {
+    let mut executor = Executor {
         id: table.read("id", Value::spelling).unwrap_or("?".into()).into(),
         host: HostId(table.read("host", |name| hosts.resolve(name)).unwrap_or(0)),
         profile: table.read("profile", |name| profiles.resolve(name)).map(ProfileId),
         ..Record::from_table(table, 0)
     };
-    if let Some(value) = table.get("leaves").filter(|_| executor.leaves.is_some_and(|at| at <= executor.joins)) {
-        let cause = format!("executor `{}` leaves no later than it joins, at {} ms", executor.id, executor.joins);
-        value.error(cause, "make `leaves` later than `joins`");
+    if let Some(value) = table.get("crashes") {
+        if executor.leaves.is_some() || executor.drains {
+            let cause = format!("executor `{}` cannot both crash and leave", executor.id);
+            value.error(cause, "keep `crashes`, or else `leaves` and `drains`");
+        }
+        (executor.leaves, executor.crashes) = (value.duration(), true);
+    }
+    let goes = if executor.crashes { "crashes" } else { "leaves" };
+    if let Some(value) = table.get(goes).filter(|_| executor.leaves.is_some_and(|at| at <= executor.joins)) {
+        let cause = format!("executor `{}` {goes} no later than it joins, at {} ms", executor.id, executor.joins);
+        value.error(cause, format!("make `{goes}` later than `joins`"));
     }
     if let Some(value) = table.get("slowdown").filter(|_| executor.slowdown == 0.0) {
         value.error("a slowdown of 0 would make every task take no time", "use 1 for normal speed, 2 for half of it");

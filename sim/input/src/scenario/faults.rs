@@ -48,6 +48,7 @@ fn loss(table: &Table<'_>, cluster: &ClusterReader<'_>) -> Option<Loss> {
         table.get("at")?.error("nothing is there to be lost at time 0", "use a later time");
     }
     let replace_after = table.read("replace_after", Value::duration);
+    let crash = table.stored("crash").unwrap_or(false);
     let target = match table.exactly_one(&["executor", "host", "rack"])? {
         ("executor", id) => {
             LossTarget::Executor(cluster.executors.name(cluster.executors.resolve(id)? as usize).into())
@@ -55,7 +56,7 @@ fn loss(table: &Table<'_>, cluster: &ClusterReader<'_>) -> Option<Loss> {
         ("host", name) => LossTarget::Host(HostId(cluster.hosts.resolve(name)?)),
         (_, name) => LossTarget::Rack(RackId(cluster.racks.resolve(name)?)),
     };
-    Some(Loss { at: at?, target, replace_after })
+    Some(Loss { at: at?, target, replace_after, crash })
 }
 
 fn random_losses(table: &Table<'_>) -> Option<RandomLosses> {

@@ -9,7 +9,7 @@
 use schemars::SchemaGenerator;
 use stagesim_model::limits::{CORES, GPUS};
 use stagesim_model::{
-    Capacity, Costs, Demands, Executor, Host, HostId, Job, JobTarget, Profile, Rdd, RddId, StorageLevel,
+    Capacity, Costs, Cpus, Demands, Executor, Host, HostId, Job, JobTarget, Profile, Rdd, RddId, StorageLevel,
 };
 use stagesim_spec::log::LogKnowledge;
 use stagesim_spec::plan::RandomLosses;
@@ -113,6 +113,7 @@ sections! {
         ? "seed": Count, "the seed of all draws";
         ? "seeds" | "runs" | "repeats": Count, "how many seeds a comparison takes";
         ? "rank_by" | "by" | "metric": Text, "what a comparison ranks by, such as \"pool.queries.p95\"";
+        ? "spark_version" | "spark": Text, "the release of Spark whose keys and defaults apply, such as \"3.5\"";
         ? "conf" | "config" | "settings": Settings, "Spark's keys and their values";
         ? "model" | "costs": Table(&MODEL), "costs that Spark's scheduler does not decide";
         ? "cluster": Table(&CLUSTER), "equal hosts and executors, by count";
@@ -216,6 +217,7 @@ sections! {
         ? "host": Text, "the host whose executors are lost";
         ? "rack": Text, "the rack whose executors are lost";
         ? "replace_after": Amount, "from the loss until new executors join in their places";
+        ? "crash" | "crashes": Flag, "the loss counts as a failure of each task that was running there";
     }
     VARIANT "variant" "a variant" open=true {
         ! "name": Text, "its name in reports";
@@ -268,13 +270,14 @@ records! {
         ? "profile": Text, "the resource profile that it was started for";
         ? "joins" => joins: Time, "when it arrives";
         ? "leaves" => leaves: Time, "when it goes, with its tasks, cache and map output";
+        ? "crashes": Time, "in the place of `leaves`: when it dies, which counts as a failure of each task that it runs";
         ? "drains" => drains: Flag, "at `leaves` it finishes its tasks first, and its map output stays";
         ? "slowdown" => slowdown: Number(0.0, SLOWDOWN), "multiplies the work of its tasks";
         ? "warm_up" => warm_up: Time, "overrides `executor_warm_up`";
     }
     PROFILE "profile" "a profile" for Profile(Profile::default()) {
         ! "name": Text, "the name that RDDs and executors call it by";
-        ? "task_cpus" => task_cpus: Whole(1, CORES), "cores that a task holds";
+        ? "task_cpus" => task_cpus: Number(Cpus::LEAST, CORES as f64), "cores that a task holds, which may be a fraction";
         ? "task_gpus" => task_gpus: Number(0.0, GPUS as f64), "GPUs that a task holds: whole, or a fraction of one";
         ? "executor_cores" => executor_cores: Whole(1, CORES), "cores of the executors that it asks for";
         ? "executor_gpus" => executor_gpus: Whole(0, GPUS), "GPUs of the executors that it asks for";
@@ -335,5 +338,6 @@ records! {
         ! "per_hour" | "rate" => per_hour: Number(0.0, 3.6e6), "the mean number of losses in an hour of one executor's life";
         + "until" => until: Time, "the time after which none is lost";
         ? "replace_after" => replace_after: Time, "from a loss until a new executor joins in its place";
+        ? "crash" | "crashes" => crash: Flag, "a loss counts as a failure of each task that was running there";
     }
 }

@@ -15,6 +15,7 @@ pub(super) struct QuestionReader<'s> {
     pub(super) pools: &'s Names<'s>,
     pub(super) jobs: &'s Names<'s>,
     pub(super) policies: &'s [PolicyInfo],
+    pub(super) conf: &'s Conf,
 }
 
 impl QuestionReader<'_> {
@@ -75,7 +76,7 @@ impl QuestionReader<'_> {
         }
         let change = value.parsed("one value", |text| Change::parse(&setting.name, text))?;
         match &change {
-            Change::Conf { .. } => drop(setting.apply(value, &mut Conf::default(), self.policies)?),
+            Change::Conf { .. } => drop(setting.apply(value, &mut self.conf.clone(), self.policies)?),
             Change::Pool { pool, key, .. } => {
                 settings::set_pool_key(&mut Pool::new(pool.clone()), key, setting.key, value, self.policies);
             }
@@ -105,7 +106,7 @@ impl QuestionReader<'_> {
     }
 
     fn unmodelled(&self, key: &str) -> Option<Problem> {
-        match Conf::default().set(key, "1", self.policies) {
+        match self.conf.clone().set(key, "1", self.policies) {
             _ if stagesim_model::Key::named(key).is_some() => None,
             Ok(KeyUse::Misspelt(problem)) => Some(problem),
             Ok(KeyUse::Ignored(problem)) if key.starts_with("spark.") => {

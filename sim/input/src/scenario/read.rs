@@ -68,7 +68,9 @@ pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Conte
     let jobs = JobReader { names: &job_names, shared: &shared, shuffles: &shuffles, surroundings: &surroundings }
         .read(&job_tables);
     let pool_names = pool_names(&configuration.pools, &job_tables);
-    let question = QuestionReader { pools: &pool_names, jobs: &scopes(&job_names, &jobs), policies }.read(&root);
+    let question =
+        QuestionReader { pools: &pool_names, jobs: &scopes(&job_names, &jobs), policies, conf: &configuration.conf }
+            .read(&root);
     let seed = root.read("seed", Value::large_whole).unwrap_or(0);
     let plan = Plan {
         cancellations: jobs::cancellations(&root, &job_names, &jobs),

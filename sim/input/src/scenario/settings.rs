@@ -73,7 +73,6 @@ impl Setting<'_> {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Configuration {
     pub(super) conf: Conf,
     pub(super) pools: Vec<Pool>,
@@ -81,8 +80,12 @@ pub(super) struct Configuration {
 }
 
 pub(super) fn configuration(root: &Table<'_>, policies: &[PolicyInfo]) -> Configuration {
-    let mut read =
-        Configuration { pools: root.read("pools", |list| pools(list, policies)).unwrap_or_default(), ..<_>::default() };
+    let version = root.read("spark_version", |version| version.parsed("a version", str::parse));
+    let mut read = Configuration {
+        conf: Conf::defaults_of(version.unwrap_or_default()),
+        pools: root.read("pools", |list| pools(list, policies)).unwrap_or_default(),
+        places: Vec::new(),
+    };
     for setting in root.get("conf").map(flattened).unwrap_or_default() {
         if let Some(advice) = keys::advice(&setting.name).filter(|_| !setting.name.starts_with("spark.")) {
             setting.key.error(format!("`{}` is no Spark key", setting.name), advice);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::{Value as Json, json};
-use stagesim_model::{ByLevel, PerPartition};
+use stagesim_model::{ByLevel, Cpus, PerPartition};
 
 use super::amounts::check_length;
 use super::keys;
@@ -81,6 +81,16 @@ impl Stored for f64 {
 
     fn write(&self, _: &Shape) -> Json {
         (*self).into()
+    }
+}
+
+impl Stored for Cpus {
+    fn read(value: Value<'_>, shape: &Shape, partitions: u32) -> Option<Self> {
+        f64::read(value, shape, partitions).map(Self::new)
+    }
+
+    fn write(&self, _: &Shape) -> Json {
+        if self.0.is_multiple_of(Self::ONE.0) { self.rounded_up().into() } else { self.amount().into() }
     }
 }
 

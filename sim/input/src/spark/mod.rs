@@ -114,7 +114,7 @@ impl Settings {
 }
 
 fn check_conf(key: &str, value: &str, policies: &[PolicyInfo]) -> Result<(), Fault> {
-    match Conf::default().set(key, value, policies).map_err(Fault::BadValue)? {
+    match Conf::try_setting(key, value, policies).map_err(Fault::BadValue)? {
         KeyUse::Modelled => Ok(()),
         KeyUse::Ignored(problem) => Err(Fault::IgnoredKey(problem)),
         KeyUse::Misspelt(Problem { cause, fix }) => Err(Fault::IgnoredKey(Problem::new(cause + " is ignored", fix))),

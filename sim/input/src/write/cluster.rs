@@ -29,13 +29,13 @@ pub(super) fn write(Spec { model, cluster_faults: faults, .. }: &Spec, out: &mut
             json!({ "hosts": names, "slowdown": slowdown })
         }
     });
-    let losses = faults.losses.iter().filter_map(|Loss { at, target, replace_after }| {
+    let losses = faults.losses.iter().filter_map(|Loss { at, target, replace_after, crash }| {
         let (key, name) = match target {
             LossTarget::Executor(id) => ("executor", &healthy.executors.iter().find(|entry| entry.id == *id)?.id),
             LossTarget::Host(host) => ("host", &healthy.hosts[*host].name),
             LossTarget::Rack(rack) => ("rack", &healthy.racks[*rack]),
         };
-        Some(json!({ "at": at, key: name, "replace_after": replace_after }))
+        Some(json!({ "at": at, key: name, "replace_after": replace_after, "crash": unless(*crash, false) }))
     });
     let before = || healthy.executors.iter().map(|entry| Value::from_iter(executor(model, entry))).collect::<Value>();
     let table = fields([
@@ -51,7 +51,11 @@ pub(super) fn write(Spec { model, cluster_faults: faults, .. }: &Spec, out: &mut
 fn executor(model: &Model, executor: &Executor) -> Fields {
     let profile = executor.profile.map(|profile| &model.workload.profiles[profile].name);
     let host = &model.cluster.hosts[executor.host].name;
-    record([("id", json!(executor.id)), ("host", json!(host)), ("profile", json!(profile))], executor)
+    let mut fields = record([("id", json!(executor.id)), ("host", json!(host)), ("profile", json!(profile))], executor);
+    if let Some((key, _)) = fields.iter_mut().find(|(key, _)| executor.crashes && key == "leaves") {
+        *key = "crashes".into();
+    }
+    fields
 }
 
 pub(super) fn pool(pool: &Pool) -> Fields {

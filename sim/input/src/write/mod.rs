@@ -7,7 +7,7 @@ mod workload;
 
 use layout::{Layout, Syntax};
 use serde_json::{Value, json};
-use stagesim_model::{OfferOrder, Problem};
+use stagesim_model::{OfferOrder, Problem, SparkVersion};
 use stagesim_spec::Spec;
 
 use crate::FORMAT_VERSION;
@@ -27,7 +27,12 @@ pub fn write_toml(spec: &Spec) -> Result<String, Problem> {
 
 fn write(spec: &Spec, syntax: Syntax) -> Result<String, Problem> {
     let (model, mut out) = (&spec.model, Layout::new(syntax));
-    out.lines(&fields([("version", json!(FORMAT_VERSION)), ("seed", unless(model.seed, 0))]));
+    let release = unless(model.conf.version().to_string(), SparkVersion::SIMULATED.to_string());
+    out.lines(&fields([
+        ("version", json!(FORMAT_VERSION)),
+        ("spark_version", release),
+        ("seed", unless(model.seed, 0)),
+    ]));
     out.lines(&question::top(&spec.question));
     out.table("conf", &model.conf.entries().map(|(key, value)| (key.into(), value.into())).collect());
     let order = (model.offer_order == OfferOrder::Fixed).then_some("fixed");

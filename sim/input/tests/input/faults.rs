@@ -53,6 +53,14 @@ fn a_lost_rack_takes_its_executors_and_replacements_can_be_lost_too() {
 }
 
 #[test]
+fn a_loss_is_a_crash_only_if_it_says_so() {
+    let crashes = |faults| model(with_cluster(faults)).cluster.executors.iter().map(|e| e.crashes).collect::<Vec<_>>();
+    let losses = "losses = [{ at = 5, executor = 1, crash = true, replace_after = 1 }, { at = 5, executor = 2 }]";
+    assert_eq!(crashes(losses), [true, false, false, false, false]);
+    assert_eq!(crashes("executor_losses = { per_hour = 2, crash = true }"), [true; 4]);
+}
+
+#[test]
 fn executors_are_lost_at_the_rate() {
     let model = model(with_cluster("executor_losses = { per_hour = 2, until = '250h', replace_after = 0 }"));
     let lost = model.cluster.executors.iter().filter(|executor| executor.leaves.is_some()).count();

@@ -59,7 +59,7 @@ impl Dice {
             let host = cluster.hosts.push(Host::new(format!("{}{index}", self.name()), rack));
             let mut rate = || self.maybe(|dice| 1 + dice.time());
             cluster.hosts[host].capacity = Capacity { disk: rate(), network: rate(), cores: self.maybe(|_| 2) };
-            let joins = self.time();
+            let (joins, leaves, drains) = (self.time(), self.flag(), self.flag());
             cluster.executors.push(Executor {
                 id: format!("{}{index}", self.name()),
                 host,
@@ -67,8 +67,9 @@ impl Dice {
                 gpus: self.maybe(|dice| dice.below(3)),
                 profile: self.maybe(|_| ProfileId(0)),
                 joins,
-                leaves: self.maybe(|_| joins + 1),
-                drains: self.flag(),
+                leaves: leaves.then_some(joins + 1),
+                drains,
+                crashes: leaves && !drains && self.flag(),
                 slowdown: self.maybe(|dice| 3.0 * dice.0.unit()).unwrap_or(1.0),
                 warm_up: self.maybe(Self::time),
             });
@@ -145,7 +146,7 @@ impl Dice {
         let mut workload = Workload::default();
         workload.profiles.push(Profile {
             name: self.name(),
-            task_cpus: self.maybe(|dice| 1 + dice.below(4)),
+            task_cpus: self.maybe(|dice| stagesim_model::Cpus::new(f64::from(1 + dice.below(40)) / 10.0)),
             task_gpus: self.maybe(|dice| dice.0.unit()),
             executor_cores: self.maybe(|dice| 1 + dice.below(4)),
             executor_gpus: self.maybe(|dice| dice.below(4)),
@@ -162,7 +163,7 @@ impl Dice {
     }
 
     fn model(&mut self) -> Model {
-        let mut conf = Conf::default();
+        let mut conf = Conf::defaults_of(stagesim_model::SparkVersion(2 + self.below(3), self.below(4)));
         for name in Key::ALL.iter().map(|key| key.name()).chain(["stagesim.policy.max_share"]) {
             // Only the values that suit the key are kept.
             let _ = conf.set(name, ["true", "capped", "0.25", "3", "1500ms"][self.below(5) as usize], &policies());

@@ -1,6 +1,8 @@
 //! The one table of Spark's keys: parsing, defaults, suggestions and the docs page all come from it.
+//!
+//! A row has a key's name, kind, default and meaning, and then its [`History`] if releases differ.
 
-use super::SparkVersion;
+use super::version::{ALWAYS, History, SparkVersion, blacklist, since};
 use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +26,8 @@ pub(super) enum Kind {
         bare_unit: u64,
         least: u64,
     },
+    /// Cores: whole, or a decimal where the release allows one.
+    Cpus,
     Mode,
     /// `local[N]` or `local[N,F]`. No other master is kept, since it names a host.
     LocalMaster,
@@ -43,6 +47,7 @@ pub struct KeyInfo {
     pub meaning: &'static str,
     pub(super) kind: Kind,
     pub(super) default: Fallback,
+    pub(super) history: History,
 }
 
 use Fallback::{Is, SameAs, Unset};
@@ -61,7 +66,7 @@ const BYTES: Kind = Kind::Bytes { bare_unit: 1, least: 1 };
 const PARTITIONS: Kind = Kind::Count { least: 1, most: limits::PARTITIONS };
 
 macro_rules! keys {
-    ($($key:ident = $name:literal, $kind:expr, $default:expr, $meaning:literal;)*) => {
+    ($($key:ident = $name:literal, $kind:expr, $default:expr, $meaning:literal $(, $history:expr)?;)*) => {
         /// A Spark key that the simulation follows.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Key { $($key),* }
@@ -70,95 +75,124 @@ macro_rules! keys {
             pub const ALL: &[Key] = &[$(Key::$key),*];
         }
 
-        static TABLE: &[KeyInfo] = &[$(KeyInfo { name: $name, kind: $kind, default: $default, meaning: $meaning }),*];
+        static TABLE: &[KeyInfo] = &[$(
+            KeyInfo { name: $name, kind: $kind, default: $default, meaning: $meaning, history: [$($history,)? ALWAYS][0] }
+        ),*];
     };
 }
 
 keys! {
     Mode = "spark.scheduler.mode", Mode, Is("FIFO"), "The root pool's policy. FIFO ignores pools.";
     ReviveInterval = "spark.scheduler.revive.interval", TICK, Is("1s"), "Time between offer rounds that nothing else prompts.";
-    TaskCpus = "spark.task.cpus", Kind::Count { least: 1, most: limits::CORES }, Is("1"), "Cores that a task holds.";
+    TaskCpus = "spark.task.cpus", Kind::Cpus, Is("1"), "Cores that a task holds. Since 4.3 it may be a fraction, with up to nine decimal places.";
     ExecutorCores = "spark.executor.cores", Kind::Count { least: 1, most: limits::CORES }, Unset, "The executor size that dynamic allocation and speculation's duration threshold reckon with. As an override, it acts as --cores.";
     MaxCores = "spark.cores.max", POSITIVE, Unset, "As an override on a standalone or Mesos master, the cores of all executors together.";
-    Master = "spark.master", Kind::LocalMaster, Unset, "As an override on a log of local mode, `local[N]` gives N cores, and `local[N,F]` allows a task F failures.";
-    TaskGpus = "spark.task.resource.gpu.amount", Kind::Number { least: 0.0, most: limits::GPUS as f64 }, Unset, "GPUs that a task holds: whole, or a fraction of one.";
-    ExecutorGpus = "spark.executor.resource.gpu.amount", Kind::Count { least: 0, most: limits::GPUS }, Is("0"), "GPUs of an executor that does not list its own.";
-    MergeProfiles = "spark.scheduler.resource.profileMergeConflicts", Flag, Is("false"), "A stage with several profiles takes the largest of each request; otherwise its job fails.";
+    Master = "spark.master", Kind::LocalMaster, Unset, "With one executor, `local[N,F]` takes the place of spark.task.maxFailures with F, which defaults to 1. As an override on a log of local mode, it also gives N cores.";
+    TaskGpus = "spark.task.resource.gpu.amount", Kind::Number { least: 0.0, most: limits::GPUS as f64 }, Unset, "GPUs that a task holds: whole, or a fraction of one.",
+        since(3, 0);
+    ExecutorGpus = "spark.executor.resource.gpu.amount", Kind::Count { least: 0, most: limits::GPUS }, Is("0"), "GPUs of an executor that does not list its own.",
+        since(3, 0);
+    MergeProfiles = "spark.scheduler.resource.profileMergeConflicts", Flag, Is("false"), "A stage with several profiles takes the largest of each request; otherwise its job fails.",
+        since(3, 1);
 
     LocalityWait = "spark.locality.wait", MILLIS, Is("3s"), "How long a task set holds out for each locality level.";
     LocalityWaitProcess = "spark.locality.wait.process", MILLIS, SameAs(Key::LocalityWait), "The wait for an executor that caches the input.";
     LocalityWaitNode = "spark.locality.wait.node", MILLIS, SameAs(Key::LocalityWait), "The wait for a host that holds the input.";
     LocalityWaitRack = "spark.locality.wait.rack", MILLIS, SameAs(Key::LocalityWait), "The wait for a rack that holds the input.";
-    LegacyLocalityReset = "spark.locality.wait.legacyResetOnTaskLaunch", Flag, Is("false"), "Every launch restarts the wait, even if offers were declined.";
-    ReduceLocality = "spark.shuffle.reduceLocality.enabled", Flag, Is("true"), "Reducers prefer the hosts of executors with a fifth of their input.";
+    LegacyLocalityReset = "spark.locality.wait.legacyResetOnTaskLaunch", Flag, Is("false"), "Every launch restarts the wait, even if offers were declined.",
+        since(3, 1).before(3, 1, "true");
+    ReduceLocality = "spark.shuffle.reduceLocality.enabled", Flag, Is("true"), "Reducers prefer the hosts of executors with a fifth of their input.",
+        since(1, 5).before(1, 5, "false");
 
     TaskMaxFailures = "spark.task.maxFailures", POSITIVE, Is("4"), "Failures of one task that abort its stage.";
-    StageMaxConsecutiveAttempts = "spark.stage.maxConsecutiveAttempts", POSITIVE, Is("4"), "Failed attempts in a row that abort a stage.";
-    StageMaxAttempts = "spark.stage.maxAttempts", POSITIVE, Is("2147483647"), "Attempts in all that a stage may have; the limit in a row counts if it is larger.";
+    StageMaxConsecutiveAttempts = "spark.stage.maxConsecutiveAttempts", POSITIVE, Is("4"), "Failed attempts in a row that abort a stage.",
+        since(2, 2);
+    StageMaxAttempts = "spark.stage.maxAttempts", POSITIVE, Is("2147483647"), "Attempts in all that a stage may have; the limit in a row counts if it is larger.",
+        since(3, 5);
     ShuffleService = "spark.shuffle.service.enabled", Flag, Is("false"), "Map output outlives its executor.";
 
     Speculation = "spark.speculation", Flag, Is("false"), "Slow tasks get a second copy on another host.";
     SpeculationInterval = "spark.speculation.interval", TICK, Is("100ms"), "Time between checks for slow tasks.";
-    SpeculationQuantile = "spark.speculation.quantile", FRACTION, Is("0.9"), "The share of a stage's tasks that must be done first.";
-    SpeculationMultiplier = "spark.speculation.multiplier", FACTOR, Is("3"), "How many times the median duration counts as slow.";
-    SpeculationMinRuntime = "spark.speculation.minTaskRuntime", MILLIS, Is("100ms"), "No shorter run counts as slow.";
-    SpeculationThreshold = "spark.speculation.task.duration.threshold", MILLIS, Unset, "A longer run counts as slow in a stage that fits one executor, whatever the quantile.";
-    Efficiency = "spark.speculation.efficiency.enabled", Flag, Is("true"), "A slow task is spared if it gets through records as fast as the others.";
-    EfficiencyRate = "spark.speculation.efficiency.processRateMultiplier", FRACTION, Is("0.75"), "The share of the finished tasks' rate that counts as fast enough.";
-    EfficiencyLongRun = "spark.speculation.efficiency.longRunTaskFactor", FACTOR, Is("2"), "Past this multiple of the slow mark, no task is spared.";
+    SpeculationQuantile = "spark.speculation.quantile", FRACTION, Is("0.9"), "The share of a stage's tasks that must be done first.",
+        ALWAYS.before(4, 0, "0.75");
+    SpeculationMultiplier = "spark.speculation.multiplier", FACTOR, Is("3"), "How many times the median duration counts as slow.",
+        ALWAYS.before(4, 0, "1.5");
+    SpeculationMinRuntime = "spark.speculation.minTaskRuntime", MILLIS, Is("100ms"), "No shorter run counts as slow.",
+        since(3, 2);
+    SpeculationThreshold = "spark.speculation.task.duration.threshold", MILLIS, Unset, "A longer run counts as slow in a stage that fits one executor, whatever the quantile.",
+        since(3, 0);
+    Efficiency = "spark.speculation.efficiency.enabled", Flag, Is("true"), "A slow task is spared if it gets through records as fast as the others.",
+        since(3, 4).before(3, 4, "false");
+    EfficiencyRate = "spark.speculation.efficiency.processRateMultiplier", FRACTION, Is("0.75"), "The share of the finished tasks' rate that counts as fast enough.",
+        since(3, 4);
+    EfficiencyLongRun = "spark.speculation.efficiency.longRunTaskFactor", FACTOR, Is("2"), "Past this multiple of the slow mark, no task is spared.",
+        since(3, 4);
 
-    Exclusion = "spark.excludeOnFailure.enabled", Flag, Is("false"), "Executors and hosts where tasks fail are avoided.";
-    ExclusionInStage = "spark.excludeOnFailure.taskAndStage.enabled", Flag, SameAs(Key::Exclusion), "Exclusion for one task or one stage.";
-    ExclusionInApplication = "spark.excludeOnFailure.application.enabled", Flag, SameAs(Key::Exclusion), "Exclusion for the whole application.";
-    ExclusionTimeout = "spark.excludeOnFailure.timeout", TICK, Is("1h"), "How long an application-wide exclusion, and the memory of a failure, lasts.";
-    TaskAttemptsPerExecutor = "spark.excludeOnFailure.task.maxTaskAttemptsPerExecutor", POSITIVE, Is("1"), "Failures after which a task avoids an executor.";
-    TaskAttemptsPerNode = "spark.excludeOnFailure.task.maxTaskAttemptsPerNode", POSITIVE, Is("2"), "Failures after which a task avoids a host.";
-    StageFailuresPerExecutor = "spark.excludeOnFailure.stage.maxFailedTasksPerExecutor", POSITIVE, Is("2"), "Failed tasks after which a stage avoids an executor.";
-    StageExecutorsPerNode = "spark.excludeOnFailure.stage.maxFailedExecutorsPerNode", POSITIVE, Is("2"), "Avoided executors after which a stage avoids their host.";
-    ApplicationFailuresPerExecutor = "spark.excludeOnFailure.application.maxFailedTasksPerExecutor", POSITIVE, Is("2"), "Failed tasks, in stages that succeeded, after which an executor is excluded.";
-    ApplicationExecutorsPerNode = "spark.excludeOnFailure.application.maxFailedExecutorsPerNode", POSITIVE, Is("2"), "Excluded executors after which their host is excluded.";
-    UnschedulableTimeout = "spark.scheduler.excludeOnFailure.unschedulableTaskSetTimeout", SECONDS, Is("120s"), "How long a task that can run nowhere waits for a new executor before its stage is aborted.";
+    Exclusion = "spark.excludeOnFailure.enabled", Flag, Is("false"), "Executors and hosts where tasks fail are avoided.",
+        blacklist("spark.blacklist.enabled", 2, 1);
+    ExclusionInStage = "spark.excludeOnFailure.taskAndStage.enabled", Flag, SameAs(Key::Exclusion), "Exclusion for one task or one stage.",
+        since(4, 0);
+    ExclusionInApplication = "spark.excludeOnFailure.application.enabled", Flag, SameAs(Key::Exclusion), "Exclusion for the whole application.",
+        since(4, 0).before(2, 2, "false");
+    ExclusionTimeout = "spark.excludeOnFailure.timeout", TICK, Is("1h"), "How long an application-wide exclusion, and the memory of a failure, lasts.",
+        blacklist("spark.blacklist.timeout", 2, 1);
+    TaskAttemptsPerExecutor = "spark.excludeOnFailure.task.maxTaskAttemptsPerExecutor", POSITIVE, Is("1"), "Failures after which a task avoids an executor.",
+        blacklist("spark.blacklist.task.maxTaskAttemptsPerExecutor", 2, 1);
+    TaskAttemptsPerNode = "spark.excludeOnFailure.task.maxTaskAttemptsPerNode", POSITIVE, Is("2"), "Failures after which a task avoids a host.",
+        blacklist("spark.blacklist.task.maxTaskAttemptsPerNode", 2, 1);
+    StageFailuresPerExecutor = "spark.excludeOnFailure.stage.maxFailedTasksPerExecutor", POSITIVE, Is("2"), "Failed tasks after which a stage avoids an executor.",
+        blacklist("spark.blacklist.stage.maxFailedTasksPerExecutor", 2, 1);
+    StageExecutorsPerNode = "spark.excludeOnFailure.stage.maxFailedExecutorsPerNode", POSITIVE, Is("2"), "Avoided executors after which a stage avoids their host.",
+        blacklist("spark.blacklist.stage.maxFailedExecutorsPerNode", 2, 1);
+    ApplicationFailuresPerExecutor = "spark.excludeOnFailure.application.maxFailedTasksPerExecutor", POSITIVE, Is("2"), "Failed tasks, in stages that succeeded, after which an executor is excluded.",
+        blacklist("spark.blacklist.application.maxFailedTasksPerExecutor", 2, 2);
+    ApplicationExecutorsPerNode = "spark.excludeOnFailure.application.maxFailedExecutorsPerNode", POSITIVE, Is("2"), "Excluded executors after which their host is excluded.",
+        blacklist("spark.blacklist.application.maxFailedExecutorsPerNode", 2, 2);
+    UnschedulableTimeout = "spark.scheduler.excludeOnFailure.unschedulableTaskSetTimeout", SECONDS, Is("120s"), "How long a task that can run nowhere waits for a new executor before its stage is aborted.",
+        blacklist("spark.scheduler.blacklist.unschedulableTaskSetTimeout", 2, 4).before(2, 4, "0s");
 
-    CancelledGroupsKept = "spark.scheduler.numCancelledJobGroupsToTrack", POSITIVE, Is("1000"), "How many cancelled groups go on turning away later jobs.";
-    BarrierCheckInterval = "spark.scheduler.barrier.maxConcurrentTasksCheck.interval", SECONDS, Is("15s"), "Time between tries of a barrier job that needs more slots than the cluster has.";
-    BarrierCheckFailures = "spark.scheduler.barrier.maxConcurrentTasksCheck.maxFailures", Kind::Count { least: 1, most: 1_000_000 }, Is("40"), "Further tries before such a job fails.";
+    CancelledGroupsKept = "spark.scheduler.numCancelledJobGroupsToTrack", POSITIVE, Is("1000"), "How many cancelled groups go on turning away later jobs.",
+        since(4, 0);
+    BarrierCheckInterval = "spark.scheduler.barrier.maxConcurrentTasksCheck.interval", SECONDS, Is("15s"), "Time between tries of a barrier job that needs more slots than the cluster has.",
+        since(2, 4);
+    BarrierCheckFailures = "spark.scheduler.barrier.maxConcurrentTasksCheck.maxFailures", Kind::Count { least: 1, most: 1_000_000 }, Is("40"), "Further tries before such a job fails.",
+        since(2, 4);
 
     Dynamic = "spark.dynamicAllocation.enabled", Flag, Is("false"), "Executors are started for a backlog and released when idle.";
     MinExecutors = "spark.dynamicAllocation.minExecutors", COUNT, Is("0"), "The fewest executors to keep.";
     InitialExecutors = "spark.dynamicAllocation.initialExecutors", COUNT, SameAs(Key::MinExecutors), "Executors to ask for at the start.";
     ExecutorInstances = "spark.executor.instances", Kind::Count { least: 0, most: limits::EXECUTORS }, Is("0"), "Under dynamic allocation, executors to ask for at the start, if more than the two above. Otherwise, as an override, it acts as --executors on the masters that read it.";
     MaxExecutors = "spark.dynamicAllocation.maxExecutors", POSITIVE, Is("2147483647"), "The most executors to ask for.";
-    AllocationRatio = "spark.dynamicAllocation.executorAllocationRatio", Kind::Number { least: 1e-6, most: 1.0 }, Is("1"), "The share of the outstanding tasks to ask slots for.";
+    AllocationRatio = "spark.dynamicAllocation.executorAllocationRatio", Kind::Number { least: 1e-6, most: 1.0 }, Is("1"), "The share of the outstanding tasks to ask slots for.",
+        since(2, 4);
     BacklogTimeout = "spark.dynamicAllocation.schedulerBacklogTimeout", POSITIVE_SECONDS, Is("1s"), "How long tasks wait before the first request.";
     SustainedBacklogTimeout = "spark.dynamicAllocation.sustainedSchedulerBacklogTimeout", POSITIVE_SECONDS, SameAs(Key::BacklogTimeout), "Time between further requests, each twice the last.";
     IdleTimeout = "spark.dynamicAllocation.executorIdleTimeout", SECONDS, Is("60s"), "How long an executor idles before it is released.";
     CachedIdleTimeout = "spark.dynamicAllocation.cachedExecutorIdleTimeout", SECONDS, Unset, "The same for an executor with cached partitions; unset keeps it.";
-    ShuffleTracking = "spark.dynamicAllocation.shuffleTracking.enabled", Flag, Is("true"), "Without a shuffle service, an executor is kept for its map output.";
-    ShuffleTrackingTimeout = "spark.dynamicAllocation.shuffleTracking.timeout", MILLIS, Unset, "How long an executor idles for map output that no running job needs; unset keeps it.";
+    ShuffleTracking = "spark.dynamicAllocation.shuffleTracking.enabled", Flag, Is("true"), "Without a shuffle service, an executor is kept for its map output.",
+        since(3, 0).before(3, 4, "false");
+    ShuffleTrackingTimeout = "spark.dynamicAllocation.shuffleTracking.timeout", MILLIS, Unset, "How long an executor idles for map output that no running job needs; unset keeps it.",
+        since(3, 0);
 
     ExecutorMemory = "spark.executor.memory", Kind::Bytes { bare_unit: 1 << 20, least: 450 << 20 }, Unset, "An executor's heap, which decides what spills and what stays cached. Unset, memory has no limit.";
-    MemoryFraction = "spark.memory.fraction", FRACTION, Is("0.6"), "The share of the heap, less 300 MB, that running tasks and cached partitions share.";
-    StorageFraction = "spark.memory.storageFraction", FRACTION, Is("0.5"), "The share of that memory from which running tasks evict no cached partition.";
+    MemoryFraction = "spark.memory.fraction", FRACTION, Is("0.6"), "The share of the heap, less 300 MB, that running tasks and cached partitions share.",
+        since(1, 6).before(2, 0, "0.75");
+    StorageFraction = "spark.memory.storageFraction", FRACTION, Is("0.5"), "The share of that memory from which running tasks evict no cached partition.",
+        since(1, 6);
 
     ShufflePartitions = "spark.sql.shuffle.partitions", PARTITIONS, Is("200"), "In an event log, the partitions of SQL shuffles.";
     DefaultParallelism = "spark.default.parallelism", PARTITIONS, Unset, "In an event log, the partitions of RDD shuffles that name no count. Unset, it is the cluster's cores.";
-    Adaptive = "spark.sql.adaptive.enabled", Flag, Is("true"), "In an event log, small partitions of SQL shuffles are coalesced. Plans stay as recorded.";
-    Coalesce = "spark.sql.adaptive.coalescePartitions.enabled", Flag, Is("true"), "Whether adaptive execution coalesces.";
-    AdvisorySize = "spark.sql.adaptive.advisoryPartitionSizeInBytes", BYTES, Is("64m"), "The size that coalescing aims at.";
-    ParallelismFirst = "spark.sql.adaptive.coalescePartitions.parallelismFirst", Flag, Is("true"), "Coalescing leaves a partition for each core, down to 1 MB each.";
-    MaxPartitionBytes = "spark.sql.files.maxPartitionBytes", BYTES, Is("128m"), "In an event log, the most that one task of a SQL file scan reads.";
+    Adaptive = "spark.sql.adaptive.enabled", Flag, Is("true"), "In an event log, small partitions of SQL shuffles are coalesced. Plans stay as recorded.",
+        since(1, 6).before(3, 2, "false");
+    Coalesce = "spark.sql.adaptive.coalescePartitions.enabled", Flag, Is("true"), "Whether adaptive execution coalesces.",
+        since(3, 0);
+    AdvisorySize = "spark.sql.adaptive.advisoryPartitionSizeInBytes", BYTES, Is("64m"), "The size that coalescing aims at.",
+        since(3, 0).formerly("spark.sql.adaptive.shuffle.targetPostShuffleInputSize", 1, 6);
+    ParallelismFirst = "spark.sql.adaptive.coalescePartitions.parallelismFirst", Flag, Is("true"), "Coalescing leaves a partition for each core, down to 1 MB each.",
+        since(3, 2);
+    MaxPartitionBytes = "spark.sql.files.maxPartitionBytes", BYTES, Is("128m"), "In an event log, the most that one task of a SQL file scan reads.",
+        since(2, 0);
 }
-
-/// Defaults of earlier releases: the key, the release that changed it, and its value until then.
-pub(super) const OLDER_DEFAULTS: &[(Key, SparkVersion, &str)] = &[
-    (Key::LegacyLocalityReset, SparkVersion(3, 1), "true"),
-    (Key::Adaptive, SparkVersion(3, 2), "false"),
-    (Key::MemoryFraction, SparkVersion(2, 0), "0.75"),
-    (Key::ShuffleTracking, SparkVersion(3, 4), "false"),
-    (Key::Efficiency, SparkVersion(3, 4), "false"),
-    (Key::SpeculationQuantile, SparkVersion(4, 0), "0.75"),
-    (Key::SpeculationMultiplier, SparkVersion(4, 0), "1.5"),
-];
 
 /// Scheduling keys that are not followed. A trailing dot stands for every key below it.
 pub(super) const NOT_MODELLED: &[(&str, &str)] = &[
@@ -171,6 +205,7 @@ pub(super) const NOT_MODELLED: &[(&str, &str)] = &[
         "spark.scheduler.maxRegisteredResourcesWaitingTime",
         "jobs start at their own time, however many executors have joined",
     ),
+    ("spark.executor.maxNumFailures", "the application goes on, however many executors crash"),
     ("spark.excludeOnFailure.killExcludedExecutors", "an excluded executor stays, and idles"),
     ("spark.excludeOnFailure.application.fetchFailure.enabled", "a simulated fetch failure blames no executor"),
     ("spark.files.fetchFailure.unRegisterOutputOnHost", "a simulated fetch failure blames no executor"),
@@ -201,9 +236,21 @@ impl Key {
         matches!(self.info().default, SameAs(_))
     }
 
-    /// Also knows the `blacklist` spellings of releases before 3.1.
+    /// The key that some release of Spark knows by this name.
     pub fn named(name: &str) -> Option<Self> {
-        let name = name.replacen(".blacklist.", ".excludeOnFailure.", 1);
-        Self::ALL.iter().copied().find(|key| key.name() == name)
+        let former = |key: &Self| key.info().history.former.map(|former| former.name);
+        Self::ALL.iter().copied().find(|key| key.name() == name || former(key) == Some(name))
+    }
+
+    /// The name to give it under that release, or `None` if the release has no such key.
+    pub fn name_in(self, version: SparkVersion) -> Option<&'static str> {
+        self.names_in(version).next()
+    }
+
+    /// The names that the release reads. If both are set, the first wins.
+    pub(super) fn names_in(self, version: SparkVersion) -> impl Iterator<Item = &'static str> {
+        let History { since, former, .. } = self.info().history;
+        let current = since.is_none_or(|since| since <= version).then_some(self.name());
+        current.into_iter().chain(former.filter(|former| former.is_read_by(version)).map(|former| former.name))
     }
 }

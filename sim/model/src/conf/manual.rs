@@ -1,6 +1,6 @@
 //! The key table as Markdown, from which a test keeps the docs page current.
 
-use super::keys::{Fallback, Key, Kind, NOT_MODELLED, OLDER_DEFAULTS};
+use super::keys::{Fallback, Key, Kind, NOT_MODELLED};
 
 impl Key {
     pub fn modelled_table() -> String {
@@ -11,14 +11,26 @@ impl Key {
                 Fallback::SameAs(other) => format!("`{}`", other.name()),
                 Fallback::Unset => "unset".into(),
             };
-            for (_, version, older) in OLDER_DEFAULTS.iter().filter(|(changed, ..)| changed == key) {
-                default += &format!("; `{older}` before {}.{}", version.0, version.1);
+            if let Some((version, older)) = info.history.older_default {
+                default += &format!("; `{older}` before {version}");
             }
+            let since = info.history.since.map_or(String::new(), |version| format!("{version} "));
             let in_seconds = matches!(info.kind, Kind::Time { bare_unit, .. } if bare_unit > 1.0);
             let unit = if in_seconds { " In whole seconds." } else { "" };
-            format!("| `{}` | {default} | {}{unit} |\n", info.name, info.meaning)
+            format!("| `{}` | {since}| {default} | {}{unit} |\n", info.name, info.meaning)
         });
-        rows.fold("| Key | Default | Meaning |\n|---|---|---|\n".to_owned(), |table, row| table + &row)
+        rows.fold("| Key | Since | Default | Meaning |\n|---|---|---|---|\n".to_owned(), |table, row| table + &row)
+    }
+
+    pub fn former_names_table() -> String {
+        let rows = Self::ALL.iter().filter_map(|key| {
+            let former = key.info().history.former?;
+            let dropped = former.dropped.map_or(String::new(), |version| format!("{version} "));
+            Some(format!("| `{}` | {} | {dropped}| `{}` |\n", former.name, former.since, key.name()))
+        });
+        rows.fold("| Former name | Since | Ignored since | Today |\n|---|---|---|---|\n".to_owned(), |table, row| {
+            table + &row
+        })
     }
 
     pub fn not_modelled_table() -> String {

@@ -2,25 +2,28 @@
 
 mod keys;
 mod manual;
+mod version;
 
 use std::collections::BTreeMap;
 
 use keys::{Fallback, Kind};
 pub use keys::{Key, KeyInfo};
+pub use version::SparkVersion;
 
-use crate::{Ms, PolicyInfo, Problem, limits, units};
+use crate::{Cpus, Ms, PolicyInfo, Problem, limits, units};
 
 /// `stagesim.policy.NAME` gives a policy's parameter its value in every pool that does not, and in the root.
 const POLICY_PREFIX: &str = "stagesim.policy.";
-
-/// A Spark release: major and minor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct SparkVersion(pub u32, pub u32);
+/// SPARK-58192.
+const FRACTIONAL_CPUS: SparkVersion = SparkVersion(4, 3);
 
 /// The keys that were set, each checked. Keys that are not modelled are never stored, so none can leak into a report.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conf {
-    values: BTreeMap<Key, Value>,
+    /// It decides which keys exist, their names and their defaults.
+    version: SparkVersion,
+    /// Each with the name that it was set by.
+    values: BTreeMap<Key, (&'static str, Value)>,
     policy_defaults: BTreeMap<&'static str, String>,
 }
 
@@ -61,10 +64,44 @@ impl Key {
 }
 
 impl Conf {
-    /// The defaults of an earlier release, spelled out where they differ from today's.
+    /// That release of Spark, with nothing set.
     pub fn defaults_of(version: SparkVersion) -> Self {
-        let older = keys::OLDER_DEFAULTS.iter().filter(|(_, changed_in, _)| version < *changed_in);
-        Self { values: older.map(|(key, _, text)| (*key, table_value(*key, text))).collect(), ..Self::default() }
+        Self { version, ..Self::default() }
+    }
+
+    pub fn version(&self) -> SparkVersion {
+        self.version
+    }
+
+    /// The name by which to set the key here, or `None` if this release has no such key.
+    pub fn name_of(&self, key: Key) -> Option<&'static str> {
+        self.values.get(&key).map(|(name, _)| *name).or_else(|| key.name_in(self.version))
+    }
+
+    /// What [`Self::set`] would say under a release that has the key, for a reader that does not know the release yet.
+    pub fn try_setting(name: &str, text: &str, policies: &[PolicyInfo]) -> Result<KeyUse, Problem> {
+        let former = Key::named(name).and_then(|key| key.info().history.former).filter(|former| former.name == name);
+        former.map_or_else(Self::default, |former| Self::defaults_of(former.since)).set(name, text, policies)
+    }
+
+    /// Why Spark would not read a modelled key by this name, if it would not.
+    pub fn passes_over(&self, name: &str) -> Option<Problem> {
+        let (key, version) = (Key::named(name)?, self.version);
+        let history = key.info().history;
+        let (cause, fix) = if key.names_in(version).any(|read| read == name) {
+            let winner = self.values.get(&key).filter(|(set_by, _)| *set_by != name && *set_by == key.name())?.0;
+            (format!("`{winner}` is set"), "change that key instead".to_owned())
+        } else {
+            let dropped = history.former.and_then(|former| former.dropped).filter(|dropped| *dropped <= version);
+            let cause = if dropped.is_some() { "no longer reads it" } else { "does not have it" };
+            let first = history.former.filter(|former| former.name == name).map(|former| former.since);
+            let fix = match key.name_in(version) {
+                Some(spelling) => format!("write `{spelling}`"),
+                None => format!("it came with Spark {}", first.or(history.since)?),
+            };
+            (format!("Spark {version} {cause}"), fix)
+        };
+        Some(Problem::new(format!("`{name}` is ignored, since {cause}"), fix))
     }
 
     /// Sets a key as `--conf` does. The error leaves out the key's name: the caller shows the place.
@@ -75,12 +112,19 @@ impl Conf {
             self.policy_defaults.insert(parameter.name(), text.trim().into());
             return Ok(KeyUse::Modelled);
         }
-        let Some(key) = Key::named(name) else { return Ok(not_modelled(name)) };
+        let Some(key) = Key::named(name) else { return Ok(not_modelled(name, self.version)) };
+        if let Some(problem) = self.passes_over(name) {
+            return Ok(KeyUse::Ignored(problem));
+        }
         let value = match key.info().kind {
             Kind::Mode => Value::Mode(PolicyInfo::find(policies, text)?.name.clone()),
             Kind::LocalMaster if Self::local_master(text).is_none() => {
                 let fix = "only local[N] and local[N,F] are followed; size a cluster with --executors and --cores";
                 return Ok(KeyUse::Ignored(Problem::new(format!("`{name}` is ignored"), fix)));
+            }
+            Kind::Cpus if self.version < FRACTIONAL_CPUS && units::number(text)?.fract() != 0.0 => {
+                let cause = format!("`{}` is not a whole number, as Spark {} demands", text.trim(), self.version);
+                return Err(Problem::new(cause, format!("fractions of a core came with Spark {FRACTIONAL_CPUS}")));
             }
             _ => match parse(key, text) {
                 // Vendors have values of their own for these, such as `auto`, and files that hold them must open.
@@ -90,7 +134,8 @@ impl Conf {
                 parsed => parsed?,
             },
         };
-        self.values.insert(key, value);
+        let name = key.names_in(self.version).find(|read| *read == name).expect("the name is not passed over");
+        self.values.insert(key, (name, value));
         Ok(KeyUse::Modelled)
     }
 
@@ -104,9 +149,15 @@ impl Conf {
         units::whole(threads, 1, limits::CORES).ok().zip(units::whole(failures, 1, i32::MAX as u32).ok())
     }
 
-    /// The keys that were set, with values in a spelling that Spark accepts.
+    /// The failures of one task that abort its stage. Local mode, with its one executor, has a limit of its own.
+    pub fn task_max_failures(&self, executors: usize) -> u32 {
+        let local = self.text(Key::Master).filter(|_| executors == 1).and_then(|master| Self::local_master(&master));
+        local.map_or(self.count(Key::TaskMaxFailures), |(_, failures)| failures)
+    }
+
+    /// The keys that were set, with names and values that this release accepts.
     pub fn entries(&self) -> impl Iterator<Item = (String, String)> {
-        let spark = self.values.iter().map(|(key, value)| (key.name().to_owned(), value.spelling()));
+        let spark = self.values.values().map(|(name, value)| ((*name).to_owned(), value.spelling()));
         spark.chain(self.policy_defaults.iter().map(|(name, text)| (format!("{POLICY_PREFIX}{name}"), text.clone())))
     }
 
@@ -126,7 +177,7 @@ impl Conf {
     /// The name of the root pool's policy.
     pub fn mode(&self) -> &str {
         match self.values.get(&Key::Mode) {
-            Some(Value::Mode(name)) => name,
+            Some((_, Value::Mode(name))) => name,
             _ => crate::FIFO,
         }
     }
@@ -136,6 +187,7 @@ impl Conf {
     }
 
     pub fn count(&self, key: Key) -> u32 {
+        debug_assert!(matches!(key.info().kind, Kind::Count { .. }), "{} may be a fraction", key.name());
         self.number(key) as u32
     }
 
@@ -164,7 +216,9 @@ impl Conf {
     }
 
     fn value(&self, key: Key) -> Option<Value> {
-        self.values.get(&key).cloned().or_else(|| match key.info().default {
+        let older = key.info().history.older_default.filter(|(changed_in, _)| self.version < *changed_in);
+        let default = older.map_or(key.info().default, |(_, text)| Fallback::Is(text));
+        self.values.get(&key).map(|(_, value)| value.clone()).or_else(|| match default {
             Fallback::Is(text) => Some(table_value(key, text)),
             Fallback::SameAs(other) => self.value(other),
             Fallback::Unset => None,
@@ -193,6 +247,20 @@ fn parse(key: Key, text: &str) -> Result<Value, Problem> {
         Kind::Flag => Value::Flag(units::boolean(text)?),
         Kind::Count { least, most } => Value::Number(units::whole(text, least, most)?.into()),
         Kind::Number { least, most } => Value::Number(units::number_in(text, least, most)?),
+        Kind::Cpus => {
+            let amount = units::number(text)?;
+            let cause = if amount < Cpus::LEAST {
+                "is too small"
+            } else if amount > limits::CORES.into() {
+                "is past the limit"
+            } else if Cpus::new(amount).amount() != amount {
+                "has more than the nine decimal places that Spark takes"
+            } else {
+                return Ok(Value::Number(amount));
+            };
+            let fix = format!("use a number such as 2 or 0.5, up to {}", limits::CORES);
+            return Err(Problem::new(format!("`{}` {cause}", text.trim()), fix));
+        }
         Kind::Mode | Kind::LocalMaster => Value::Mode(text.trim().into()),
         Kind::Bytes { bare_unit, least } => {
             let bytes = units::bytes(text)?.saturating_mul(if units::number(text).is_ok() { bare_unit } else { 1 });
@@ -216,14 +284,16 @@ fn parse(key: Key, text: &str) -> Result<Value, Problem> {
     })
 }
 
-fn not_modelled(name: &str) -> KeyUse {
+fn not_modelled(name: &str, version: SparkVersion) -> KeyUse {
     let cause = format!("`{name}` is not modelled, so it is ignored");
+    let renamed = name.replace("blacklist", "excludeOnFailure").replace("Blacklisted", "Excluded");
     let listed =
-        keys::NOT_MODELLED.iter().find(|(key, _)| name == *key || (key.ends_with('.') && name.starts_with(key)));
+        keys::NOT_MODELLED.iter().find(|(key, _)| renamed == *key || (key.ends_with('.') && name.starts_with(key)));
     if let Some((_, reason)) = listed {
         return KeyUse::Ignored(Problem::new(cause, *reason));
     }
-    let known = || Key::ALL.iter().map(|key| key.name()).chain(keys::NOT_MODELLED.iter().map(|(key, _)| *key));
+    let spelled = || Key::ALL.iter().flat_map(|key| key.names_in(version).chain([key.name()]));
+    let known = || spelled().chain(keys::NOT_MODELLED.iter().map(|(key, _)| *key));
     let without_prefix = format!("spark.{name}");
     match crate::closest(name, known()).or_else(|| crate::closest(&without_prefix, known())) {
         Some(near) => {
@@ -239,8 +309,10 @@ mod tests {
 
     #[test]
     fn every_default_parses() {
-        let with_default = Key::ALL.iter().filter(|key| key.info().default != Fallback::Unset);
-        assert!(with_default.into_iter().all(|key| Conf::default().text(*key).is_some()));
+        for conf in [Conf::default(), Conf::defaults_of(SparkVersion(1, 0))] {
+            let mut with_default = Key::ALL.iter().filter(|key| key.info().default != Fallback::Unset);
+            assert!(with_default.all(|key| conf.text(*key).is_some()));
+        }
     }
 
     #[test]
@@ -263,6 +335,45 @@ mod tests {
         assert!(Conf::defaults_of(SparkVersion(3, 0)).flag(Key::LegacyLocalityReset));
         assert!(!Conf::defaults_of(SparkVersion(3, 1)).flag(Key::LegacyLocalityReset));
         assert_eq!(Conf::defaults_of(SparkVersion(3, 5)).number(Key::SpeculationQuantile), 0.75);
+    }
+
+    const BLACKLIST: &str = "spark.blacklist.enabled";
+    const EXCLUDE: &str = "spark.excludeOnFailure.enabled";
+
+    fn warning(version: &str, name: &str) -> Option<String> {
+        let mut conf = Conf::defaults_of(version.parse().unwrap());
+        let outcome = conf.set(name, "true", &[]).unwrap();
+        assert_eq!(conf.flag(Key::named(name).unwrap()), outcome == KeyUse::Modelled);
+        if let KeyUse::Ignored(problem) = outcome { Some(problem.to_string()) } else { None }
+    }
+
+    #[test]
+    fn each_release_reads_its_own_names() {
+        let reads = |name| ["2.0", "2.1", "3.0", "3.1", "4.0", "4.1"].map(|version| warning(version, name).is_none());
+        assert_eq!(reads(BLACKLIST), [false, true, true, true, true, false]);
+        assert_eq!(reads(EXCLUDE), [false, false, false, true, true, true]);
+        let names = [(2, 0), (2, 4), (3, 1)].map(|(major, minor)| Key::Exclusion.name_in(SparkVersion(major, minor)));
+        assert_eq!(names, [None, Some(BLACKLIST), Some(EXCLUDE)]);
+    }
+
+    #[test]
+    fn a_name_that_the_release_lacks_gets_the_right_one() {
+        let reason = |version, name| warning(version, name).unwrap().split_once("since ").unwrap().1.to_owned();
+        assert_eq!(reason("4.3", BLACKLIST), format!("Spark 4.3 no longer reads it; write `{EXCLUDE}`"));
+        assert_eq!(reason("2.4.8", EXCLUDE), format!("Spark 2.4 does not have it; write `{BLACKLIST}`"));
+        assert_eq!(reason("2.0", BLACKLIST), "Spark 2.0 does not have it; it came with Spark 2.1");
+        assert_eq!(reason("3.3", Key::Efficiency.name()), "Spark 3.3 does not have it; it came with Spark 3.4");
+    }
+
+    #[test]
+    fn the_newer_name_wins_in_either_order() {
+        for settings in [[(BLACKLIST, "true"), (EXCLUDE, "false")], [(EXCLUDE, "false"), (BLACKLIST, "true")]] {
+            let mut conf = Conf::defaults_of(SparkVersion(3, 5));
+            for (name, text) in settings {
+                let _ = conf.set(name, text, &[]).unwrap();
+            }
+            assert_eq!(conf.entries().collect::<Vec<_>>(), [(EXCLUDE.into(), "false".into())]);
+        }
     }
 
     #[test]

@@ -19,6 +19,7 @@ pub(crate) fn departure(executor: &ExecutorRun) -> &'static str {
     match executor.left {
         None => "",
         Some((_, Departure::Lost)) => "lost",
+        Some((_, Departure::Crashed)) => "crashed",
         Some((_, Departure::Drained)) => "drained",
         Some((_, Departure::Released)) => "released",
     }

@@ -21,8 +21,9 @@ impl Buckets {
     }
 
     /// Raises the level by `amount` between two instants.
-    pub(super) fn add(&mut self, from: Ms, to: Ms, amount: u32) {
-        for (instant, change) in [(from, f64::from(amount)), (to.max(from), -f64::from(amount))] {
+    pub(super) fn add(&mut self, from: Ms, to: Ms, amount: impl Into<f64>) {
+        let amount: f64 = amount.into();
+        for (instant, change) in [(from, amount), (to.max(from), -amount)] {
             let position = self.span.offset(instant) / self.span.length() * self.count() as f64;
             self.rises[position as usize] += change * (1.0 - position.fract());
             self.rises[position as usize + 1] += change * position.fract();

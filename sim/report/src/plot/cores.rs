@@ -52,7 +52,7 @@ fn stacked_levels(run: &Schedule, span: Span, layers: usize) -> Vec<Vec<f64>> {
     let mut buckets = vec![Buckets::new(span, BUCKETS); layers];
     for bar in &run.bars {
         let layer = (run.pool_of[bar.job] as usize).min(layers - 1);
-        buckets[layer].add(bar.launch, bar.finish, bar.cores);
+        buckets[layer].add(bar.launch, bar.finish, bar.cores.amount());
     }
     let mut below = vec![0.0; BUCKETS];
     let stacked = buckets.iter().map(|layer| {

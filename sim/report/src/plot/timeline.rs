@@ -162,7 +162,7 @@ fn summarised(run: &Schedule, span: Span) -> Panel {
     let mut flagged = BTreeSet::new();
     for bar in &run.bars {
         let row = run.track_of(bar) / per_row;
-        busy[row].add(bar.launch, bar.finish, bar.cores);
+        busy[row].add(bar.launch, bar.finish, bar.cores.amount());
         let place = |at| ((span.offset(at) / width) as usize).min(COLUMNS - 1) / 2;
         flagged.extend(flags(bar).map(|(symbol, at)| (symbol, row, place(at))));
     }

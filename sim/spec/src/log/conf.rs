@@ -2,11 +2,15 @@
 
 use stagesim_model::{Change, Conf, FAIR, FIFO, Key, PolicyInfo};
 
-/// Whether the value could be used.
+/// Whether the value could be used. A key that the release lacks stays as it is.
 pub fn set(conf: &mut Conf, key: Key, value: impl ToString) -> bool {
+    set_named(conf, conf.name_of(key).unwrap_or(key.name()), &value.to_string())
+}
+
+pub fn set_named(conf: &mut Conf, name: &str, value: &str) -> bool {
     let policies =
         [FIFO, FAIR].map(|name| PolicyInfo { name: name.into(), parameters: Vec::new(), ignores_pools: name == FIFO });
-    conf.set(key.name(), &value.to_string(), &policies).is_ok()
+    conf.set(name, value, &policies).is_ok()
 }
 
 /// The settings as the changes leave them. A bad value is passed over here, and reported when the change is made.

@@ -26,6 +26,7 @@ pub struct Loss {
     pub at: Ms,
     pub target: LossTarget,
     pub replace_after: Option<Ms>,
+    pub crash: bool,
 }
 
 #[derive(Debug)]
@@ -41,10 +42,11 @@ pub struct RandomLosses {
     pub per_hour: f64,
     pub until: Ms,
     pub replace_after: Option<Ms>,
+    pub crash: bool,
 }
 
 impl RandomLosses {
-    pub const NONE: Self = Self { per_hour: 0.0, until: limits::TIME, replace_after: None };
+    pub const NONE: Self = Self { per_hour: 0.0, until: limits::TIME, replace_after: None, crash: false };
 }
 
 impl ClusterFaults {
@@ -67,9 +69,9 @@ impl ClusterFaults {
             let healthy = cluster.executors[first].clone();
             let mut ids = (1..).map(|number| format!("{}r{number}", healthy.id)).filter(|id| !taken.contains(id));
             let mut place = first;
-            while let Some((at, replace_after)) = self.next_loss(cluster, &cluster.executors[place], seed) {
-                cluster.executors[place].leaves = Some(at);
-                cluster.executors[place].drains = false;
+            while let Some((at, replace_after, crash)) = self.next_loss(cluster, &cluster.executors[place], seed) {
+                let lost = &mut cluster.executors[place];
+                (lost.leaves, lost.drains, lost.crashes) = (Some(at), false, crash);
                 let end = healthy.leaves.unwrap_or(limits::TIME);
                 let Some(joins) = replace_after.map(|delay| at + delay).filter(|joins| *joins < end) else { break };
                 if cluster.executors.len() >= limits::EXECUTORS as usize {
@@ -98,8 +100,8 @@ impl ClusterFaults {
         }
     }
 
-    /// The first loss within the executor's life, and the wait for its replacement.
-    fn next_loss(&self, cluster: &Cluster, executor: &Executor, seed: u64) -> Option<(Ms, Option<Ms>)> {
+    /// The first loss within the executor's life, the wait for its replacement, and whether it is a crash.
+    fn next_loss(&self, cluster: &Cluster, executor: &Executor, seed: u64) -> Option<(Ms, Option<Ms>, bool)> {
         let scheduled = self.losses.iter().filter(|loss| match &loss.target {
             LossTarget::Executor(id) => *id == executor.id,
             LossTarget::Host(host) => *host == executor.host,
@@ -108,10 +110,10 @@ impl ClusterFaults {
         let random = self.random_losses.iter().filter_map(|random| {
             let life = exponential(&mut stream(seed, "executor losses", &executor.id), HOUR_MS / random.per_hour);
             let at = executor.joins.saturating_add((life.round() as Ms).max(1));
-            (at <= random.until).then_some((at, random.replace_after))
+            (at <= random.until).then_some((at, random.replace_after, random.crash))
         });
         let is_there = |at: Ms| executor.joins < at && executor.leaves.is_none_or(|leaves| at < leaves);
-        let losses = scheduled.map(|loss| (loss.at, loss.replace_after)).chain(random);
-        losses.filter(|(at, _)| is_there(*at)).min_by_key(|(at, _)| *at)
+        let losses = scheduled.map(|loss| (loss.at, loss.replace_after, loss.crash)).chain(random);
+        losses.filter(|(at, ..)| is_there(*at)).min_by_key(|(at, ..)| *at)
     }
 }

@@ -138,7 +138,7 @@ pub fn peak<'a>(executors: impl Iterator<Item = &'a Executor> + Clone) -> Vec<&'
 /// Makes the cluster `count` executors that stay, like those at its peak and as many to a host. Each other resource
 /// profile keeps those that it had, up to that count.
 fn replicate(cluster: &mut Cluster, count: usize) {
-    let staying = |executor: &Executor| Executor { leaves: None, drains: false, ..executor.clone() };
+    let staying = |executor: &Executor| Executor { leaves: None, drains: false, crashes: false, ..executor.clone() };
     let main = main_profile(cluster);
     let patterns: Vec<Executor> = peak(of_profile(cluster, main)).into_iter().map(staying).collect();
     let others: BTreeSet<_> =

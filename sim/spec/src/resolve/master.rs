@@ -27,12 +27,9 @@ impl Spec {
         }
     }
 
-    /// Whether the log comes from a release before this one.
+    /// Whether its release of Spark is older than this one.
     pub fn predates(&self, version: SparkVersion) -> bool {
-        let Some(log) = &self.log else { return false };
-        let mut numbers = log.recording.application.spark_version.split('.').map(|number| number.parse().ok());
-        let release = numbers.next().flatten().zip(numbers.next().flatten());
-        release.is_some_and(|(major, minor)| SparkVersion(major, minor) < version)
+        self.model.conf.version() < version
     }
 
     /// Whether the application has dynamic allocation under these settings. A number of executors fixes a log's cluster.
@@ -73,12 +70,16 @@ impl Spec {
     }
 
     /// The settings with each key that sizes the cluster followed by the size that it gives, and without the keys that
-    /// the master ignores. A bad value stays as it is, for [`apply`](super::apply) to report.
+    /// the master or the release ignores. A bad value stays as it is, for [`apply`](super::apply) to report.
     pub fn as_sizes(&self, settings: &[Change]) -> Vec<Change> {
         let is_dynamic = switch(settings, Key::Dynamic).unwrap_or(self.is_dynamic());
         let mut sized = Vec::new();
         for setting in settings {
-            if setting.spark_key().is_some_and(|key| self.master_ignores(key, settings).is_some()) {
+            // Local mode has a limit of its own, but still checks exclusion against the configured one.
+            let key = setting.spark_key().filter(|key| *key != Key::TaskMaxFailures);
+            if key.is_some_and(|key| self.master_ignores(key, settings).is_some())
+                || self.model.conf.passes_over(&setting.key()).is_some()
+            {
                 continue;
             }
             let instances = count(setting, Key::ExecutorInstances).filter(|_| !is_dynamic);
@@ -94,11 +95,8 @@ impl Spec {
                     Change::Executors(executors)
                 });
             }
-            if let Some((threads, failures)) = setting.value_of(Key::Master).and_then(Conf::local_master) {
-                sized.push(Change::Cores(threads));
-                let differs = failures != self.model.conf.count(Key::TaskMaxFailures);
-                sized.extend(differs.then(|| Change::set(Key::TaskMaxFailures, failures)));
-            }
+            let local = setting.value_of(Key::Master).and_then(Conf::local_master);
+            sized.extend(local.map(|(threads, _)| Change::Cores(threads)));
         }
         sized
     }
@@ -146,8 +144,8 @@ impl Spec {
     }
 
     fn local_size(&self, settings: &[Change]) -> Vec<Change> {
-        let now = (self.executor_cores(&[]), self.model.conf.count(Key::TaskMaxFailures));
-        let failures = settings.iter().find_map(|setting| count(setting, Key::TaskMaxFailures));
+        let now = (self.executor_cores(&[]), self.model.task_max_failures());
+        let failures = last(settings, |setting| Some(Conf::local_master(setting.value_of(Key::Master)?)?.1));
         match (self.executor_cores(settings), failures.unwrap_or(now.1)) {
             same if same == now => Vec::new(),
             (threads, 1) => vec![Change::set(Key::Master, format!("local[{threads}]"))],

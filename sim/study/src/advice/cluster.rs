@@ -41,8 +41,12 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
             vec![setting(set(Key::TaskMaxFailures, u64::from(conf.count(Key::TaskMaxFailures)) * 2))],
         );
     }
-    let lost =
-        case.trace.executors.iter().filter(|executor| matches!(executor.left, Some((_, Departure::Lost)))).count();
+    let lost = case
+        .trace
+        .executors
+        .iter()
+        .filter(|executor| matches!(executor.left, Some((_, Departure::Lost | Departure::Crashed))))
+        .count();
     let refetched = case.trace.tasks.iter().any(|attempt| attempt.outcome == Outcome::FetchFailed);
     if lost > 0 && !conf.flag(Key::ShuffleService) && (refetched || case.suspects(Cause::Retries)) {
         let finding = format!("map output went with {}, and was computed again", counted(lost, "lost executor"));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use stagesim_engine::{Catalogue, TaskSetId};
 use stagesim_model::text::counted;
 use stagesim_model::units::show_duration;
-use stagesim_model::{Key, Ms, PerPartition, RddId};
+use stagesim_model::{Cpus, Key, Ms, PerPartition, RddId};
 
 use super::{Case, Remedy, Suspicion, WORTHWHILE, edits};
 use crate::metrics::peak;
@@ -92,8 +92,9 @@ fn skew(case: &Case, stages: &[Critical]) -> Option<Suspicion> {
 
 fn few_partitions(case: &Case, stages: &[Critical]) -> Option<Suspicion> {
     let cores = peak(case.trace, |executor| executor.cores);
-    let slots =
-        |stage: &Critical| cores / u64::from(case.trace.stages[case.trace.task_sets[stage.set].stage].task_cpus);
+    let slots = |stage: &Critical| {
+        u64::from(Cpus(cores * Cpus::ONE.0).slots(case.trace.stages[case.trace.task_sets[stage.set].stage].task_cpus))
+    };
     let partitions = |stage: &Critical| u64::from(case.model.workload.rdds[stage.rdd].partitions);
     let pieces = |stage: &Critical| (slots(stage) / partitions(stage)).min(stage.median / SHORTEST_PIECE) as u32;
     let narrow = culprits(case, stages, |stage| pieces(stage) >= 2 && case.trace.task_sets[stage.set].attempt == 0)?;

@@ -3,7 +3,7 @@
 //! A wait is the difference of two readings, so any number of waits costs one pass.
 
 use stagesim_engine::{Attempt, ExecutorId, JobId, TaskSetId, Trace};
-use stagesim_model::{IdVec, Model, Ms};
+use stagesim_model::{Cpus, IdVec, Model, Ms};
 
 use super::ends::End;
 
@@ -47,7 +47,7 @@ impl Holder {
 
 pub(super) struct Occupancy<'a> {
     trace: &'a Trace,
-    /// The cores that make a slot.
+    /// The cores that make a slot. Like every whole number of cores here, it is in the billionths of [`Cpus`].
     cpus: i64,
     /// What is still to come, each in the order of time.
     launches: &'a [Attempt],
@@ -59,7 +59,7 @@ pub(super) struct Occupancy<'a> {
     free_cores: IdVec<ExecutorId, i64>,
     executors: i64,
     executors_with_a_slot: i64,
-    busy_cores: i64,
+    busy_cores: Cpus,
 
     pub(super) clocks: Clocks,
     /// What one core held all along would have been charged.
@@ -69,9 +69,9 @@ pub(super) struct Occupancy<'a> {
 }
 
 impl<'a> Occupancy<'a> {
-    pub(super) fn new(model: &Model, trace: &'a Trace, ends: &'a [End], cpus: u32) -> Self {
+    pub(super) fn new(model: &Model, trace: &'a Trace, ends: &'a [End], cpus: Cpus) -> Self {
         let mut changes = Vec::new();
-        for (id, executor) in trace.executors.entries().filter(|(_, executor)| executor.cores >= cpus) {
+        for (id, executor) in trace.executors.entries().filter(|(_, executor)| Cpus::whole(executor.cores) >= cpus) {
             // One that drains takes no more tasks from `leaves` on, though it stays a while.
             let leaves = model.cluster.executors[executor.place].leaves;
             let closes = leaves.into_iter().chain(executor.left.map(|(time, _)| time)).min();
@@ -81,16 +81,16 @@ impl<'a> Occupancy<'a> {
         changes.sort_unstable();
         Self {
             trace,
-            cpus: cpus.into(),
+            cpus: cpus.0 as i64,
             launches: &trace.tasks,
             ends,
             executor_changes: changes.into_iter(),
             now: 0,
-            owners: trace.task_sets.map(|set| (set.job, trace.stages[set.stage].task_cpus.into())),
+            owners: trace.task_sets.map(|set| (set.job, trace.stages[set.stage].task_cpus.0 as i64)),
             free_cores: trace.executors.map(|_| 0),
             executors: 0,
             executors_with_a_slot: 0,
-            busy_cores: 0,
+            busy_cores: Cpus(0),
             clocks: Clocks::default(),
             per_core: Busy::default(),
             jobs: trace.jobs.map(|_| Holder::default()),
@@ -112,7 +112,7 @@ impl<'a> Occupancy<'a> {
             self.executor_changes.next();
             self.run_tasks_until(at);
             self.executors += sign;
-            self.free(executor, sign * i64::from(self.trace.executors[executor].cores));
+            self.free(executor, sign * Cpus::whole(self.trace.executors[executor].cores).0 as i64);
         }
         self.run_tasks_until(time);
     }
@@ -145,24 +145,25 @@ impl<'a> Occupancy<'a> {
         let passed = time - std::mem::replace(&mut self.now, time);
         if self.executors == 0 {
             self.clocks.no_executor += passed;
-        } else if self.busy_cores == 0 {
+        } else if self.busy_cores == Cpus(0) {
             self.clocks.idle += passed;
         } else if self.executors_with_a_slot > 0 {
             self.clocks.busy.free += passed;
-            self.per_core.free += passed as f64 / self.busy_cores as f64;
+            self.per_core.free += passed as f64 / self.busy_cores.amount();
         } else {
             self.clocks.busy.full += passed;
-            self.per_core.full += passed as f64 / self.busy_cores as f64;
+            self.per_core.full += passed as f64 / self.busy_cores.amount();
         }
     }
 
     fn hold(&mut self, task_set: TaskSetId, executor: ExecutorId, sign: i64) {
         let (job, cpus) = self.owners[task_set];
         let cores = sign * cpus;
-        self.busy_cores += cores;
+        self.busy_cores.0 = self.busy_cores.0.wrapping_add_signed(cores);
         self.free(executor, -cores);
-        self.jobs[job].change(cores as f64, self.per_core);
-        self.task_sets[task_set].change(cores as f64, self.per_core);
+        let amount = cores as f64 / Cpus::ONE.0 as f64;
+        self.jobs[job].change(amount, self.per_core);
+        self.task_sets[task_set].change(amount, self.per_core);
     }
 
     fn free(&mut self, executor: ExecutorId, cores: i64) {

@@ -150,7 +150,7 @@ fn by_pool<'a>(model: &'a Model, jobs: &'a [JobFigures]) -> BTreeMap<&'a str, Ve
 
 /// Sums the attempts into `groups` groups. Core time after `end` is left out.
 fn tally<I: stagesim_model::Id>(trace: &Trace, end: Ms, groups: usize, group: fn(&Attempt) -> I) -> IdVec<I, Work> {
-    let cpus = trace.task_sets.map(|set| f64::from(trace.stages[set.stage].task_cpus));
+    let cpus = trace.task_sets.map(|set| trace.stages[set.stage].task_cpus.amount());
     let core_ms =
         |attempt: &Attempt| attempt.finish.min(end).saturating_sub(attempt.launch) as f64 * cpus[attempt.task_set];
     let mut totals: IdVec<I, Work> = vec![Work::default(); groups].into();

@@ -17,16 +17,20 @@ impl Policy for Capacity {
     }
 
     fn rank(&self, child: &Child<'_>) -> Rank {
-        Rank::by(child.running_cores() as f64 - share_of_cores(child, &CAPACITY))
+        Rank::by(child.running_cpus() - share_of_cores(child, &CAPACITY))
     }
 
-    fn admits(&self, child: &Child<'_>, cores: u32) -> bool {
-        let wanted = child.running_cores() + u64::from(cores);
-        child.running_tasks() == 0 || wanted as f64 <= share_of_cores(child, &MAX_CAPACITY)
+    fn admits_cpus(&self, child: &Child<'_>, cpus: f64) -> bool {
+        let wanted = to_millionths(child.running_cpus() + cpus);
+        child.running_tasks() == 0 || wanted <= share_of_cores(child, &MAX_CAPACITY)
     }
 }
 
-/// To a millionth of a core, so that 0.29 of 100 cores is 29 and not just under.
 fn share_of_cores(child: &Child<'_>, fraction: &Parameter) -> f64 {
-    (child.parameter(fraction) * child.live_cores() as f64 * 1e6).round() / 1e6
+    to_millionths(child.parameter(fraction) * child.live_cores() as f64)
+}
+
+/// So that 0.29 of 100 cores is 29 and not just under.
+fn to_millionths(cores: f64) -> f64 {
+    (cores * 1e6).round() / 1e6
 }

@@ -15,7 +15,7 @@ use super::pools::view::Child;
 /// Decides in which order a pool's children are offered free cores.
 ///
 /// A child is a task set or another pool. As in Spark, the order is settled once for each offer round, and the first
-/// child takes what it can before the second is asked. Both methods must depend on their arguments alone: the engine
+/// child takes what it can before the second is asked. Its methods must depend on their arguments alone: the engine
 /// asks again only when something that they can see has changed.
 pub trait Policy: Send + Sync + 'static {
     /// The value of `spark.scheduler.mode`, or of a pool's `mode`, that selects it. Case does not matter.
@@ -24,9 +24,14 @@ pub trait Policy: Send + Sync + 'static {
     /// The child with the lowest rank goes first.
     fn rank(&self, child: &Child<'_>) -> Rank;
 
-    /// Whether the child may start one more task, of so many cores. It is asked before every launch.
+    /// Whether the child may start one more task, of so many cores, rounded up. It is asked before every launch.
     fn admits(&self, _child: &Child<'_>, _cores: u32) -> bool {
         true
+    }
+
+    /// The same with the exact amount, for a policy that minds fractions of a core. It is asked in place of `admits`.
+    fn admits_cpus(&self, child: &Child<'_>, cpus: f64) -> bool {
+        self.admits(child, cpus.ceil() as u32)
     }
 
     /// The settings that pools may give it.

@@ -33,7 +33,7 @@ impl Pools {
             let given = spec.parameters.iter().map(|(name, text)| (name.as_str(), text.as_str()));
             self.tree.pools[id.index()].parameters = parse_parameters(given, policies)?;
         }
-        // Spark makes an undeclared pool on first use. Nothing can tell that from making it now.
+        // Spark makes an undeclared pool on first use. Only `Pool::made` can tell that from making it now.
         for name in model.workload.jobs.iter().map(|job| job.pool()) {
             if !self.by_name.contains_key(name) {
                 let follows_root = name == DEFAULT_POOL && model.pools.is_empty();
@@ -59,7 +59,8 @@ impl Pools {
             seat = self.orders[parent.index()].take_seat();
             self.by_name.entry(name.into()).or_insert(id);
         }
-        self.tree.pools.push(Pool { name: name.into(), parameters: Vec::new(), jobs: BTreeMap::new() });
+        let made = (id.index() <= self.tree.model.pools.len() || name == DEFAULT_POOL).then_some(id);
+        self.tree.pools.push(Pool { name: name.into(), parameters: Vec::new(), jobs: BTreeMap::new(), made });
         self.policies.push(policy);
         self.orders.push(Tournament::new());
         Ok(self.tree.nodes.push(Node::new(id, parent, seat, Ties { by_age: id.0, by_name: 0 }, None)))

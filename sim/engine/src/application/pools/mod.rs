@@ -10,7 +10,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use stagesim_model::{Id, JobIndex, Ms};
+use stagesim_model::{Cpus, Id, JobIndex, Ms};
 
 use self::tournament::Tournament;
 use self::tree::{JobState, Node, NodeId, Pool, ROOT, Standing, Ties, Tree};
@@ -61,6 +61,12 @@ impl Pools {
         self.tree.nodes.push(Node { standing: Standing::Idle, ..Node::new(id, parent, seat, ties, Some(job)) });
         self.tree.jobs[job].task_sets.push(id);
         self.for_each_pool_above(id, |pool| *pool.jobs.entry(job).or_default() += 1);
+        self.tree.pools[parent.index()].made.get_or_insert(id);
+    }
+
+    /// Puts task sets, given by id, in the order in which Spark walks the tree: pool by pool.
+    pub(crate) fn sort_by_pool(&self, sets: &mut [TaskSetId]) {
+        sets.sort_by_key(|set| self.tree.pools[self.tree.nodes[self.node_of(*set)].parent.index()].made);
     }
 
     pub(crate) fn standing(&self, set: TaskSetId) -> Standing {
@@ -87,17 +93,17 @@ impl Pools {
         }
     }
 
-    pub(crate) fn task_started(&mut self, set: TaskSetId, cpus: u32) {
+    pub(crate) fn task_started(&mut self, set: TaskSetId, cpus: Cpus) {
         self.count_running(set, 1, cpus);
     }
 
     #[inline(always)]
-    pub(crate) fn task_ended(&mut self, set: TaskSetId, cpus: u32) {
+    pub(crate) fn task_ended(&mut self, set: TaskSetId, cpus: Cpus) {
         self.count_running(set, -1, cpus);
     }
 
     #[inline(always)]
-    fn count_running(&mut self, set: TaskSetId, tasks: i32, cpus: u32) {
+    fn count_running(&mut self, set: TaskSetId, tasks: i32, cpus: Cpus) {
         if self.inputs_read == InputsRead::Nothing {
             return;
         }
@@ -108,7 +114,7 @@ impl Pools {
         while id != ROOT {
             let node = &mut self.tree.nodes[id];
             node.running_tasks = node.running_tasks.wrapping_add_signed(tasks);
-            node.running_cores = node.running_cores.wrapping_add_signed(i64::from(tasks) * i64::from(cpus));
+            node.running_cores.0 = node.running_cores.0.wrapping_add_signed(i64::from(tasks) * cpus.0 as i64);
             id = node.parent;
         }
     }
@@ -118,13 +124,13 @@ impl Pools {
     }
 
     /// The task set itself, or the pool above it, that a policy keeps from starting one more task.
-    pub(crate) fn held_back(&self, set: TaskSetId, cpus: u32) -> Option<NodeId> {
+    pub(crate) fn held_back(&self, set: TaskSetId, cpus: Cpus) -> Option<NodeId> {
         if self.inputs_read != InputsRead::Anything {
             return None;
         }
         let mut node = &self.tree.nodes[self.node_of(set)];
         while node.id != ROOT {
-            if !self.policies[node.parent.index()].admits(&Child { tree: &self.tree, node }, cpus) {
+            if !self.policies[node.parent.index()].admits_cpus(&Child { tree: &self.tree, node }, cpus.amount()) {
                 return Some(node.id);
             }
             node = &self.tree.nodes[node.parent];

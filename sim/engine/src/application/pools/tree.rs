@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use stagesim_model::{IdVec, JobIndex, Model, Ms, ids};
+use stagesim_model::{Cpus, IdVec, JobIndex, Model, Ms, ids};
 
 use crate::trace::JobId;
 
@@ -37,7 +37,7 @@ impl Standing {
 #[derive(Clone)]
 pub(super) struct Node {
     pub key: u128,
-    pub running_cores: u64,
+    pub running_cores: Cpus,
     pub id: NodeId,
     pub parent: NodeId,
     pub seat: u32,
@@ -54,7 +54,7 @@ pub(super) struct Node {
 impl Node {
     pub(super) fn new(id: NodeId, parent: NodeId, seat: u32, ties: Ties, job: Option<JobId>) -> Self {
         let (key, standing, is_dirty) = (id.0.into(), Standing::Open, false);
-        let (running_cores, running_tasks, weight, min_share) = (0, 0, 1, 0);
+        let (running_cores, running_tasks, weight, min_share) = (Cpus(0), 0, 1, 0);
         Self { key, running_cores, id, parent, seat, running_tasks, weight, min_share, ties, job, standing, is_dirty }
     }
 }
@@ -65,6 +65,8 @@ pub(super) struct Pool {
     pub parameters: Vec<(&'static str, f64)>,
     /// The jobs of the task sets below it, with how many each has.
     pub jobs: BTreeMap<JobId, u32>,
+    /// Sorts pools as Spark makes them: those of the file, the default one, then the others at their first task set.
+    pub made: Option<NodeId>,
 }
 
 #[derive(Clone)]

@@ -24,10 +24,16 @@ impl<'a> Child<'a> {
         self.node.running_tasks
     }
 
-    /// The cores that those attempts hold.
+    /// The cores that those attempts hold, rounded up to a whole number.
     pub fn running_cores(&self) -> u64 {
         self.tree.watched.running.set(true);
-        self.node.running_cores
+        self.node.running_cores.rounded_up()
+    }
+
+    /// The same unrounded, for tasks that hold a fraction of a core.
+    pub fn running_cpus(&self) -> f64 {
+        self.tree.watched.running.set(true);
+        self.node.running_cores.amount()
     }
 
     /// A pool's weight. A task set's is 1.

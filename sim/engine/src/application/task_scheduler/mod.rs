@@ -100,7 +100,7 @@ impl TaskScheduler {
             rules: Rules {
                 waits: Waits::new(conf),
                 legacy_reset: conf.flag(Key::LegacyLocalityReset),
-                max_failures: conf.count(Key::TaskMaxFailures),
+                max_failures: model.task_max_failures(),
                 speculation: SpeculationRules::new(conf),
                 exclusion: ExclusionRules::new(conf),
                 declines,

@@ -53,15 +53,15 @@ impl TaskScheduler {
             }
             return Some(attempt);
         }
-        if self.handle_failed_task(result, cx) {
+        if self.handle_failed_task(result, result.outcome == Outcome::Failed, cx) {
             self.ask_for_round(Offer::All);
         }
         None
     }
 
-    /// True if the task now waits for another slot.
+    /// True if the task now waits for another slot. A failure that `counts` goes towards `maxFailures` and exclusion.
     #[inline(never)]
-    fn handle_failed_task(&mut self, result: TaskResult, cx: &mut Context) -> bool {
+    fn handle_failed_task(&mut self, result: TaskResult, counts: bool, cx: &mut Context) -> bool {
         let (TaskResult { task, outcome, missing_input }, info) = (result, self.attempts[result.task]);
         let (id, index, set) = (info.task_set, info.index, self.sets[info.task_set].as_mut().expect(LIVE));
         set.running -= 1;
@@ -76,7 +76,7 @@ impl TaskScheduler {
             self.retire(id, TaskSetOutcome::Failed, cx);
             return false;
         }
-        if outcome == Outcome::Failed {
+        if counts {
             if let Some(rules) = self.rules.exclusion {
                 let list = set.exclude_list.get_or_insert_with(|| Box::new(TaskSetExcludelist::new(rules)));
                 list.record_failure(id, index, self.executors.site(info.executor), cx);
@@ -120,10 +120,18 @@ impl TaskScheduler {
     }
 
     /// Its running tasks are lost. If its map output is too, the tasks that wrote it run again.
-    pub(crate) fn executor_lost(&mut self, executor: ExecutorId, loses_output: bool, cx: &mut Context) {
+    pub(crate) fn executor_lost(
+        &mut self,
+        executor: ExecutorId,
+        loses_output: bool,
+        is_to_blame: impl Fn(TaskId) -> bool,
+        cx: &mut Context,
+    ) {
         self.executors.remove(executor);
         let was_busy = !self.executors.is_idle(executor);
-        for id in self.live_sets() {
+        let mut sets = self.live_sets();
+        self.pools.sort_by_pool(&mut sets);
+        for id in sets {
             let set = self.sets[id].as_mut().expect(LIVE);
             let reruns_maps = loses_output && set.spec.is_map && set.life != Life::Zombie;
             let matters = reruns_maps || (was_busy && set.running > 0);
@@ -134,7 +142,11 @@ impl TaskScheduler {
             for task in running {
                 cx.tell_execution(ExecutionRequest::Lost(task));
                 self.free_slot(task);
-                self.handle_failed_task(TaskResult { task, outcome: Outcome::Lost, missing_input: None }, cx);
+                self.handle_failed_task(
+                    TaskResult { task, outcome: Outcome::Lost, missing_input: None },
+                    is_to_blame(task),
+                    cx,
+                );
             }
             self.recompute_levels(id);
         }

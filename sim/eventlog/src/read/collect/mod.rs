@@ -5,7 +5,7 @@ mod work;
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use stagesim_model::{Ms, Problem, Profile, limits as model_limits};
+use stagesim_model::{Cpus, Ms, Problem, Profile, limits as model_limits};
 
 use super::abridge::Abridger;
 use super::events::*;
@@ -186,7 +186,7 @@ impl Collector {
         let whole = |request, most| amount(request, most).map(|amount| amount.ceil() as u32);
         let profile = Profile {
             name: format!("profile-{id}"),
-            task_cpus: whole(task.cpus, model_limits::CORES),
+            task_cpus: amount(task.cpus, model_limits::CORES).map(|cpus| Cpus::new(cpus.max(Cpus::LEAST))),
             task_gpus: amount(task.gpu, model_limits::GPUS),
             executor_cores: whole(executor.cores, model_limits::CORES),
             executor_gpus: whole(executor.gpu, model_limits::GPUS),
