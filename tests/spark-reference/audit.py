@@ -21,11 +21,12 @@ from extended import DYNAMIC, EXCLUDE
 from generate import FAMILIES, scenario
 
 Answer = dict[str, str]
+RDD_COSTS = ["stall", "fail_after", "warm_up", "locality_penalty"]
 FIELDS = {
-    "executors": ["gpus"],
+    "executors": ["gpus", "crashes", "warm_up"],
     "profiles": ["task_cpus", "task_gpus"],
-    "rdds": ["barrier", "profile", "records", "output_bytes", "reads"],
-    "jobs": ["group"],
+    "rdds": ["barrier", "profile", "records", "output_bytes", "reads", *RDD_COSTS],
+    "jobs": ["group", "timeout", "wrap_up"],
     "cancellations": ["at", "future"],
 }
 SWITCHES = {
@@ -37,6 +38,9 @@ SWITCHES = {
     "efficiency": ["rdds.records", "spark.speculation.task.duration.threshold"],
     "shuffleservice": ["spark.shuffle.service.enabled"],
     "dynamic": [DYNAMIC + "enabled"],
+    "cpus": ["spark.task.cpus"],
+    "crashes": ["executors.crashes"],
+    "costs": [f"rdds.{key}" for key in RDD_COSTS],
 }
 TRIES_PER_ROUND = 25
 
@@ -78,7 +82,7 @@ def settings(tree: Node) -> list[str]:
     fields = [
         f"{part}.{key}" for part, keys in FIELDS.items() for key in keys if any(key in n for n in tree.get(part, []))
     ]
-    return [*tree["conf"], *fields, *(["model.executor_startup"] if "executor_startup" in tree["model"] else [])]
+    return [*tree["conf"], *fields, *(f"model.{key}" for key in tree["model"] if key != "offer_order")]
 
 
 def without(tree: Node, unwanted: list[str]) -> Node:
@@ -91,6 +95,8 @@ def without(tree: Node, unwanted: list[str]) -> Node:
             del tree[part][key]
         elif setting == "cancellations.at":
             del tree[part]
+        elif setting == "executors.crashes":  # they leave instead
+            tree[part] = [{name.replace(key, "leaves"): value for name, value in node.items()} for node in tree[part]]
         elif setting == "rdds.reads":  # each reader gets a shuffle of its own
             map_side = {shuffle["name"]: shuffle["rdd"] for shuffle in tree["shuffles"]}
             for rdd in tree[part]:

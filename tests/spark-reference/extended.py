@@ -1,13 +1,35 @@
 """The other families: a basic scenario with one feature laid over it, or several for `mixed`."""
 
+import math
+from fractions import Fraction
+
 from basic import Generator, Node
 
 # Features are laid on in this order, since the later ones size themselves to what the earlier ones left.
-FEATURES = ["mapstage", "efficiency", "shuffleservice", "exclusion", "dynamic", "profiles", "barrier", "cancel"]
+FEATURES = [
+    "mapstage",
+    "efficiency",
+    "shuffleservice",
+    "cpus",
+    "exclusion",
+    "dynamic",
+    "profiles",
+    "crashes",
+    "barrier",
+    "cancel",
+    "costs",
+]
 EXTENDED = [*FEATURES, "mixed"]
+# The features that a family's own bears on most. Each seed takes one of these sets.
+PARTNERS: dict[str, list[list[str]]] = {
+    "cpus": [[], ["efficiency"], ["dynamic"], ["profiles"], ["dynamic", "profiles"], ["barrier"]],
+    "crashes": [[], ["exclusion"], ["exclusion"], ["dynamic"], ["barrier"], ["costs"]],
+}
 EXCLUDE = "spark.excludeOnFailure."
 DYNAMIC = "spark.dynamicAllocation."
 GPUS = "spark.executor.resource.gpu.amount"
+# Some divide a core exactly only as decimals, and the thirds lie just under and just over.
+CPU_AMOUNTS = [0.1, 0.2, 0.3, 0.333333333, 0.333333334, 0.5, 0.7, 1.1, 1.5, 2.5]
 
 
 class Extender(Generator):
@@ -17,7 +39,7 @@ class Extender(Generator):
         super().__init__(family, seed)
         self.extras = {family}
         if family == "mixed":
-            self.extras = set(self.rng.sample(FEATURES, self.rng.randint(3, 7)))
+            self.extras = set(self.rng.sample(FEATURES, self.rng.randint(3, 9)))
             if {"barrier", "dynamic"} <= self.extras:  # Spark refuses the pair
                 self.extras.remove(self.rng.choice(["barrier", "dynamic"]))
             if {"exclusion", "dynamic", "profiles"} <= self.extras:  # see fit_every_executor
@@ -26,6 +48,8 @@ class Extender(Generator):
             self.extras.add("dynamic")
         elif family == "shuffleservice" and self.chance(0.3):
             self.extras.add("mapstage")
+        elif family in PARTNERS:
+            self.extras.update(self.rng.choice(PARTNERS[family]))
         if "efficiency" in self.extras or self.chance(0.4):
             self.features.append("speculation")
         if self.chance(0.4):
@@ -40,7 +64,18 @@ class Extender(Generator):
         if self.uses("faults", 0.25):  # Spark goes by the larger of the two
             self.settings |= {"spark.stage.maxAttempts": "1", "spark.stage.maxConsecutiveAttempts": "1"}
         self.keep_map_stage_jobs_apart()
+        for executor in self.tree["executors"]:  # only now, since the features look for `leaves`
+            if "crashes" in self.extras and "leaves" in executor and self.chance(0.85):
+                executor["crashes"] = executor.pop("leaves")
         return self.tree
+
+    def task_cpus(self) -> Fraction:
+        return Fraction(self.settings.get("spark.task.cpus", "1"))
+
+    def some_cpus(self, most: int) -> float:
+        if "cpus" in self.extras:
+            return self.rng.choice([amount for amount in CPU_AMOUNTS if amount <= most])
+        return self.rng.randint(1, most)
 
     def fit_every_executor(self, cores: int) -> None:
         """Spark neither runs nor aborts a task that is excluded everywhere but on executors too small for it."""
@@ -163,6 +198,9 @@ class Extender(Generator):
         rdds.append({"name": f"rdd{len(rdds)}", "partitions": count, "shuffle": [parent], "cost": 500 + self.ms(4000)})
         jobs.append(self.job(len(jobs), rdds[-1:]))
 
+    def add_cpus(self) -> None:
+        self.settings["spark.task.cpus"] = str(self.some_cpus(2))
+
     def add_exclusion(self) -> None:
         switches = [["enabled"]] * 5 + [["application.enabled"], ["taskAndStage.enabled"]]
         for key in self.rng.choice(switches):
@@ -176,7 +214,7 @@ class Extender(Generator):
         for scope in ("stage", "application"):
             self.maybe_set(0.5, f"{EXCLUDE}{scope}.maxFailedTasksPerExecutor", "1", "3")
             self.maybe_set(0.4, f"{EXCLUDE}{scope}.maxFailedExecutorsPerNode", "1", "3")
-        self.fit_every_executor(int(self.settings.get("spark.task.cpus", "1")))
+        self.fit_every_executor(math.ceil(self.task_cpus()))
         # Spark wants more failures allowed in all than on one node.
         self.settings["spark.task.maxFailures"] = self.rng.choice(["4", "4", "6"])
         for rdd in [*self.some_rdds(0.4), self.job_rdd()]:
@@ -235,7 +273,7 @@ class Extender(Generator):
                 profile["task_gpus"] = self.rng.choice([0.2, 0.25, 0.3, 0.5, 0.7, 1, 2])
             # Spark's barrier check throws on a profile that names no CPUs.
             if len(profile) == 1 or "barrier" in self.extras or self.chance(0.7):
-                profile["task_cpus"] = self.rng.randint(1, most_cpus)
+                profile["task_cpus"] = self.some_cpus(most_cpus)
             profiles.append(profile)
         return profiles
 
@@ -243,7 +281,7 @@ class Extender(Generator):
         """Two profiles and their merge, each with places of its own."""
 
         def requests() -> Node:
-            node: Node = {"task_cpus": self.rng.randint(1, 2)}
+            node: Node = {"task_cpus": self.some_cpus(2)}
             if self.chance(0.8):
                 node["executor_cores"] = self.rng.choice([2, 4, 6])
                 if self.chance(0.6):
@@ -263,6 +301,20 @@ class Extender(Generator):
                 )
         return profiles
 
+    def add_crashes(self) -> None:
+        """Executors go one after another while a long stage runs, so that a task can meet several crashes."""
+        executors, rdds, jobs = self.tree["executors"], self.tree["rdds"], self.tree["jobs"]
+        count = self.rng.randint(2, 16)
+        rdds.append(
+            {"name": f"rdd{len(rdds)}", "partitions": count, "cost": [2000 + self.ms(9000) for _ in range(count)]}
+        )
+        jobs.append({"name": f"job{len(jobs)}", "rdd": rdds[-1]["name"], "at": self.ms(1000)})
+        for executor in executors[1:]:
+            if "profile" not in executor and self.chance(0.8):
+                executor["leaves"] = executor.get("joins", 0) + 1000 + self.ms(12000)
+        if "exclusion" not in self.extras:
+            self.maybe_set(0.9, "spark.task.maxFailures", "1", "1", "2")
+
     def add_barrier(self) -> None:
         """A barrier stage that passes Spark's check and then loses its slots waits for ever, so add lasting ones."""
         executors, rdds, jobs = self.tree["executors"], self.tree["rdds"], self.tree["jobs"]
@@ -272,7 +324,8 @@ class Extender(Generator):
         if self.extras & {"profiles", "exclusion"} or any("leaves" in executor for executor in executors):
             self.settings.pop("spark.locality.wait.legacyResetOnTaskLaunch", None)
         profiles = self.tree.get("profiles", [])
-        cpus = max([int(self.settings.get("spark.task.cpus", "1")), *(profile["task_cpus"] for profile in profiles)])
+        amounts = [self.task_cpus(), *(Fraction(str(profile["task_cpus"])) for profile in profiles)]
+        cpus = max(amounts)
 
         def lasting_slots() -> int:
             lasting = [executor for executor in executors if "leaves" not in executor]
@@ -283,7 +336,7 @@ class Extender(Generator):
         for _ in range(self.rng.randint(0, 3)):
             executors.append({**self.executor(0), "id": str(12 + len(executors)), "cores": self.rng.randint(3, 8)})
         room = lasting_slots()
-        never = sum(executor["cores"] for executor in executors) + 1
+        never = sum(executor["cores"] // min(1, *amounts) for executor in executors) + 1
         if profiles:  # Spark may count slots by GPUs alone, of which a task takes a fifth or more
             never = max(never, 5 * sum(e.get("gpus", int(self.settings[GPUS])) for e in executors) + 1)
         for rdd in self.some_rdds(0.35):
@@ -322,3 +375,25 @@ class Extender(Generator):
             self.tree["cancellations"].append({"at": at, **target})
         if "spark.scheduler.numCancelledJobGroupsToTrack" in self.settings:  # the second group pushes out the first
             self.tree["cancellations"] += [{"at": 1 + self.ms(2000), "group": group, "future": True} for group in "ac"]
+
+    def add_costs(self) -> None:
+        """Times that Spark does not decide, but that move its events against each other."""
+        most_ms = {"launch_delay": 300, "executor_warm_up": 2000, "fetch_retry": 3000}
+        self.tree["model"] |= {key: self.ms(most) for key, most in most_ms.items() if self.chance(0.6)}
+        for executor in self.tree["executors"]:
+            if self.chance(0.2):
+                executor["warm_up"] = self.ms(3000)
+        for rdd in self.tree["rdds"]:
+            for key in ["stall", "fail_after"] if "failures" in rdd else ["stall"]:
+                if self.chance(0.4):
+                    rdd[key] = [self.ms(self.rng.choice([0, 500, 8000])) for _ in range(rdd["partitions"])]
+            if self.chance(0.3):
+                rdd["warm_up"] = self.ms(1500)
+            if self.chance(0.3):
+                remote = [self.ms(2000) for _ in range(rdd["partitions"])]
+                rdd["locality_penalty"] = {"node_local": self.ms(300), "any": remote}
+        for job in self.tree["jobs"]:
+            if self.chance(0.4):
+                job["wrap_up"] = self.ms(1500)
+            if self.chance(0.2):
+                job["timeout"] = 1 + self.ms(20000)

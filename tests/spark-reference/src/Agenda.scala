@@ -7,7 +7,7 @@ import org.apache.spark.util.ManualClock
 
 /** Events of one instant are taken in this order. */
 object Phase extends Enumeration {
-  val Join, Leave, TaskEnd, Resubmit, Submit, Cancel, Speculate, Revive, Abort, Allocate = Value
+  val Join, Leave, TaskEnd, Driver, Submit, Cancel, Speculate, Revive, Abort, Allocate = Value
 }
 
 /** The virtual clock and its events, ordered by time, phase, rank and then order of planning. */

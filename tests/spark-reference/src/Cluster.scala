@@ -8,6 +8,7 @@ import org.apache.spark.scheduler._
 import org.apache.spark.scheduler.cluster.ExecutorInfo
 import org.apache.spark.status.api.v1.ThreadStackTrace
 import org.apache.spark.storage.{BlockManagerId, BlockUpdatedInfo, StorageLevel}
+import org.apache.spark.util.SparkExitCode
 
 /** One life of an executor in the file's `place`-th entry. */
 class Executor(val id: String, val place: Int, val spec: ExecutorSpec, val profile: Int, gpuCount: Int, val joined: Long) {
@@ -16,7 +17,7 @@ class Executor(val id: String, val place: Int, val spec: ExecutorSpec, val profi
   /** Given up by dynamic allocation and about to leave; it gets no more offers. */
   var released = false
 
-  private var freeCores = spec.cores
+  private var freeCores = BigDecimal(spec.cores)
   private val devices =
     Option.when(gpuCount > 0)(Profiles.Gpu -> new ExecutorResourceInfo(Profiles.Gpu, (0 until gpuCount).map(_.toString))).toMap
 
@@ -25,13 +26,13 @@ class Executor(val id: String, val place: Int, val spec: ExecutorSpec, val profi
   def row: String = s"$id,$joined,${left.getOrElse("")}"
 
   def book(task: TaskDescription): Unit = {
-    freeCores -= task.cpus.toIntExact
+    freeCores -= task.cpus
     assert(freeCores >= 0, s"executor $id is overbooked")
     for ((name, shares) <- task.resources) devices(name).acquire(shares)
   }
 
   def vacate(task: TaskDescription): Unit = {
-    freeCores += task.cpus.toIntExact
+    freeCores += task.cpus
     for ((name, shares) <- task.resources) devices(name).release(shares)
   }
 }
@@ -52,19 +53,20 @@ class Cluster(sc: SparkContext, scenario: Scenario, pinned: Boolean) extends Sch
   private val liveByPlace = mutable.TreeMap.empty[Int, Executor]
   private val running = mutable.LongMap.empty[Attempt]
   private val taskRows = mutable.LongMap.empty[String]
-  private val failuresUsed = mutable.Map.empty[(Int, Int), Int].withDefaultValue(0)
+  private val timing = new Timing(scenario.costs)
 
   private class Attempt(val task: TaskDescription, manager: TaskSetManager) {
     val info: TaskInfo = manager.taskInfos(task.taskId)
     val executor: Executor = executors(task.executorId)
     val stage: Stage = driver.stageOf(manager.taskSet)
     val rdd: ModelRdd = stage.rdd.asInstanceOf[ModelRdd]
-    val work: Work = Work.of(rdd, task.partitionId, cache)
-    val duration: Long =
-      math.round(work.ms * executor.spec.slowdown).max(1) + scenario.penalty.getOrElse(info.taskLocality.toString, 0L)
+    val work: Work = Work.of(rdd, task.partitionId, info.taskLocality, cache)
+    val missingInput: Option[Int] = work.shuffles.find(isIncomplete)
+    val course: Course = timing.course(info, manager.taskSet.id, rdd, executor, work, missingInput.isDefined)
     var end: Option[agenda.Ticket] = None
 
-    def progress: Option[Progress] = rdd.spec.records.map(records => Progress(records(task.partitionId), duration))
+    def progress: Option[Progress] =
+      rdd.spec.records.map(records => Progress(records(task.partitionId), course.ends - info.launchTime))
 
     def close(outcome: String): Unit = {
       end.foreach(agenda.cancel)
@@ -119,8 +121,15 @@ class Cluster(sc: SparkContext, scenario: Scenario, pinned: Boolean) extends Sch
   def lose(place: Int): Unit = for (executor <- liveByPlace.remove(place)) {
     executor.left = Some(now)
     cache.removeExecutor(executor.id)
-    running.values.filter(_.executor eq executor).toSeq.foreach(_.close("lost"))
-    val reason = if (executor.released) ExecutorKilled else ExecutorProcessLost("left", None, causedByApp = false)
+    for (attempt <- running.values.filter(_.executor eq executor).toSeq) {
+      // Spark blames no task that is still on its way. Only a loss asks, so an arrival is reported only now.
+      if (attempt.course.arrives <= now) driver.started(attempt.task.taskId)
+      attempt.close("lost")
+    }
+    val reason =
+      if (executor.released) ExecutorKilled
+      else if (executor.spec.crashes) ExecutorExited(SparkExitCode.OOM, exitCausedByApp = true)
+      else ExecutorProcessLost("left", None, causedByApp = false)
     driver.tasks.executorLost(executor.id, reason)
     driver.bus.post(SparkListenerExecutorRemoved(now, executor.id, reason.toString))
   }
@@ -135,15 +144,12 @@ class Cluster(sc: SparkContext, scenario: Scenario, pinned: Boolean) extends Sch
     attempt.executor.book(task)
     attempt.progress.foreach(driver.heartbeat(task.taskId, attempt.executor.address, _))
 
-    val slice = (attempt.rdd.id, task.partitionId)
-    attempt.work.shuffles.find(isIncomplete) match {
-      case Some(shuffle) =>
-        endAt(now + 1, attempt)(fail(attempt, "fetch_failed", FetchFailed(null, shuffle, -1, -1, task.partitionId, "")))
-      case None if failuresUsed(slice) < attempt.rdd.spec.failures(task.partitionId) =>
-        failuresUsed(slice) += 1
-        endAt(now + attempt.duration, attempt)(fail(attempt, "failed", UnknownReason))
-      case None =>
-        endAt(now + attempt.duration, attempt)(succeed(attempt))
+    endAt(attempt.course.ends, attempt) {
+      attempt.missingInput match {
+        case Some(shuffle) => fail(attempt, "fetch_failed", FetchFailed(null, shuffle, -1, -1, task.partitionId, ""))
+        case None if attempt.course.fails => fail(attempt, "failed", UnknownReason)
+        case None => succeed(attempt)
+      }
     }
   }
 

@@ -39,7 +39,7 @@ class ClusterManager(
     place.taken = true
     place.lives += 1
     val id = if (place.lives == 1) place.spec.id else s"${place.spec.id}.${place.lives}"
-    agenda.plan(agenda.now + scenario.executorStartup, Phase.Join, place.index) {
+    agenda.plan(agenda.now + scenario.costs.executorStartup, Phase.Join, place.index) {
       if (place.open) cluster.join(id, place.index)
     }
   }

@@ -108,12 +108,14 @@ class Driver(
     override def post(event: DAGSchedulerEvent): Unit = dagEvents += event
   }
   dag.setEventProcessLoop(loop)
-  Pins.set(dag, classOf[DAGScheduler], "messageScheduler", agenda.timer(Phase.Resubmit))
+  Pins.set(dag, classOf[DAGScheduler], "messageScheduler", agenda.timer(Phase.Driver))
 
   def heartbeat(id: Long, from: BlockManagerId, progress: Progress): Unit =
     scheduler.executorHeartbeatReceived(from.executorId, Array(id -> metrics(progress)), from, mutable.Map.empty)
 
-  /** An executor's status message, as is `failed`. Spark reads the result only in `settle`. */
+  def started(id: Long): Unit = scheduler.statusUpdate(id, TaskState.RUNNING, null)
+
+  /** An executor's status message, as are `started` and `failed`. Spark reads the result only in `settle`. */
   def succeeded(id: Long, result: Any, progress: Option[Progress]): Unit = {
     outcome = Right(new ReadyResult(result, progress.toSeq.flatMap(metrics)))
     scheduler.statusUpdate(id, TaskState.FINISHED, null)

@@ -28,10 +28,15 @@ class Jobs(scenario: Scenario, lineage: Lineage, dag: DAGScheduler, agenda: Agen
     val start = agenda.now
     val waiter = handOver(job)
     activeIds(job.name) = waiter.jobId
-    waiter.completionFuture.onComplete { result =>
-      val outcome = if (result.isSuccess) "success" else "failed"
-      rows(waiter.jobId) = s"${waiter.jobId},${job.name},$start,${agenda.now},$outcome"
+    for (timeout <- job.timeout) agenda.plan(start + timeout, Phase.Cancel, 1 + waiter.jobId)(dag.cancelJob(waiter.jobId, None))
+    def finish(outcome: String): Unit = {
+      rows(waiter.jobId) = s"${waiter.jobId},${job.label.getOrElse(job.name)},$start,${agenda.now},$outcome"
       end(job)
+    }
+    waiter.completionFuture.onComplete { result =>
+      if (result.isFailure) finish("failed")
+      else if (job.wrapUp == 0) finish("success")
+      else agenda.plan(agenda.now + job.wrapUp, Phase.Driver)(finish("success"))
     }(ExecutionContext.parasitic)
   }
 

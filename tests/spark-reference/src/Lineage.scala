@@ -4,6 +4,7 @@ import scala.collection.mutable
 
 import org.apache.spark._
 import org.apache.spark.rdd.RDD
+import org.apache.spark.scheduler.TaskLocality.TaskLocality
 import org.apache.spark.storage.{BlockId, BlockManagerId, BlockManagerMaster, RDDBlockId, StorageLevel}
 
 private case class Slice(index: Int) extends Partition
@@ -73,19 +74,20 @@ class BlockDirectory(conf: SparkConf) extends BlockManagerMaster(null, null, con
 }
 
 /** What computing one partition takes, given what is cached at this moment. */
-case class Work(ms: Long, blocks: Seq[BlockId], shuffles: Seq[Int]) {
-  def +(other: Work): Work = Work(ms + other.ms, blocks ++ other.blocks, shuffles ++ other.shuffles)
+case class Work(ms: Long, penalty: Long, blocks: Seq[BlockId], shuffles: Seq[Int]) {
+  def +(other: Work): Work = Work(ms + other.ms, penalty + other.penalty, blocks ++ other.blocks, shuffles ++ other.shuffles)
 }
 
 object Work {
-  def of(rdd: ModelRdd, partition: Int, cache: BlockDirectory): Work = {
+  def of(rdd: ModelRdd, partition: Int, level: TaskLocality, cache: BlockDirectory): Work = {
+    val penalty = rdd.spec.penalty.get(level).fold(0L)(_(partition))
     val block = Option.when(rdd.spec.cache)(RDDBlockId(rdd.id, partition))
-    if (block.exists(cache.holds)) return Work(0, Nil, Nil)
+    if (block.exists(cache.holds)) return Work(0, penalty, Nil, Nil)
     val inputs = rdd.dependencies.flatMap {
-      case shuffle: ShuffleDependency[_, _, _] => Seq(Work(0, Nil, Seq(shuffle.shuffleId)))
+      case shuffle: ShuffleDependency[_, _, _] => Seq(Work(0, 0, Nil, Seq(shuffle.shuffleId)))
       case narrow: NarrowDependency[_] =>
-        narrow.getParents(partition).map(of(narrow.rdd.asInstanceOf[ModelRdd], _, cache))
+        narrow.getParents(partition).map(of(narrow.rdd.asInstanceOf[ModelRdd], _, level, cache))
     }
-    inputs.foldLeft(Work(rdd.spec.cost(partition), block.toSeq, Nil))(_ + _)
+    inputs.foldLeft(Work(rdd.spec.cost(partition), penalty, block.toSeq, Nil))(_ + _)
   }
 }

@@ -11,8 +11,10 @@ object Main {
     val (flags, files) = args.partition(_.startsWith("--"))
     val pinned = !flags.contains("--unpinned")
     val context = new Context(shipsTasks = !pinned)
-    val failures = files.map(file => file -> Try(run(context, new File(file), pinned)))
-      .collect { case (file, Failure(cause)) => s"$file: $cause at ${cause.getStackTrace.find(isSpark).mkString}" }
+    val failures = files.map(file => file -> Try(run(context, new File(file), pinned))).collect {
+      case (file, Failure(refusal: Refusal)) => s"$file: ${refusal.getMessage}"
+      case (file, Failure(cause)) => s"$file: $cause at ${cause.getStackTrace.find(isSpark).mkString}"
+    }
     context.sc.stop()
     failures.foreach(System.err.println)
     sys.exit(failures.length.min(1))

@@ -2,9 +2,10 @@ package org.apache.spark.scheduler.reference
 
 import java.io.File
 import scala.collection.immutable.VectorMap
-import scala.jdk.CollectionConverters._
 
-import com.fasterxml.jackson.databind.{JsonNode, ObjectMapper}
+import org.apache.spark.SPARK_VERSION
+import org.apache.spark.scheduler.TaskLocality
+import org.apache.spark.scheduler.TaskLocality.TaskLocality
 
 case class ExecutorSpec(
     id: String,
@@ -12,12 +13,15 @@ case class ExecutorSpec(
     cores: Int,
     joins: Long,
     leaves: Option[Long],
+    /** Its exit at `leaves` is caused by the application. */
+    crashes: Boolean,
     slowdown: Double,
+    warmUp: Option[Long],
     gpus: Option[Int],
     profile: Option[String])
 
 case class ProfileSpec(
-    name: String, taskCpus: Option[Int], taskGpus: Option[Double], executorCores: Option[Int], executorGpus: Option[Int])
+    name: String, taskCpus: Option[Double], taskGpus: Option[Double], executorCores: Option[Int], executorGpus: Option[Int])
 
 case class ShuffleSpec(name: String, rdd: String, partitions: Int)
 
@@ -29,8 +33,12 @@ case class RddSpec(
     name: String,
     partitions: Int,
     cost: Int => Long,
+    penalty: Map[TaskLocality, Int => Long],
+    warmUp: Long,
+    stall: Int => Long,
+    failures: Int => Long,
+    failAfter: Option[Int => Long],
     locations: Int => Seq[String],
-    failures: Int => Int,
     narrow: Seq[String],
     union: Seq[String],
     shuffle: Seq[String],
@@ -43,20 +51,26 @@ case class RddSpec(
 
 case class JobSpec(
     name: String,
+    label: Option[String],
     rdd: Option[String],
     shuffle: Option[String],
     partitions: Option[Seq[Int]],
     at: Long,
     after: Seq[String],
     gap: Long,
+    timeout: Option[Long],
+    wrapUp: Long,
     pool: Option[String],
     group: Option[String])
 
-/** A scenario in the explicit form. The input is trusted: nothing is validated. */
+/** The `model` table. */
+case class Costs(
+    penalty: Map[TaskLocality, Long], launchDelay: Long, executorWarmUp: Long, executorStartup: Long, fetchRetry: Long)
+
+/** A scenario in the explicit form. Its keys and types are checked; that its names and sizes agree is trusted. */
 case class Scenario(
     conf: Map[String, String],
-    penalty: Map[String, Long],
-    executorStartup: Long,
+    costs: Costs,
     racks: Map[String, String],
     executors: IndexedSeq[ExecutorSpec],
     pools: Seq[PoolSpec],
@@ -67,66 +81,87 @@ case class Scenario(
     cancellations: Seq[CancellationSpec])
 
 object Scenario {
-  def read(file: File): Scenario = {
-    val root = new ObjectMapper().readTree(file)
+  def read(file: File): Scenario = Input.of(file).table { root =>
+    root.get("version").foreach(_.oneOf("1"))
+    root.get("spark_version").foreach(_.oneOf(SPARK_VERSION, SPARK_VERSION.split('.').take(2).mkString(".")))
     Scenario(
-      conf = entries(root.path("conf")).map { case (key, value) => key -> value.asText },
-      penalty = entries(root.path("model").path("locality_penalty"))
-        .map { case (level, ms) => level.toUpperCase -> ms.asLong },
-      executorStartup = root.path("model").path("executor_startup").asLong(0),
-      racks = items(root.path("hosts"))
-        .flatMap(host => field(host, "rack").map(host.get("name").asText -> _.asText)).to(VectorMap),
-      executors = items(root.path("executors")).map(executor),
-      pools = items(root.path("pools")).map(pool),
-      rdds = items(root.path("rdds")).map(rdd),
-      profiles = items(root.path("profiles")).map(profile),
-      shuffles = items(root.path("shuffles")).map(shuffle),
-      jobs = items(root.path("jobs")).map(job),
-      cancellations = items(root.path("cancellations")).map(cancellation))
+      conf = root.get("conf").fold(Map.empty[String, String])(_.table(settings)),
+      costs = root("model").table(costs),
+      racks = root.tables("hosts")(rackOfHost).flatten.to(VectorMap),
+      executors = root.tables("executors")(executor),
+      pools = root.tables("pools")(pool),
+      rdds = root.tables("rdds")(rdd),
+      profiles = root.tables("profiles")(profile),
+      shuffles = root.tables("shuffles")(shuffle),
+      jobs = root.tables("jobs")(job),
+      cancellations = root.tables("cancellations")(cancellation))
   }
 
-  private def executor(node: JsonNode) = ExecutorSpec(
-    node.get("id").asText, node.get("host").asText, node.get("cores").asInt,
-    node.path("joins").asLong(0), field(node, "leaves").map(_.asLong),
-    node.path("slowdown").asDouble(1), field(node, "gpus").map(_.asInt), text(node, "profile"))
+  private def settings(conf: Table) = Settings.Honoured.flatMap(key => conf.get(key).map(key -> _.spelling)).toMap
 
-  private def profile(node: JsonNode) = ProfileSpec(
-    node.get("name").asText, field(node, "task_cpus").map(_.asInt), field(node, "task_gpus").map(_.asDouble),
-    field(node, "executor_cores").map(_.asInt), field(node, "executor_gpus").map(_.asInt))
+  private def costs(model: Table) = {
+    model("offer_order").oneOf("fixed")
+    Costs(
+      penalty(model)(_.whole), model.ms("launch_delay"), model.ms("executor_warm_up"), model.ms("executor_startup"),
+      model.ms("fetch_retry"))
+  }
 
-  private def shuffle(node: JsonNode) =
-    ShuffleSpec(node.get("name").asText, node.get("rdd").asText, node.get("partitions").asInt)
+  private def penalty[T](owner: Table)(read: Input => T): Map[TaskLocality, T] = {
+    val reported = TaskLocality.values.toSeq.filter(_ != TaskLocality.NO_PREF)
+    owner.get("locality_penalty").toSeq.flatMap(_.table { levels =>
+      reported.flatMap(level => levels.get(level.toString.toLowerCase).map(level -> read(_)))
+    }).toMap
+  }
 
-  private def cancellation(node: JsonNode) =
-    CancellationSpec(node.get("at").asLong, text(node, "job"), text(node, "group"), node.path("future").asBoolean(false))
+  private def rackOfHost(host: Table) = {
+    val name = host("name").text
+    host.text("rack").map(name -> _)
+  }
 
-  private def pool(node: JsonNode) = PoolSpec(
-    node.get("name").asText, node.path("mode").asText("FIFO"),
-    node.path("weight").asInt(1), node.path("min_share").asInt(0))
+  private def executor(table: Table) = {
+    // With both keys `leaves` is never asked for, and so is refused.
+    val crash = table.get("crashes")
+    ExecutorSpec(
+      table("id").text, table("host").text, table("cores").count,
+      table.ms("joins"), crash.orElse(table.get("leaves")).map(_.whole), crash.isDefined,
+      table.get("slowdown").fold(1.0)(_.number), table.get("warm_up").map(_.whole),
+      table.get("gpus").map(_.count), table.text("profile"))
+  }
 
-  private def rdd(node: JsonNode) = RddSpec(
-    node.get("name").asText,
-    node.get("partitions").asInt,
-    cost = perPartition(node.path("cost"))(_).asLong(0),
-    locations = partition => names(node.path("locations").path(partition)),
-    failures = perPartition(node.path("failures"))(_).asInt(0),
-    names(node.path("narrow")), names(node.path("union")), names(node.path("shuffle")), names(node.path("reads")),
-    node.path("cache").asBoolean(false), node.path("barrier").asBoolean(false), text(node, "profile"),
-    records = field(node, "records").map(values => perPartition(values)(_).asLong),
-    outputBytes = field(node, "output_bytes").map(values => perPartition(values)(_).asLong))
+  private def profile(table: Table) = ProfileSpec(
+    table("name").text, table.get("task_cpus").map(_.number), table.get("task_gpus").map(_.number),
+    table.get("executor_cores").map(_.count), table.get("executor_gpus").map(_.count))
 
-  private def job(node: JsonNode) = JobSpec(
-    node.get("name").asText, text(node, "rdd"), text(node, "shuffle"),
-    field(node, "partitions").map(items(_).map(_.asInt)),
-    node.path("at").asLong(0), names(node.path("after")), node.path("gap").asLong(0),
-    text(node, "pool"), text(node, "group"))
+  private def shuffle(table: Table) = ShuffleSpec(table("name").text, table("rdd").text, table("partitions").count)
 
-  private def perPartition(node: JsonNode)(partition: Int) =
-    if (node.isArray) node.get(partition) else node
-  private def field(node: JsonNode, name: String) = Option(node.get(name))
-  private def text(node: JsonNode, name: String) = field(node, name).map(_.asText)
-  private def items(node: JsonNode) = node.elements.asScala.toIndexedSeq
-  private def names(node: JsonNode) = items(node).map(_.asText)
-  private def entries(node: JsonNode) =
-    node.fieldNames.asScala.map(name => name -> node.get(name)).toMap
+  private def cancellation(table: Table) =
+    CancellationSpec(table("at").whole, table.text("job"), table.text("group"), table.flag("future"))
+
+  private def pool(table: Table) = PoolSpec(
+    table("name").text, table.get("mode").fold("FIFO")(_.oneOf("FIFO", "FAIR")),
+    table.get("weight").fold(1)(_.count), table.get("min_share").fold(0)(_.count))
+
+  private def rdd(table: Table) = {
+    // No answer names an RDD.
+    table.text("label")
+    val locations = table.get("locations").map(_.items.map(_.names))
+    RddSpec(
+      table("name").text, table("partitions").count,
+      table.perPartition("cost"), penalty(table)(_.perPartition), table.ms("warm_up"), table.perPartition("stall"),
+      table.perPartition("failures"), table.get("fail_after").map(_.perPartition),
+      locations.getOrElse((_: Int) => Nil),
+      table.names("narrow"), table.names("union"), table.names("shuffle"), table.names("reads"),
+      table.flag("cache"), table.flag("barrier"), table.text("profile"),
+      table.get("records").map(_.perPartition), table.get("output_bytes").map(_.perPartition))
+  }
+
+  private def job(table: Table) = {
+    // Neither of Spark's policies reads it.
+    table.ms("deadline")
+    JobSpec(
+      table("name").text, table.text("label"), table.text("rdd"), table.text("shuffle"),
+      table.get("partitions").map(_.items.map(_.count)),
+      table.ms("at"), table.names("after"), table.ms("gap"), table.get("timeout").map(_.whole), table.ms("wrap_up"),
+      table.text("pool"), table.text("group"))
+  }
 }
