@@ -19,10 +19,9 @@ pub(super) fn reason(run: &Run, id: JobId) -> Option<String> {
     Some(failure_words(&run.model, &run.trace, failure) + &quoted)
 }
 
-/// Why it failed in the log.
+/// Why it failed in the log, if that is known.
 pub(super) fn recorded_reason(run: &Run, id: JobId) -> Option<String> {
-    let reason = run.recorded_job(id)?.failure.as_deref()?;
-    Some(if reason.is_empty() { "the log gives no reason".into() } else { spark_s(reason) })
+    run.recorded_job(id)?.failure.as_deref().filter(|reason| !reason.is_empty()).map(spark_s)
 }
 
 fn spark_s(reason: &str) -> String {
@@ -60,28 +59,27 @@ impl<'a> Failures<'a> {
     /// To go before all else.
     pub(super) fn sentences(&self) -> Vec<String> {
         let run = self.run;
-        let new = self.new.first().and_then(|first| {
-            let (verb, place) = match (self.predicts, run.model.recording.is_some()) {
-                (true, _) => ("would fail", "with these settings "),
-                (false, true) => ("failed", "in the replay, though not in the log, "),
-                (false, false) => ("failed", ""),
-            };
-            Some(self.sentence(place, &self.new, verb, &reason(run, *first)?))
-        });
-        let recorded = self.recorded.first().and_then(|first| {
-            Some(self.sentence("in the log, ", &self.recorded, "failed", &recorded_reason(run, *first)?))
-        });
+        let (verb, place) = match (self.predicts, run.model.recording.is_some()) {
+            (true, _) => ("would fail", "with these settings "),
+            (false, true) => ("failed", "in the replay, though not in the log, "),
+            (false, false) => ("failed", ""),
+        };
+        let new = self.new.first().map(|first| self.sentence(place, &self.new, verb, reason(run, *first)));
+        let why = |id: JobId| recorded_reason(run, id).or_else(|| reason(run, id));
+        let recorded =
+            self.recorded.first().map(|first| self.sentence("in the log, ", &self.recorded, "failed", why(*first)));
         new.into_iter().chain(recorded).collect()
     }
 
-    fn sentence(&self, place: &str, jobs: &[JobId], verb: &str, why: &str) -> String {
+    fn sentence(&self, place: &str, jobs: &[JobId], verb: &str, why: Option<String>) -> String {
+        let why = why.map_or(String::new(), |why| format!(": {why}"));
         let (first, all) = (self.name(jobs[0]), self.run.trace.jobs.len());
         text::capitalised(&match (jobs.len(), all) {
-            (_, 1) => format!("{place}the job {verb}: {why}."),
-            (1, _) => format!("{place}{first} {verb}: {why}."),
+            (_, 1) => format!("{place}the job {verb}{why}."),
+            (1, _) => format!("{place}{first} {verb}{why}."),
             (some, _) => {
                 let (some, all) = (text::thousands(some as u64), text::counted(all, "job"));
-                format!("{place}{some} of the {all} {verb}. The first is {first}: {why}.")
+                format!("{place}{some} of the {all} {verb}. The first is {first}{why}.")
             }
         })
     }
