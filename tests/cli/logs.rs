@@ -66,3 +66,16 @@ fn the_import_of_a_log_whose_stages_read_different_parts_of_one_shuffle_runs_as_
     succeeded(out.receiving("run --format csv").arg(imported));
     assert_eq!(out.read("tasks.csv"), Scratch::report(&format!("run {log} --format csv")).read("tasks.csv"));
 }
+
+#[test]
+fn an_import_keeps_the_release_of_its_log() {
+    let scratch = Scratch::new();
+    let text = include_str!("../cases/local-exclusion.log").replace("4.3.0", "2.4.8");
+    let log = scratch.write("old.log", &text.replace("excludeOnFailure", "blacklist"));
+    let imported = succeeded(stagesim("import").arg(log));
+    assert!(
+        imported.contains("spark_version = \"2.4\"") && imported.contains("\"spark.blacklist.enabled\" = \"true\"")
+    );
+    let again = succeeded(stagesim("expand").arg(scratch.write("old.toml", &imported)));
+    assert!(again.contains(r#""spark_version": "2.4""#) && again.contains(r#""spark.blacklist.enabled": "true""#));
+}

@@ -61,6 +61,8 @@ pub(crate) struct Executor {
     pub removed: Option<Ms>,
     /// Tasks or map output went with it.
     pub lost: bool,
+    /// Spark counted its loss against its tasks.
+    pub crashed: bool,
     /// Of the tasks that failed to fetch from it, the earliest launch and the earliest end.
     pub unreachable: Option<(Ms, Ms)>,
 }

@@ -19,6 +19,7 @@ pub(super) struct Life {
     pub leaves: Option<Ms>,
     /// It took tasks or map output with it.
     pub lost: bool,
+    pub crashed: bool,
     /// Its map output was computed again.
     pub missed: bool,
     /// How long tasks tried to fetch from it after it had died.
@@ -93,6 +94,7 @@ pub(super) fn lives(
             joins,
             leaves: leaves.map(|leaves| leaves.max(joins + 1)),
             lost,
+            crashed: executor.crashed,
             missed: missed[number],
             fetch_retry,
         })
@@ -169,10 +171,12 @@ pub(super) fn places(
                 life.joins.min(end).saturating_sub(zero),
                 life.leaves.filter(|leaves| (zero + 1..end).contains(leaves)),
             );
+            let drains = leaves.is_some() && !if without_shuffle_service { life.missed } else { life.lost };
             Executor {
                 joins,
                 leaves: leaves.map(|leaves| leaves - zero),
-                drains: leaves.is_some() && !if without_shuffle_service { life.missed } else { life.lost },
+                drains,
+                crashes: leaves.is_some() && !drains && life.crashed,
                 ..describe(number, life.cores)
             }
         })
@@ -186,7 +190,8 @@ pub(super) fn places(
         *last = (*last).max((place.leaves.unwrap_or(Ms::MAX), position));
     }
     for (_, position) in last_of_kind.into_values() {
-        (places[position].leaves, places[position].drains) = (None, false);
+        let last = &mut places[position];
+        (last.leaves, last.drains, last.crashes) = (None, false, false);
     }
     places
 }

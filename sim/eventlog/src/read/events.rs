@@ -226,6 +226,7 @@ objects! {
         #[serde(borrow)] "Reason" => name: Text<'a>,
         "Class Name" => class: Option<Text<'a>>,
         "Description" => description: Option<Text<'a>>,
+        "Exit Caused By App" => caused_by_app: Option<bool>,
         "Block Manager Address" => source: Option<BlockManager<'a>>,
     }
     BlockManager<'a> {

@@ -120,6 +120,17 @@ fn a_lost_executor_takes_its_map_output_and_the_time_spent_fetching_it() {
 }
 
 #[test]
+fn a_loss_that_spark_blamed_on_the_application_counts_against_its_tasks() {
+    let fails = |caused_by_app: bool| {
+        let reason = format!(r#""ExecutorLostFailure","Exit Caused By App":{caused_by_app}"#);
+        let log = read(lost_executor().text().replace(r#""ExecutorLostFailure""#, &reason));
+        ["", "spark.task.maxFailures=1"]
+            .map(|settings| run(&log, settings).jobs.iter().any(|job| job.failure.is_some()))
+    };
+    assert_eq!([fails(false), fails(true)], [[false, false], [false, true]]);
+}
+
+#[test]
 fn executor_instances_sizes_a_fixed_cluster_and_starts_a_dynamic_one() {
     assert_eq!(model(&read(two_jobs().text()), "spark.executor.instances=3").cluster.executors.len(), 3);
     let log = read(elastic().text());

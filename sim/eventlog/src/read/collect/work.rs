@@ -108,6 +108,7 @@ impl Collector {
             }
         };
         known.lost |= end == End::Lost;
+        known.crashed |= event.reason.caused_by_app == Some(true);
         let Some((launch, finish)) = time(info.launch).zip(time(info.finish)).filter(|(from, to)| from <= to) else {
             self.damage.unusable_tasks += 1;
             return Some(());
