@@ -121,6 +121,9 @@ pub(crate) struct Subject {
     /// Ask about X times the input data
     #[arg(long, value_name = "X", allow_negative_numbers = true, help_heading = "Settings")]
     pub scale: Option<String>,
+    /// Correct predictions by another log of the same program; give it once for each
+    #[arg(long, value_name = "LOG", help_heading = "Settings")]
+    pub calibrate: Vec<PathBuf>,
 }
 
 #[derive(Args)]

@@ -1,5 +1,7 @@
 //! Flags as a session and its changes.
 
+use std::path::PathBuf;
+
 use stagesim_engine::{Catalogue, Policies};
 use stagesim_input::{Diagnostics, Settings};
 use stagesim_model::{Change, PolicyInfo, Problem};
@@ -14,7 +16,10 @@ pub(crate) fn open(flags: &Subject, threads: Option<u32>, policies: &Policies) -
     let input = Input::open(&flags.input, policies.infos(), &Cancel::default(), &mut console::progress())?;
     console::warn(input.warnings());
     let (own, threads) = (Session::new(input, policies.clone()), threads.map(|count| count as usize));
-    Ok(Session { changes, seed: flags.seed.unwrap_or(own.seed), threads, ..own })
+    let session = Session { changes, seed: flags.seed.unwrap_or(own.seed), threads, ..own };
+    let open = |path: &PathBuf| Input::open(path, policies.infos(), &session.cancel, &mut console::progress());
+    let others = flags.calibrate.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+    if others.is_empty() { Ok(session) } else { session.calibrated(&others) }
 }
 
 /// The weakest first, since the last change of a key wins. Warns of keys that are ignored.

@@ -95,6 +95,10 @@ impl Change {
         }
     }
 
+    pub fn scale(&self) -> Option<f64> {
+        if let Self::Scale(factor) = self { Some(*factor) } else { None }
+    }
+
     pub fn value(&self) -> String {
         match self {
             Self::Conf { value, .. } | Self::Pool { value, .. } | Self::Pools { label: value, .. } => value.clone(),

@@ -1,6 +1,7 @@
 //! What tasks ask of the machines that they share, and what those machines have.
 
-use crate::{Conf, Key, Ms, PerPartition};
+use crate::units::show_size;
+use crate::{Conf, Key, Model, Ms, PerPartition, Problem};
 
 /// What computing a partition of an RDD uses. An RDD without demands takes its `cost` whatever runs beside it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -96,6 +97,40 @@ impl Heap {
         const LEAST_ROOM: f64 = 0.05;
         let live = (Self::RESERVED + used.min(self.unified)) as f64;
         live / (self.total as f64 - live).max(LEAST_ROOM * self.total as f64)
+    }
+}
+
+impl Model {
+    /// Why executors are likely to run out of memory, which a simulation does not do.
+    ///
+    /// A task that spills cannot work in less than a few pages. And it merges all of its spill files at once, each
+    /// through a buffer of 1 MB that Spark does not count.
+    pub fn memory_risk(&self) -> Option<Problem> {
+        const LEAST_SHARE: u64 = 32 << 20;
+        const SPILL_BUFFER: u64 = 1 << 20;
+        let heap = Heap::of(&self.conf)?;
+        let slots = self
+            .cluster
+            .executors
+            .iter()
+            .map(|executor| self.demand(None).slots(executor.cores, self.gpus_of(executor)))
+            .max()?;
+        self.workload.rdds.iter().find_map(|rdd| {
+            let need =
+                (0..rdd.partitions).map(|partition| Some(rdd.demands.as_ref()?.memory_bytes.at(partition))).max()??;
+            let tasks = slots.min(rdd.partitions).max(1);
+            let (share, uncounted) =
+                (heap.share(0, tasks), heap.total.saturating_sub(heap.unified + Heap::RESERVED) / u64::from(tasks));
+            let is_likely = need > share && (share < LEAST_SHARE || need / share * SPILL_BUFFER > uncounted);
+            is_likely.then(|| {
+                let (need, share) = (show_size(need), show_size(share));
+                let cause = format!(
+                    "executors are likely to run out of memory: a task of `{}` needs {need}, and gets {share}",
+                    rdd.name
+                );
+                Problem::new(cause, "raise spark.executor.memory, or use more partitions or fewer cores")
+            })
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use stagesim_eventlog::{Log, SNIFF_BYTES};
 use stagesim_input::{Diagnostics, Scenario};
@@ -12,11 +13,12 @@ use stagesim_spec::Spec;
 use crate::{Cancel, Error, OnProgress, Progress};
 
 /// A file that has been read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Input {
     /// Without its folder, since a report is passed around.
     pub name: String,
-    pub(crate) contents: Contents,
+    pub(crate) contents: Arc<Contents>,
+    pub(crate) spec: Spec,
 }
 
 #[derive(Debug)]
@@ -35,30 +37,35 @@ impl Input {
         if cancel.is_cancelled() {
             return Err(Error::Cancelled);
         }
-        Ok(Self { name: display_name(path.file_name().map_or(path, Path::new)), contents: contents? })
+        Ok(Self::new(display_name(path.file_name().map_or(path, Path::new)), contents?))
     }
 
     /// A scenario in TOML or JSON.
     pub fn parse(name: &str, text: &str, policies: &[PolicyInfo]) -> Result<Self, Error> {
         let scenario = Scenario::from_bytes(name, text.as_bytes(), policies)?;
-        Ok(Self { name: name.into(), contents: Contents::Scenario(scenario.into()) })
+        Ok(Self::new(name.into(), Contents::Scenario(scenario.into())))
+    }
+
+    fn new(name: String, contents: Contents) -> Self {
+        let spec = match &contents {
+            Contents::Scenario(scenario) => scenario.spec().clone(),
+            Contents::Log(log) => log.spec.clone(),
+        };
+        Self { name, contents: contents.into(), spec }
     }
 
     pub fn spec(&self) -> &Spec {
-        match &self.contents {
-            Contents::Scenario(scenario) => scenario.spec(),
-            Contents::Log(log) => &log.spec,
-        }
+        &self.spec
     }
 
     /// Whether the file itself is an event log. An imported scenario is none, though its spec knows one.
     pub fn is_log(&self) -> bool {
-        matches!(self.contents, Contents::Log(_))
+        matches!(*self.contents, Contents::Log(_))
     }
 
     /// What was doubtful, damaged or ignored, a line each.
     pub fn warnings(&self) -> Vec<String> {
-        match &self.contents {
+        match &*self.contents {
             Contents::Scenario(scenario) => scenario.warnings().messages(),
             Contents::Log(log) => log.warnings.iter().map(Problem::to_string).collect(),
         }

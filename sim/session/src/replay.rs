@@ -6,8 +6,6 @@ use std::sync::Arc;
 use stagesim_engine::Trace;
 use stagesim_model::{Model, Ms, Problem, Recording, RunTimes};
 
-use crate::results::times;
-
 /// Errors in busy time past which a replay is [`Fit::Rough`] and [`Fit::Doubtful`].
 const ROUGH: f64 = 0.08;
 const DOUBTFUL: f64 = 0.10;
@@ -36,6 +34,11 @@ pub enum Fit {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Discrepancy {
+    /// Other seeds give busy times as far apart as this, and the recorded one is among them.
+    Luck {
+        low: Ms,
+        high: Ms,
+    },
     /// Jobs that fail on one side and succeed on the other.
     Outcomes {
         jobs: usize,
@@ -69,7 +72,8 @@ impl Replay {
         assumptions: Vec<String>,
         warnings: Vec<Problem>,
     ) -> Self {
-        let (recorded, replayed, discrepancies) = (recording.figures(), times(model, plain), Vec::new());
+        let (recorded, replayed, discrepancies) =
+            (recording.figures(), stagesim_study::run_times(model, plain), Vec::new());
         let mut replay = Self { recording, recorded, replayed, predicts, assumptions, warnings, discrepancies };
         if replay.fit() != Fit::Close {
             replay.discrepancies = replay.departures(model, plain);

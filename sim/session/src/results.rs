@@ -5,7 +5,8 @@ use std::sync::Arc;
 use stagesim_engine::{JobId, Policies, StageId, Trace};
 use stagesim_model::{IdVec, Job, Model, RecordedJob, RunTimes};
 use stagesim_study::{
-    Causes, Checked, Comparison, Explanation, JobPlan, Metrics, Slowdowns, Tuning, causes, side_by_side,
+    Causes, Checked, Comparison, Explanation, JobPlan, Metrics, Range, Slowdowns, Tuning, causes, run_times,
+    side_by_side,
 };
 
 use crate::Replay;
@@ -14,6 +15,8 @@ use crate::Replay;
 pub struct RunResult {
     pub origin: Origin,
     pub run: Run,
+    /// Where real reruns should fall, if the input is an event log.
+    pub range: Option<Range>,
     pub expectations: Vec<Checked>,
 }
 
@@ -112,12 +115,6 @@ impl Run {
     }
 
     pub fn times(&self) -> RunTimes {
-        times(&self.model, &self.trace)
+        run_times(&self.model, &self.trace)
     }
-}
-
-/// Jobs that never ended in the log are left out, as they are of its recorded figures.
-pub(crate) fn times(model: &Model, trace: &Trace) -> RunTimes {
-    let ended = trace.jobs.iter().filter(|job| !model.recorded_job(job.spec).is_some_and(|job| job.unfinished));
-    RunTimes::of(ended.map(|job| (job.submit, job.finish)))
 }

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use stagesim_engine::{Catalogue, Declines, Options, Policies, Trace};
 use stagesim_model::{Change, Model, Problem};
-use stagesim_study::{Focus, Planner, Request, Setup, Slowdowns, check_expectations, find_job};
+use stagesim_spec::log::MOST_REFERENCES;
+use stagesim_study::{Focus, Planner, Request, Setup, Slowdowns, check_expectations, find_job, range, reference};
 
 use crate::input::Contents;
 use crate::{
-    Cancel, Error, ExplainResult, Input, OnProgress, Origin, PlanResult, Progress, Replay, Run, RunResult, TuneResult,
+    Cancel, Discrepancy, Error, ExplainResult, Fit, Input, OnProgress, Origin, PlanResult, Progress, Replay, Run,
+    RunResult, TuneResult,
 };
 
 /// It is cheap to clone, and clones share the input.
@@ -47,6 +49,23 @@ impl Session {
         Self { input: input.into(), policies, changes: Vec::new(), seed, threads: None, cancel }
     }
 
+    /// The same session, with its predictions corrected by other logs of its program.
+    pub fn calibrated(self, others: &[Input]) -> Result<Self, Error> {
+        if others.len() > MOST_REFERENCES {
+            let cause = format!("{} logs to calibrate by are past the limit of {MOST_REFERENCES}", others.len());
+            return Err(Problem::new(cause, "keep those nearest to the question").into());
+        }
+        let mut input = Input::clone(&self.input);
+        input.spec.log.iter_mut().for_each(|log| Arc::make_mut(log).references.clear());
+        let setup = Setup { spec: &input.spec, ..self.setup() };
+        let check = |other: &Input| reference(&setup, other.spec()).map_err(|problem| problem.about(&other.name));
+        let references = self.answer(|| others.iter().map(check).collect())?;
+        if let Some(log) = &mut input.spec.log {
+            Arc::make_mut(log).references = references;
+        }
+        Ok(Self { input: input.into(), ..self })
+    }
+
     /// What the engine runs: the input with the session's settings and seed.
     pub fn model(&self) -> Result<Model, Error> {
         self.answer(|| self.setup().model())
@@ -63,10 +82,14 @@ impl Session {
         let result = self.measure(model, trace, request.slowdowns, progress)?;
         let own = Some((&*result.run.model, &result.run.metrics));
         let expectations = self.answer(|| check_expectations(&self.setup(), &self.input.spec().question, own))?;
-        Ok(RunResult { expectations, ..result })
+        let run = (&*result.run.model, result.run.times());
+        let replayed = result.origin.replay.as_ref().map_or(run.1, |replay| replay.replayed);
+        let range = self.answer(|| range(&self.setup(), &[], run, replayed))?;
+        Ok(RunResult { range, expectations, ..result })
     }
 
-    /// The result of a run of [`Session::model`] that the caller has stepped. No expectation is checked.
+    /// The result of a run of [`Session::model`] that the caller has stepped. It has no range, and no
+    /// expectation is checked.
     pub fn measure(
         &self,
         model: Arc<Model>,
@@ -81,7 +104,7 @@ impl Session {
         };
         let run = Run::new(label, model, trace, &self.policies, slowdowns);
         let origin = self.answer(|| self.origin(Some(&run), &[], progress))?;
-        Ok(RunResult { origin, run, expectations: Vec::new() })
+        Ok(RunResult { origin, run, range: None, expectations: Vec::new() })
     }
 
     /// One run with more changes, to show beside others under this label.
@@ -153,9 +176,17 @@ impl Session {
                 None => Self { changes: Vec::new(), ..self.clone() }.simulate(&[], Declines::None, progress)?,
             };
             let warnings =
-                if let Contents::Log(log) = &self.input.contents { log.warnings.clone() } else { Vec::new() };
+                if let Contents::Log(log) = &*self.input.contents { log.warnings.clone() } else { Vec::new() };
             let assumptions = spec.assumptions(&[&self.changes, varied].concat());
-            origin.replay = Some(Replay::new(log.recording.clone(), &model, &trace, predicts, assumptions, warnings));
+            let mut replay = Replay::new(log.recording.clone(), &model, &trace, predicts, assumptions, warnings);
+            if replay.fit() != Fit::Close {
+                let plain = Setup { changes: &[], ..self.setup() };
+                let luck = range(&plain, &[], (&model, replay.replayed), replay.replayed)?.map(|range| range.luck);
+                if let Some([low, high]) = luck.filter(|[low, high]| (low..=high).contains(&&replay.recorded.busy)) {
+                    replay.discrepancies = vec![Discrepancy::Luck { low, high }];
+                }
+            }
+            origin.replay = Some(replay);
         }
         Ok(origin)
     }
@@ -172,7 +203,7 @@ impl Session {
 
     /// If the scenario itself is at fault, all of its mistakes with their lines, in the place of the first.
     fn located(&self, problem: Problem) -> Error {
-        let Contents::Scenario(scenario) = &self.input.contents else { return problem.into() };
+        let Contents::Scenario(scenario) = &*self.input.contents else { return problem.into() };
         let is_at_fault = self.setup().model().is_err_and(|own| problem.cause.ends_with(&own.cause));
         let mistakes = is_at_fault.then(|| scenario.checked(self.seed, &self.changes, self.policies.infos()).err());
         mistakes.flatten().unwrap_or_else(|| problem.into()).into()

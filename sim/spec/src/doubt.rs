@@ -31,22 +31,6 @@ impl Doubt {
     pub fn is_even(self) -> bool {
         matches!(self, Self::TaskOverhead | Self::WarmUp | Self::Network | Self::SpillRate | Self::Growth)
     }
-
-    /// What the log cannot tell well, and the rerun that would.
-    pub fn words(self) -> (&'static str, &'static str) {
-        match self {
-            Self::TaskOverhead => ("what a task costs apart from its data", "with another number of partitions"),
-            Self::WarmUp => ("how much of a first task is JVM warm-up", "with more tasks than cores in each stage"),
-            Self::HostCores => ("how far tasks compete for a host's cores", "with other cores for each executor"),
-            Self::Network => ("whether the network is what shuffle readers wait for", "on another number of hosts"),
-            Self::CacheSize => ("how much of the cache fits", "with this much executor memory in all"),
-            Self::TaskMemory => ("how much memory a task needs before it spills", "with this memory for each task"),
-            Self::SpillRate => ("how long spilling takes", "with this memory for each task"),
-            Self::Growth => ("whether work grows in step with the data", "on another size of input"),
-            Self::RemoteRead => ("what a task loses by reading from another host", "with spark.locality.wait=0"),
-            Self::Stragglers => ("how long the killed stragglers would have run", "with speculation off"),
-        }
-    }
 }
 
 impl Spec {

@@ -5,8 +5,8 @@
 
 use stagesim_engine::{Catalogue, Trace};
 use stagesim_model::{Change, Model, Ms, Problem, RunTimes};
-use stagesim_spec::log::LogKnowledge;
-use stagesim_spec::{Doubt, resolve_leaning};
+use stagesim_spec::log::{LogKnowledge, Reference};
+use stagesim_spec::{Doubt, Spec, resolve_leaning};
 
 use crate::Setup;
 
@@ -38,6 +38,28 @@ pub enum Uncertainty {
     Distance,
     /// The plain replay is off.
     Replay,
+}
+
+impl Uncertainty {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Noise => "noise",
+            Self::Luck => "luck",
+            Self::Distance => "distance",
+            Self::Replay => "replay",
+            Self::Estimate(Doubt::TaskOverhead) => "task_overhead",
+            Self::Estimate(Doubt::WarmUp) => "warm_up",
+            Self::Estimate(Doubt::HostCores) => "host_cores",
+            Self::Estimate(Doubt::Network) => "network",
+            Self::Estimate(Doubt::CacheSize) => "cache_size",
+            Self::Estimate(Doubt::TaskMemory) => "task_memory",
+            Self::Estimate(Doubt::SpillRate) => "spill_rate",
+            Self::Estimate(Doubt::Growth) => "growth",
+            Self::Estimate(Doubt::RemoteRead) => "remote_read",
+            Self::Estimate(Doubt::Stragglers) => "stragglers",
+        }
+    }
 }
 
 /// When the jobs of a run that count were submitted, and when they ended.
@@ -92,6 +114,14 @@ pub fn range(
         ));
     }
 
+    // Other logs of the program have checked the model, but tell nothing of the next run's luck and noise.
+    let left = setup.spec.correction(model, &settings).map_or(1.0, |correction| correction.left);
+    for (source, reach) in sources.iter_mut().filter(|(source, _)| *source != Uncertainty::Luck) {
+        // Half of the noise's variance is the log's own, and half the rerun's.
+        let kept = if *source == Uncertainty::Noise { ((1.0 + left * left) / 2.0).sqrt() } else { left };
+        *reach = reach.map(|side| side * kept);
+    }
+
     let reach = [0, 1].map(|side| sources.iter().map(|(_, reach)| reach[side] * reach[side]).sum::<f64>().sqrt());
     let around =
         |[below, above]: [f64; 2]| [-below, above].map(|reach| (times.busy as f64 * libm::exp(reach)).round() as Ms);
@@ -101,6 +131,22 @@ pub fn range(
     // The driver's time between jobs is as recorded.
     let makespan = around(reach).map(|busy| busy.saturating_add(times.makespan - times.busy));
     Ok(Some(Range { busy: around(reach), makespan, luck: around(luck), widest }))
+}
+
+/// How far off the setup's log is about `other`, another run of its program.
+pub fn reference(setup: &Setup, other: &Spec) -> Result<Reference, Problem> {
+    let mut settings = setup.spec.settings_of(other)?;
+    // What is known of the hosts holds for every run.
+    settings.extend(
+        setup.changes.iter().filter(|change| matches!(change, Change::HostCores(_) | Change::Pools { .. })).cloned(),
+    );
+    let model = Setup { changes: &settings, ..*setup }.model()?;
+    let real = other.log.as_ref().map_or(0, |log| log.recording.figures().busy);
+    let predicted = run_times(&model, &setup.simulate(&model)?).busy;
+    Ok(Reference {
+        position: setup.spec.position(&model, &settings),
+        error: libm::log(real.max(1) as f64 / predicted.max(1) as f64),
+    })
 }
 
 /// A reach on the side of this shift alone.

@@ -191,7 +191,7 @@ pub(crate) fn log(facts: &Facts, mut damage: Damage) -> Result<Log, Problem> {
         ..Model::default()
     };
     adapt_settings(&mut model.conf, excludes, lost_shuffle_service, impatience);
-    let log = LogKnowledge { recording: recording.into(), fleet, unknowns, estimates };
+    let log = LogKnowledge { recording: recording.into(), fleet, unknowns, estimates, references: Vec::new() };
     let spec = Spec { model, log: Some(log.into()), ..Spec::default() };
     stagesim_spec::resolve(&spec, &[], 0, &[])?;
     Ok(Log { spec, warnings: damage.warnings() })

@@ -6,6 +6,7 @@ mod explain;
 mod failures;
 mod gallery;
 mod plan;
+mod range;
 mod replay;
 mod run;
 mod tables;

@@ -3,6 +3,7 @@
 use stagesim_model::units::show_duration;
 use stagesim_model::{Ms, RunTimes};
 use stagesim_session::{Discrepancy, Fit};
+use stagesim_study::Range;
 
 use super::signed_percent;
 use crate::document::{Block, Cell, Section, Table};
@@ -10,7 +11,7 @@ use crate::{Replay, text};
 
 pub(super) trait ReplayWords {
     /// The answer of `run`.
-    fn headline(&self, run: RunTimes) -> String;
+    fn headline(&self, run: RunTimes, range: Option<&Range>) -> String;
     /// Whose log it is.
     fn application(&self) -> Option<String>;
     /// Unless the replay is close: that the answer is in doubt, and why.
@@ -22,16 +23,19 @@ pub(super) trait ReplayWords {
 }
 
 impl ReplayWords for Replay {
-    fn headline(&self, run: RunTimes) -> String {
+    fn headline(&self, run: RunTimes, range: Option<&Range>) -> String {
         let [simulated, recorded] = [run.makespan, self.recorded.makespan].map(show_duration);
         let change = signed_percent(Self::difference(run.makespan, self.recorded.makespan));
+        let aside = format!(" ({change})");
+        let likely = range
+            .map_or(format!("{simulated}{aside}"), |range| super::range::about(run.makespan, &aside, range.makespan));
         match (self.predicts, self.recorded.jobs) {
             (false, _) => format!("Replaying the log unchanged gives {simulated}; it really took {recorded}."),
             (true, 1) => {
-                format!("With these settings the job would take {simulated} ({change}); it really took {recorded}.")
+                format!("With these settings the job would take {likely}; it really took {recorded}.")
             }
             (true, jobs) => format!(
-                "With these settings the {} would take {simulated} ({change}); they really took {recorded}.",
+                "With these settings the {} would take {likely}; they really took {recorded}.",
                 text::counted(jobs, "job")
             ),
         }
@@ -96,6 +100,11 @@ impl ReplayWords for Replay {
 
 fn in_words(discrepancy: &Discrepancy) -> String {
     match *discrepancy {
+        Discrepancy::Luck { low, high } => format!(
+            "The cause is luck: it matters which executor gets which task, and other seeds give from about {} to {}.",
+            show_duration(low),
+            show_duration(high)
+        ),
         Discrepancy::Outcomes { jobs } => {
             format!("For {}, the replay and the log disagree on success or failure.", text::counted(jobs, "job"))
         }

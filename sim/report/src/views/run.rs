@@ -38,18 +38,22 @@ pub struct RunReport<'a> {
 
 impl<'a> RunReport<'a> {
     pub fn new(result: &'a RunResult) -> Self {
-        let RunResult { origin, run, expectations } = result;
+        let RunResult { origin, run, range, expectations } = result;
         let failures = Failures::of(origin, run);
         let mut answer = failures.sentences();
+        answer.extend(run.model.memory_risk().map(|risk| format!("{}.", text::capitalised(&risk.to_string()))));
         if let Some(replay) = &origin.replay {
             answer.push(match failures.are_predicted() {
                 true => {
                     "A failed job stops short of its work, so the times below cannot be held against the recorded ones."
                         .into()
                 }
-                false => replay.headline(run.times()),
+                false => replay.headline(run.times(), range.as_ref()),
             });
             answer.extend(if replay.predicts { Some(replay.trust()) } else { replay.doubt() });
+            answer.extend(
+                range.as_ref().filter(|_| replay.predicts && !failures.are_predicted()).map(super::range::widest),
+            );
             answer.extend(replay.application());
         }
         answer.extend([run.metrics.headline(), causes_headline(&run.causes)]);
@@ -123,7 +127,7 @@ impl<'a> RunReport<'a> {
 
     /// What to know before believing the rest.
     fn caveats(&self) -> Vec<Section<'a>> {
-        let RunResult { origin, run, expectations } = self.result;
+        let RunResult { origin, run, expectations, .. } = self.result;
         let times = (!self.failures.are_predicted()).then(|| run.times());
         let log = origin.replay.iter().flat_map(|replay| replay.sections(times));
         [super::expectations(expectations), self.failures.section()].into_iter().chain(log).collect()

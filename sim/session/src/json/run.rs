@@ -21,6 +21,15 @@ struct Json<'a> {
     expectations: Vec<Expectation<'a>>,
     #[serde(flatten)]
     log: Option<&'a Replay>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    range: Option<RangeJson>,
+}
+
+#[derive(Serialize)]
+struct RangeJson {
+    busy_ms: [u64; 2],
+    makespan_ms: [u64; 2],
+    widest: &'static str,
 }
 
 impl Serialize for RunResult {
@@ -36,6 +45,11 @@ impl Serialize for RunResult {
             not_in_spark: modes_not_in_spark(model),
             expectations: super::expectations(&self.expectations),
             log: self.origin.replay.as_ref(),
+            range: self.range.map(|range| RangeJson {
+                busy_ms: range.busy,
+                makespan_ms: range.makespan,
+                widest: range.widest.name(),
+            }),
         };
         own.serialize(serializer)
     }

@@ -210,6 +210,11 @@ impl Case<'_> {
         if reworks {
             self.resources();
         }
+        let others = self.log.references.len();
+        self.note(
+            others > 0 && !self.changes.is_empty(),
+            format!("Task times are corrected by {} of this program: the nearer its settings, the more of its error carries over.", counted(others, "other log")),
+        );
         let waiting = jobs.iter().filter(|job| !job.after.is_empty()).count();
         self.note(
             !self.changes.is_empty() && jobs.len() > 1,

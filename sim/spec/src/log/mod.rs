@@ -1,12 +1,14 @@
 //! What an event log tells beyond the workload and the cluster of its plain replay.
 
 mod assumptions;
+mod calibration;
 pub mod conf;
 mod estimates;
 
 use std::sync::Arc;
 
 pub(crate) use assumptions::assumptions;
+pub use calibration::{Correction, MOST_REFERENCES, Position, Reference};
 pub use estimates::{BUSY_ALONE, CacheEstimate, Estimates, Partitioning, StageEstimate};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -20,6 +22,9 @@ pub struct LogKnowledge {
     pub fleet: Fleet,
     pub unknowns: Unknowns,
     pub estimates: Estimates,
+    /// How far off this log is about other runs of its program.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub references: Vec<Reference>,
 }
 
 /// What is known of the recorded cluster beyond the model's executors.
@@ -93,6 +98,13 @@ impl LogKnowledge {
             || [estimates.network, estimates.host_cores.map(u64::from)].contains(&Some(0))
         {
             "hosts"
+        } else if self.references.len() > MOST_REFERENCES
+            || self
+                .references
+                .iter()
+                .any(|other| other.position.iter().chain([&other.error]).any(|value| value.abs() > 50.0))
+        {
+            "runs"
         } else {
             return Ok(());
         };

@@ -52,7 +52,7 @@ fn resolved(
     leaning: Leaning,
 ) -> Result<(Model, Vec<Finding>), Problem> {
     let mut model = spec.drawn(seed)?.model;
-    let mut settings = spec.effective(settings);
+    let (asked, mut settings) = (settings, spec.effective(settings));
     let reworked = spec.log.as_ref().filter(|log| log.changes_resources(&model, &settings));
     if let Some(log) = &spec.log {
         model.recording = Some(log.recording.clone());
@@ -77,6 +77,9 @@ fn resolved(
         None => {}
     }
     spec.log.iter().for_each(|log| tasks::lean(&mut model, &log.unknowns, &log.estimates, leaning));
+    if let Some(correction) = spec.correction(&model, asked) {
+        tasks::slow_down(&mut model, correction.factor);
+    }
     let findings = model.check();
     // Faults strike after a resize: added executors share the fate of their hosts, and replacements do not count.
     spec.cluster_faults.strike(&mut model.cluster, seed)?;
@@ -90,7 +93,7 @@ impl LogKnowledge {
         let mut keys = Key::MEMORY.into_iter().chain(Key::PARTITIONING).chain([Key::TaskCpus]);
         self.supply(recorded, settings) != Supply::Recorded
             || keys.any(|key| conf.text(key) != recorded.conf.text(key))
-            || settings.iter().any(|setting| matches!(setting, Change::Scale(factor) if *factor != 1.0))
+            || settings.iter().filter_map(Change::scale).any(|factor| factor != 1.0)
     }
 }
 

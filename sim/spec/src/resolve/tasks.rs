@@ -309,6 +309,18 @@ fn whole_numbers(amounts: impl Iterator<Item = f64>, most: u64) -> PerPartition<
     PerPartition::of(amounts.map(|amount| (amount.round() as u64).min(most)).collect())
 }
 
+/// Makes all that a stage takes so many times as long.
+pub(super) fn slow_down(model: &mut Model, factor: f64) {
+    let longer = |time: Ms| ((time as f64 * factor).round() as Ms).min(limits::TIME);
+    for rdd in Arc::make_mut(&mut model.workload).rdds.iter_mut() {
+        (rdd.cost, rdd.warm_up, rdd.stage_delay) =
+            (rdd.cost.map(longer), longer(rdd.warm_up), rdd.stage_delay.map(longer));
+    }
+    let slower = |rate: u64| ((rate as f64 / factor) as u64).max(1);
+    model.cluster.hosts.iter_mut().for_each(|host| host.capacity.network = host.capacity.network.map(slower));
+    model.costs.spill_rate = model.costs.spill_rate.map(slower);
+}
+
 /// A scenario with so many times the data: each partition has that much more.
 pub(super) fn scale(model: &mut Model, factor: f64) {
     let scaled = |amounts: &PerPartition<u64>, most: u64| {

@@ -1,0 +1,59 @@
+//! A prediction's range in words.
+
+use stagesim_model::Ms;
+use stagesim_model::units::show_duration;
+use stagesim_study::{Doubt, Range, Uncertainty};
+
+/// "about 14 min (+20%), likely 12 min to 17 min", where `aside` is what follows the first figure.
+pub(crate) fn about(time: Ms, aside: &str, [low, high]: [Ms; 2]) -> String {
+    // Digits finer than a tenth of the range would only look exact.
+    const STEPS: [Ms; 7] = [3_600_000, 600_000, 60_000, 10_000, 1_000, 100, 1];
+    let step = STEPS.into_iter().find(|step| *step <= (high - low) / 4 && *step <= low / 4).unwrap_or(1);
+    let [time, low, high] = [time, low, high].map(|time| show_duration(time.saturating_add(step / 2) / step * step));
+    format!("about {time}{aside}, likely {low} to {high}")
+}
+
+/// What widens the range most, and the rerun that would narrow it.
+pub(crate) fn widest(range: &Range) -> String {
+    let (cause, rerun) = match range.widest {
+        Uncertainty::Noise => ("real runs differ even with the same settings".into(), "with the same settings"),
+        Uncertainty::Luck => {
+            ("it matters which executor gets which task, and that is luck".into(), "with these settings")
+        }
+        Uncertainty::Distance => ("these settings are far from the log's".into(), "with settings halfway between"),
+        Uncertainty::Replay => ("the replay of the log itself is off".into(), "with the same settings"),
+        Uncertainty::Estimate(doubt) => {
+            let (unknown, rerun) = in_words(doubt);
+            (format!("the log cannot tell {unknown}"), rerun)
+        }
+    };
+    format!(
+        "The range is meant to hold nine real reruns in ten. It is this wide mostly because {cause}; a rerun {rerun} would narrow it most, given with --calibrate."
+    )
+}
+
+fn in_words(doubt: Doubt) -> (&'static str, &'static str) {
+    match doubt {
+        Doubt::TaskOverhead => ("what a task costs apart from its data", "with another number of partitions"),
+        Doubt::WarmUp => ("how much of a first task is JVM warm-up", "with more tasks than cores in each stage"),
+        Doubt::HostCores => ("how far tasks compete for a host's cores", "with other cores for each executor"),
+        Doubt::Network => ("whether the network is what shuffle readers wait for", "on another number of hosts"),
+        Doubt::CacheSize => ("how much of the cache fits", "with this much executor memory in all"),
+        Doubt::TaskMemory => ("how much memory a task needs before it spills", "with this memory for each task"),
+        Doubt::SpillRate => ("how long spilling takes", "with this memory for each task"),
+        Doubt::Growth => ("whether work grows in step with the data", "on another size of input"),
+        Doubt::RemoteRead => ("what a task loses by reading from another host", "with spark.locality.wait=0"),
+        Doubt::Stragglers => ("how long the killed stragglers would have run", "with speculation off"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_shows_no_more_digits_than_it_knows() {
+        assert_eq!(about(851_234, "", [733_000, 1_012_000]), "about 14 min, likely 12 min to 17 min");
+        assert_eq!(about(53_730, " (+96%)", [48_900, 59_100]), "about 54 s (+96%), likely 49 s to 59 s");
+    }
+}
