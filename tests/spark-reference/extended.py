@@ -304,16 +304,19 @@ class Extender(Generator):
     def add_crashes(self) -> None:
         """Executors go one after another while a long stage runs, so that a task can meet several crashes."""
         executors, rdds, jobs = self.tree["executors"], self.tree["rdds"], self.tree["jobs"]
-        count = self.rng.randint(2, 16)
+        count = self.rng.randint(8, 24)
         rdds.append(
             {"name": f"rdd{len(rdds)}", "partitions": count, "cost": [2000 + self.ms(9000) for _ in range(count)]}
         )
         jobs.append({"name": f"job{len(jobs)}", "rdd": rdds[-1]["name"], "at": self.ms(1000)})
         for executor in executors[1:]:
             if "profile" not in executor and self.chance(0.8):
-                executor["leaves"] = executor.get("joins", 0) + 1000 + self.ms(12000)
+                executor["leaves"] = executor.get("joins", 0) + 1000 + self.ms(8000)
         if "exclusion" not in self.extras:
-            self.maybe_set(0.9, "spark.task.maxFailures", "1", "1", "2")
+            self.maybe_set(1, "spark.task.maxFailures", "1", "1", "1", "2")
+        elif self.chance(0.8):  # the crashed executor is gone, so only the bar on its host can show
+            self.settings[EXCLUDE + "task.maxTaskAttemptsPerNode"] = "1"
+            self.maybe_set(0.6, "spark.task.maxFailures", "2")
 
     def add_barrier(self) -> None:
         """A barrier stage that passes Spark's check and then loses its slots waits for ever, so add lasting ones."""
