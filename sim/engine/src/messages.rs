@@ -39,6 +39,8 @@ pub(crate) enum ApplicationInput {
     /// The cluster manager wants the executor back, once its tasks are done.
     Decommission(ExecutorId),
     BlockStored(Block, ExecutorId),
+    /// The block was evicted, and has not gone to disk.
+    BlockDropped(Block, ExecutorId),
     /// How many records a second a running task gets through, as its executor's heartbeat tells.
     TaskProgress(TaskId, f64),
 }
@@ -176,6 +178,8 @@ pub(crate) enum Record {
     TaskSetSubmitted(TaskSetId),
     TaskSetHeld(TaskSetId),
     TaskSetFinished(TaskSetId, TaskSetOutcome),
+    /// From execution, once all of the task set's attempts have ended. Its `compute` is left to the recorder.
+    Usage(TaskSetId, Box<Usage>),
     Note(Note),
     Decline(Box<Decline>),
 }

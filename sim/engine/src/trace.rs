@@ -1,7 +1,7 @@
 //! The engine's only output: what happened, by Spark's ids.
 
 use rustc_hash::FxHashSet;
-use stagesim_model::{Cpus, HostId, IdVec, JobIndex, Locality, Ms, PlaceId, RddId, ShuffleId, ids};
+use stagesim_model::{Cpus, HostId, IdVec, JobIndex, Locality, Ms, PlaceId, RddId, RunningTime, ShuffleId, ids};
 
 ids! {
     /// Spark's job id: jobs count in the order of submission.
@@ -116,6 +116,21 @@ pub struct TaskSetRun {
     /// When it stopped wanting cores: its last task succeeded, or it was given up. Attempts may run on.
     pub finished: Ms,
     pub outcome: TaskSetOutcome,
+    pub usage: Usage,
+}
+
+/// Sums over all attempts of a task set. In a model without demands, all time is `compute` and the counts are 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// It adds up to the attempts' durations. Launch delay, warm-up, stalls and locality penalties are in `compute`.
+    pub time: RunningTime,
+    pub spilled_bytes: u64,
+    /// Cached partitions that had been computed before, and had to be computed again.
+    pub cache_misses: u64,
+    /// Cached partitions that its tasks pushed out of memory, to disk or for good.
+    pub evicted_blocks: u64,
+    /// Cached partitions that its tasks computed, and that memory had no room for.
+    pub blocks_without_room: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Which executors hold which cached partitions, as Spark's `BlockManagerMaster` knows it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use stagesim_model::{IdVec, RddId, Workload};
 
 use crate::lineage::Block;
@@ -9,7 +9,7 @@ use crate::trace::ExecutorId;
 #[derive(Clone, Default)]
 pub(crate) struct BlockManagerMaster {
     holders: FxHashMap<Block, Vec<ExecutorId>>,
-    on_executor: FxHashMap<ExecutorId, Vec<Block>>,
+    on_executor: FxHashMap<ExecutorId, FxHashSet<Block>>,
     /// How many of each RDD's partitions are cached anywhere.
     cached: IdVec<RddId, u32>,
 }
@@ -24,14 +24,21 @@ impl BlockManagerMaster {
         if !holders.contains(&executor) {
             self.cached[block.rdd] += u32::from(holders.is_empty());
             holders.push(executor);
-            self.on_executor.entry(executor).or_default().push(block);
+            self.on_executor.entry(executor).or_default().insert(block);
         }
     }
 
     pub(crate) fn remove_executor(&mut self, executor: ExecutorId) {
         for block in self.on_executor.remove(&executor).unwrap_or_default() {
-            let holders = self.holders.entry(block).or_default();
-            holders.retain(|holder| *holder != executor);
+            self.remove(block, executor);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, block: Block, executor: ExecutorId) {
+        self.on_executor.entry(executor).and_modify(|blocks| _ = blocks.remove(&block));
+        let holders = self.holders.entry(block).or_default();
+        if let Some(position) = holders.iter().position(|holder| *holder == executor) {
+            holders.remove(position);
             self.cached[block.rdd] -= u32::from(holders.is_empty());
         }
     }
@@ -45,6 +52,6 @@ impl BlockManagerMaster {
     }
 
     pub(crate) fn holds_any(&self, executor: ExecutorId) -> bool {
-        self.on_executor.contains_key(&executor)
+        self.on_executor.get(&executor).is_some_and(|blocks| !blocks.is_empty())
     }
 }

@@ -4,6 +4,7 @@
 mod block_manager_master;
 mod context;
 mod dag_scheduler;
+mod endless_jobs;
 mod executor_allocation_manager;
 mod health_tracker;
 mod map_output_tracker;
@@ -36,7 +37,7 @@ use crate::trace::{Departure, ExecutorId, JobId, TaskId, TaskSetId};
 pub(crate) enum Progress {
     EventHandled,
     BeforeOffer,
-    /// It goes on once the cluster manager has answered, at the same instant.
+    /// It goes on at the same instant, once its messages are delivered and the cluster manager has answered.
     AwaitsReply,
 }
 
@@ -76,6 +77,7 @@ impl Application {
         match input {
             ApplicationInput::Decommission(executor) => self.scheduler.decommission(executor),
             ApplicationInput::BlockStored(block, executor) => self.dag.blocks.store(block, executor),
+            ApplicationInput::BlockDropped(block, executor) => self.dag.blocks.remove(block, executor),
             ApplicationInput::TaskProgress(task, rate) => self.scheduler.task_progress(task, rate),
         }
     }
@@ -121,6 +123,7 @@ impl Application {
             DriverTimer::Prepared(set) => self.scheduler.submit_tasks(set, cx),
             DriverTimer::Merged(stage, task) => cx.post(DagEvent::Merged(stage, task)),
             DriverTimer::WrappedUp(job) => self.program.end(job, cx),
+            DriverTimer::Submit(_) if self.program.has_stopped => {}
             DriverTimer::Submit(spec) => {
                 self.scheduler.pools.add_job(spec, now);
                 self.dag.submit_job(spec, cx);
@@ -174,6 +177,9 @@ impl Application {
         if let Some(allocation) = &mut self.allocation {
             allocation.listen(&scheduler.profiles, cx);
         }
+        if self.program.has_only_endless_jobs_left() && self.cancel_endless_jobs(now, outbox) {
+            return Progress::AwaitsReply;
+        }
         Progress::EventHandled
     }
 
@@ -214,6 +220,8 @@ impl Application {
 
     /// What it waits for.
     pub(crate) fn explain_wait(&self) -> Problem {
-        self.scheduler.explain_wait(&self.model).unwrap_or_else(|| self.dag.explain_wait(&self.model))
+        self.explain_endless_wait()
+            .or_else(|| self.scheduler.explain_wait(&self.model))
+            .unwrap_or_else(|| self.dag.explain_wait(&self.model))
     }
 }

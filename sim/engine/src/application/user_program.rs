@@ -1,6 +1,6 @@
 //! The user's program: it submits each job when its time has come and the jobs before it have ended.
 
-use stagesim_model::{CancellationTarget, IdVec, JobIndex};
+use stagesim_model::{CancellationTarget, IdVec, Job, JobIndex};
 
 use super::context::{Context, DagEvent};
 use crate::messages::{DriverTimer, Record};
@@ -15,6 +15,10 @@ pub(super) struct UserProgram {
     /// `None` once the job has ended.
     running: IdVec<JobId, Option<JobIndex>>,
     ended: usize,
+    /// Of the jobs that are not endless, how many have yet to end.
+    finite_left: usize,
+    /// It has cancelled its endless jobs, and submits nothing more.
+    pub has_stopped: bool,
 }
 
 impl UserProgram {
@@ -31,11 +35,43 @@ impl UserProgram {
             cx.set_timer(cancellation.at, DriverTimer::Cancel(position));
         }
         let awaited = workload.jobs.map(|job| job.after.len());
-        Self { followers, awaited, ids: workload.jobs.map(|_| None), running: IdVec::new(), ended: 0 }
+        let finite_left = workload.jobs.iter().filter(|job| !job.endless).count();
+        Self {
+            followers,
+            awaited,
+            ids: workload.jobs.map(|_| None),
+            running: IdVec::new(),
+            ended: 0,
+            finite_left,
+            has_stopped: false,
+        }
     }
 
     pub(super) fn is_done(&self) -> bool {
         self.ended == self.ids.len()
+    }
+
+    pub(super) fn has_only_endless_jobs_left(&self) -> bool {
+        self.finite_left == 0 && !self.has_stopped && !self.is_done()
+    }
+
+    /// The jobs that have not ended, with the ids of those that were submitted.
+    pub(super) fn stop(&mut self) -> Vec<(JobIndex, Option<JobId>)> {
+        self.has_stopped = true;
+        self.ids
+            .entries()
+            .map(|(spec, id)| (spec, *id))
+            .filter(|(_, id)| id.is_none_or(|id| !self.has_ended(id)))
+            .collect()
+    }
+
+    pub(super) fn running_jobs(&self) -> impl Iterator<Item = JobIndex> {
+        self.running.iter().flatten().copied()
+    }
+
+    /// A job that comes after an endless one that still runs, and that one.
+    pub(super) fn waiting_for_endless_job<'m>(&self, specs: &'m IdVec<JobIndex, Job>) -> Option<(&'m Job, &'m Job)> {
+        self.running_jobs().find_map(|job| Some((&specs[*self.followers[job].first()?], &specs[job])))
     }
 
     pub(super) fn has_ended(&self, job: JobId) -> bool {
@@ -68,7 +104,9 @@ impl UserProgram {
     pub(super) fn end(&mut self, job: JobId, cx: &mut Context) {
         cx.record(Record::JobEnded(job));
         self.ended += 1;
-        for &next in &self.followers[self.running[job].take().expect("a job ends once")] {
+        let spec = self.running[job].take().expect("a job ends once");
+        self.finite_left -= usize::from(!cx.model.workload.jobs[spec].endless);
+        for &next in &self.followers[spec] {
             self.awaited[next] -= 1;
             if self.awaited[next] == 0 {
                 let spec = &cx.model.workload.jobs[next];

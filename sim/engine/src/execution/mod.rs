@@ -1,10 +1,11 @@
 //! The executors at work: how long each attempt runs, how it ends, and what it leaves in the cache. It never knows why
 //! a task was placed where it was.
 //!
-//! An attempt's time is fixed at its launch. The rest of the engine does not rely on that: it learns of an end only
-//! from [`Execution::end_next_task`], and of stored blocks by message.
+//! An attempt's time is fixed at its launch, unless the model has demands: then `shared` decides when its work is done.
+//! The rest of the engine learns of an end only from [`Execution::end_next_task`], and of blocks by message.
 
 mod known_work;
+mod shared;
 mod storage;
 mod wheel;
 mod work;
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 use stagesim_model::{IdVec, Key, Model, Ms, RddId, ShuffleId, limits};
 
 use self::known_work::KnownWork;
+use self::shared::{FixedPlan, SharedExecution, Surroundings};
 use self::storage::Storage;
 use self::wheel::Wheel;
 use self::work::Work;
@@ -28,6 +30,7 @@ pub(crate) struct Execution {
     model: Arc<Model>,
     executors: IdVec<ExecutorId, Executor>,
     storage: Storage,
+    shared: Option<Box<SharedExecution>>,
     /// Until then, the shuffles that a submitted stage reads past no cache are all there.
     has_lost_output: bool,
     ends: Wheel,
@@ -62,6 +65,7 @@ impl Execution {
     pub(crate) fn new(model: Arc<Model>) -> Self {
         Self {
             storage: Storage::new(&model.workload),
+            shared: SharedExecution::new(&model),
             known_work: model.workload.rdds.map(|_| None),
             reports_progress: model.conf.flag(Key::Speculation),
             model,
@@ -73,13 +77,19 @@ impl Execution {
         let spec = &self.model.cluster.executors[executor.place];
         let warm_up = spec.warm_up.unwrap_or(self.model.costs.executor_warm_up);
         self.executors.push(Executor { slowdown: spec.slowdown, warm_up, warm_at: None });
+        if let Some(shared) = &mut self.shared {
+            shared.executor_added(executor.host);
+        }
     }
 
-    pub(crate) fn executor_removed(&mut self, executor: ExecutorId) {
+    pub(crate) fn executor_removed(&mut self, executor: ExecutorId, now: Ms, outbox: &mut Outbox) {
+        if let Some(shared) = &mut self.shared {
+            shared.executor_removed(executor, now, &mut Surroundings { storage: &mut self.storage, outbox });
+        }
         self.storage.remove_executor(executor);
     }
 
-    pub(crate) fn receive(&mut self, request: ExecutionRequest, now: Ms) {
+    pub(crate) fn receive(&mut self, request: ExecutionRequest, now: Ms, outbox: &mut Outbox) {
         match request {
             ExecutionRequest::Kill(task) => {
                 *self.outcomes[task].as_mut().expect("only a running attempt is killed") = Outcome::Killed;
@@ -93,19 +103,33 @@ impl Execution {
                 self.storage.is_readable[shuffle] = is_readable;
                 self.has_lost_output |= !is_readable;
             }
-            ExecutionRequest::TaskSetDone(task_set) => _ = self.stage_warm_at.remove(&task_set),
+            ExecutionRequest::TaskSetDone(task_set) => {
+                self.stage_warm_at.remove(&task_set);
+                self.shared.iter().for_each(|shared| shared.task_set_done(task_set, outbox));
+            }
         }
     }
 
     /// Ends the attempt that is due first, if that is no later than `last_time`. Those of one instant end by id.
     pub(crate) fn end_next_task(&mut self, last_time: Ms, outbox: &mut Outbox) -> Option<(Ms, TaskResult)> {
         loop {
+            if let Some(shared) = &mut self.shared {
+                shared.run(last_time, &mut self.ends, &mut Surroundings { storage: &mut self.storage, outbox });
+            }
             let (time, task) = self.ends.pop_until(last_time)?;
             let Some(outcome) = self.outcomes[task].take() else { continue };
+            if let Some(shared) = &mut self.shared {
+                shared.task_ended(task, time, &mut Surroundings { storage: &mut self.storage, outbox });
+            }
             if !self.to_cache.is_empty()
                 && let (Some((executor, blocks)), Outcome::Success) = (self.to_cache.remove(&task), outcome)
             {
-                for block in blocks {
+                // Parents first, as they were computed.
+                for block in blocks.into_iter().rev() {
+                    let around = &mut Surroundings { storage: &mut self.storage, outbox };
+                    if self.shared.as_mut().is_some_and(|shared| !shared.store(block, task, executor, around)) {
+                        continue;
+                    }
                     self.storage.store(block, executor);
                     outbox.push_back(Message::ToApplication(ApplicationInput::BlockStored(block, executor)));
                 }
@@ -118,6 +142,9 @@ impl Execution {
     pub(crate) fn launch(&mut self, launch: &TaskDescription, now: Ms, outbox: &mut Outbox) -> TaskPlan {
         debug_assert_eq!(launch.task, self.outcomes.next_id(), "attempts are launched in the order of their ids");
         let TaskDescription { task, block, locality, .. } = *launch;
+        if let Some(shared) = &mut self.shared {
+            shared.move_clock(now, &mut Surroundings { storage: &mut self.storage, outbox });
+        }
         let workload = &self.model.workload;
         let known = self.known_work[block.rdd].get_or_insert_with(|| KnownWork::of(block.rdd, workload));
         let (stage_warm_up, known) = (known.warm_up, known.at(block.partition, locality));
@@ -139,8 +166,18 @@ impl Execution {
 
         let finish = sent.saturating_add(duration);
         self.outcomes.push(Some(outcome));
-        self.ends.push(now, finish, task);
         let rdd = &self.model.workload.rdds[block.rdd];
+        if let Some(shared) = &mut self.shared {
+            let is_timed = outcome == Outcome::FetchFailed || (outcome == Outcome::Failed && rdd.fail_after.is_some());
+            let work = if is_timed { full } else { duration } - (start - sent);
+            let plan = FixedPlan { start, work, slowdown: self.executors[launch.executor].slowdown, is_timed };
+            shared.launch(launch, (outcome != Outcome::FetchFailed).then_some(plan), &self.storage);
+            if is_timed {
+                self.ends.push(now, finish, task);
+            }
+        } else {
+            self.ends.push(now, finish, task);
+        }
         if finish > limits::TIME {
             let fix =
                 format!("lower the costs of `{}` and its parents: work counts once for each path to it", rdd.name);

@@ -1,6 +1,6 @@
 //! What tasks can read: the blocks that executors store, and the shuffles whose output is all there.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use stagesim_model::{IdVec, ShuffleId, Workload};
 
 use crate::lineage::Block;
@@ -8,7 +8,7 @@ use crate::trace::ExecutorId;
 
 #[derive(Clone, Default)]
 pub(super) struct Storage {
-    on_executor: FxHashMap<ExecutorId, Vec<Block>>,
+    on_executor: FxHashMap<ExecutorId, FxHashSet<Block>>,
     copies: FxHashMap<Block, u32>,
     pub is_readable: IdVec<ShuffleId, bool>,
 }
@@ -19,8 +19,18 @@ impl Storage {
     }
 
     pub(super) fn store(&mut self, block: Block, executor: ExecutorId) {
-        self.on_executor.entry(executor).or_default().push(block);
-        *self.copies.entry(block).or_default() += 1;
+        *self.copies.entry(block).or_default() +=
+            u32::from(self.on_executor.entry(executor).or_default().insert(block));
+    }
+
+    pub(super) fn remove(&mut self, block: Block, executor: ExecutorId) {
+        *self.copies.entry(block).or_default() -=
+            u32::from(self.on_executor.entry(executor).or_default().remove(&block));
+    }
+
+    /// In no particular order.
+    pub(super) fn blocks_on(&self, executor: ExecutorId) -> impl Iterator<Item = Block> {
+        self.on_executor.get(&executor).into_iter().flatten().copied()
     }
 
     pub(super) fn remove_executor(&mut self, executor: ExecutorId) {

@@ -77,6 +77,11 @@ impl Wheel {
         self.first = self.first.min(time);
     }
 
+    /// `Ms::MAX` if it is empty.
+    pub(super) fn first_time(&self) -> Ms {
+        self.overflow.peek().map_or(self.first, |Reverse((far, _))| self.first.min(*far))
+    }
+
     /// The earliest end, if it is no later than `last_time`.
     pub(super) fn pop_until(&mut self, last_time: Ms) -> Option<(Ms, TaskId)> {
         let comes_before = |far: (Ms, TaskId)| {

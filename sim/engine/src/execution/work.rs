@@ -18,16 +18,29 @@ pub(super) struct Work {
 }
 
 impl Work {
-    /// Parents come before their children, so taking the highest RDD first has summed all paths to a partition by the
-    /// time it is visited. A ladder of diamonds thus costs its length, not its number of paths.
-    ///
-    /// Returns the work, and the penalties of the RDDs that it reads.
+    /// The work, and the penalties of the RDDs that it reads.
     pub(super) fn measure(
         &mut self,
         last: Block,
         locality: Locality,
         workload: &Workload,
         storage: &Storage,
+    ) -> (Ms, Ms) {
+        self.walk(last, locality, workload, storage, |block| storage.holds(block), |_, _, _| {})
+    }
+
+    /// Parents come before their children, so taking the highest RDD first has summed all paths to a partition by the
+    /// time it is visited. A ladder of diamonds thus costs its length, not its number of paths.
+    ///
+    /// `visit` gets each partition, the number of paths to it, and whether it is read from the cache.
+    pub(super) fn walk(
+        &mut self,
+        last: Block,
+        locality: Locality,
+        workload: &Workload,
+        storage: &Storage,
+        is_cached: impl Fn(Block) -> bool,
+        mut visit: impl FnMut(Block, u64, bool),
     ) -> (Ms, Ms) {
         let (mut work, mut penalty): (Ms, Ms) = (0, 0);
         self.lacks_input = false;
@@ -38,7 +51,9 @@ impl Work {
             if let Some(prices) = &rdd.locality_penalty {
                 penalty = penalty.saturating_add(paths.saturating_mul(prices.at(locality).at(block.partition)));
             }
-            if !rdd.cache || !storage.holds(block) {
+            let is_read = rdd.cache && is_cached(block);
+            visit(block, paths, is_read);
+            if !is_read {
                 work = work.saturating_add(paths.saturating_mul(rdd.cost.at(block.partition)));
                 if rdd.cache {
                     self.to_cache.push(block);

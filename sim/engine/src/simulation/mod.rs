@@ -19,6 +19,8 @@ use crate::trace::{JobId, Outcome, TaskSetId, Trace};
 /// How much work may go into offer rounds that launch nothing, with no other event between them, before the run counts
 /// as stuck.
 const RETRY_BUDGET: u64 = 1_000_000;
+/// An endless job's task that has run so long was never meant to end. A fast executor or less data shortens its work.
+const AS_GOOD_AS_ENDLESS: Ms = limits::ENDLESS / 1000;
 /// Room is made for at most so many attempts in advance: shared and skipped stages can make the estimate far too high.
 const MOST_RESERVED: u64 = 5_000_000;
 
@@ -137,6 +139,11 @@ impl Simulation {
         let last_time = self.agenda.last_time_for_task_ends();
         if let Some((time, result)) = last_time.and_then(|last| self.execution.end_next_task(last, &mut self.outbox)) {
             debug_assert!(time >= self.now, "the clock never goes back");
+            if time - self.trace.tasks[result.task].launch >= AS_GOOD_AS_ENDLESS
+                && self.application.explain_endless_wait().is_some()
+            {
+                return Err(self.limit_passed.insert(self.explain_stall()).clone());
+            }
             (self.now, self.last_event) = (time, time);
             self.agenda.task_ended(time);
             if !self.outbox.is_empty() {
@@ -146,6 +153,7 @@ impl Simulation {
             self.application.task_ended(result);
             return Ok(true);
         }
+        self.deliver();
         // An application may wait for ever. The run is stuck when nothing is left that could end the wait.
         let (time, timer) = self.agenda.pop().ok_or_else(|| self.explain_stall())?;
         self.now = time;
@@ -186,7 +194,7 @@ impl Simulation {
                 if let ExecutionRequest::Lost(task) = request {
                     recorder::task_ended(trace, now, task, Outcome::Lost);
                 }
-                self.execution.receive(request, now);
+                self.execution.receive(request, now, outbox);
             }
             Message::LaunchTask(_) => unreachable!("a launch takes the short way"),
             Message::ExecutorAdded(executor) => {
@@ -195,7 +203,7 @@ impl Simulation {
                 recorder::executor_added(trace, now, *executor);
             }
             Message::ExecutorRemoved(executor, how) => {
-                self.execution.executor_removed(executor);
+                self.execution.executor_removed(executor, now, outbox);
                 let first_launching = self.execution.first_launching(now);
                 self.application.executor_removed(executor, how, first_launching, now, outbox);
                 trace.executors[executor].left = Some((now, how));

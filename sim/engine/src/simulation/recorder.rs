@@ -3,7 +3,7 @@
 use stagesim_model::Ms;
 
 use crate::messages::{ExecutorInfo, Record, TaskDescription, TaskPlan};
-use crate::trace::{Attempt, ExecutorRun, JobRun, Outcome, TaskId, Trace};
+use crate::trace::{Attempt, ExecutorRun, JobRun, Outcome, TaskId, Trace, Usage};
 
 pub(super) fn decision(trace: &mut Trace, now: Ms, record: Record) {
     match record {
@@ -18,6 +18,7 @@ pub(super) fn decision(trace: &mut Trace, now: Ms, record: Record) {
         Record::TaskSetSubmitted(set) => trace.task_sets[set].submitted = now,
         Record::TaskSetHeld(set) => trace.task_sets[set].held = true,
         Record::TaskSetFinished(set, how) => (trace.task_sets[set].finished, trace.task_sets[set].outcome) = (now, how),
+        Record::Usage(set, usage) => divide_time(&mut trace.task_sets[set].usage, *usage),
         Record::Note(note) => trace.notes.push((now, note)),
         Record::Decline(decline) => trace.declines.push(*decline),
     }
@@ -39,7 +40,21 @@ pub(super) fn task_launched(trace: &mut Trace, now: Ms, task: &TaskDescription, 
 }
 
 pub(super) fn task_ended(trace: &mut Trace, now: Ms, task: TaskId, outcome: Outcome) {
-    (trace.tasks[task].finish, trace.tasks[task].outcome) = (now, outcome);
+    let attempt = &mut trace.tasks[task];
+    (attempt.finish, attempt.outcome) = (now, outcome);
+    let time = &mut trace.task_sets[attempt.task_set].usage.time;
+    time.compute = time.compute.saturating_add(now - attempt.launch);
+}
+
+/// So far all time has counted as `compute`, which keeps what the other parts leave.
+fn divide_time(usage: &mut Usage, mut parts: Usage) {
+    let time = &mut parts.time;
+    time.compute = usage.time.compute;
+    for part in [&mut time.gc, &mut time.spill, &mut time.fetch, &mut time.recompute, &mut time.contention] {
+        *part = time.compute.min(*part);
+        time.compute -= *part;
+    }
+    *usage = parts;
 }
 
 pub(super) fn executor_added(trace: &mut Trace, now: Ms, executor: ExecutorInfo) {

@@ -17,6 +17,18 @@ impl DagScheduler {
         cx.post(DagEvent::JobSubmitted(self.jobs.push(spec)));
     }
 
+    /// Submits the job and cancels it, with nothing in between.
+    pub(crate) fn turn_away(&mut self, spec: JobIndex, cx: &mut Context) {
+        cx.record(Record::JobSubmitted(spec));
+        let job = self.jobs.push(spec);
+        self.cause = None;
+        self.report(job, Some(JobFailure::Cancelled), cx);
+    }
+
+    pub(crate) fn spec_of(&self, job: JobId) -> JobIndex {
+        self.jobs[job]
+    }
+
     #[inline(never)]
     pub(super) fn start_job(&mut self, job: JobId, scheduler: &mut TaskScheduler, cx: &mut Context) {
         let spec = &cx.model.workload.jobs[self.jobs[job]];

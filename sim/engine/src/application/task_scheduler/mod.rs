@@ -31,7 +31,7 @@ use super::task_set_manager::task::TaskInfos;
 use super::task_set_manager::{Life, Pick, TaskSet, TaskSetManager};
 use crate::messages::{ExecutionRequest, ExecutorInfo, Record, TaskResult, Tick};
 use crate::options::Declines;
-use crate::trace::{ExecutorId, StageId, TaskId, TaskSetId, TaskSetOutcome, TaskSetRun};
+use crate::trace::{ExecutorId, StageId, TaskId, TaskSetId, TaskSetOutcome, TaskSetRun, Usage};
 
 #[derive(Clone, Default)]
 struct Rules {
@@ -130,6 +130,7 @@ impl TaskScheduler {
             submitted: cx.now,
             finished: cx.now,
             outcome: TaskSetOutcome::Aborted,
+            usage: Usage::default(),
         })));
         self.pools.add_task_set(spec.stage, spec.job);
         self.parking.add_task_set();
@@ -245,6 +246,11 @@ impl TaskScheduler {
 
     fn task_sets_of(&self, stage: StageId) -> Vec<TaskSetId> {
         self.live.range((stage, TaskSetId(0))..=(stage, TaskSetId(u32::MAX))).map(|(_, id)| *id).collect()
+    }
+
+    /// Those of which some attempt runs.
+    pub(super) fn running_sets(&self) -> impl Iterator<Item = &TaskSetManager> {
+        self.live.iter().map(|(_, id)| self.set(*id)).filter(|set| set.running > 0)
     }
 
     /// Oldest first.
