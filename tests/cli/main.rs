@@ -1,5 +1,6 @@
 //! The binary, end to end. `INSTA_UPDATE=always cargo test --test cli` refreshes the snapshots and `reports/`.
 
+mod advice;
 mod commands;
 mod errors;
 mod folder;

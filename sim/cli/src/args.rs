@@ -42,10 +42,10 @@ pub(crate) enum Command {
   stagesim explain first.toml --job query
   stagesim explain first.toml --task 40")]
     Explain(Explain),
-    /// Search for the settings that best meet a goal; by default, the fewest executors that keep the run time within 5%
+    /// Search for the settings that best meet a goal; by default, the cheapest that keep the run time within 5%
     #[command(after_help = "Examples:
   stagesim tune eventlog.zstd
-  stagesim tune first.toml --goal core-hours --deadline 5min --require 'pool.queries.p95<10s' --out out")]
+  stagesim tune first.toml --deadline 5min --require 'pool.queries.p95<10s' --out out")]
     Tune(Tune),
     /// Show the stages that jobs split into, and why
     #[command(after_help = "Examples:
@@ -210,10 +210,10 @@ pub(crate) struct Explain {
 
 #[derive(Args)]
 pub(crate) struct Tune {
-    /// The metric to make best, such as core-hours, makespan or pool.NAME.p95
+    /// The metric to make best, such as app-core-hours, makespan or pool.NAME.p95
     #[arg(long, value_name = "METRIC")]
     pub goal: Option<String>,
-    /// The longest makespan to accept, such as 10min
+    /// The longest that the whole application may take, such as 10min
     #[arg(long, value_name = "TIME")]
     pub deadline: Option<String>,
     /// A bound to keep, such as 'pool.NAME.p95<10s'
@@ -222,7 +222,7 @@ pub(crate) struct Tune {
     /// Search these values, written as for compare, in the place of the usual settings
     #[arg(long, value_name = "KEY=A,B,...")]
     pub vary: Vec<String>,
-    /// Leave these of the usual settings alone: executors, cores, mode, pools, locality, speculation
+    /// Leave these of the usual settings alone: executors, cores, allocation, mode, pools, locality, speculation
     #[arg(long, value_name = "SETTING,...", value_delimiter = ',')]
     pub keep: Vec<String>,
     /// Also try the policies that Spark lacks

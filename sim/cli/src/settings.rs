@@ -10,8 +10,13 @@ use stagesim_session::{Cancel, Error, Input, Session};
 use crate::args::Subject;
 use crate::console;
 
-/// The flags are checked first, since a log can take long to read.
+/// Warns of settings that Spark would refuse or ignore.
 pub(crate) fn open(flags: &Subject, threads: Option<u32>, policies: &Policies) -> Result<Session, Error> {
+    open_for_study(flags, threads, policies).inspect(|session| console::warn(session.warnings(&[])))
+}
+
+/// Leaves that warning to a study, which may vary the setting. The flags are checked first, since a log can take long.
+pub(crate) fn open_for_study(flags: &Subject, threads: Option<u32>, policies: &Policies) -> Result<Session, Error> {
     let changes = changes(flags, policies.infos())?;
     let input = Input::open(&flags.input, policies.infos(), &Cancel::default(), &mut console::progress())?;
     console::warn(input.warnings());

@@ -52,7 +52,12 @@ impl Measure {
             Some(("pool", name)) => Scope::Pool(name.into()),
             _ => Scope::Pool(owner.into()),
         };
-        Ok(Self { metric: Metric::named(metric)?, scope })
+        let metric = Metric::named(metric)?;
+        if Metric::OF_APPLICATION.contains(&metric) {
+            let cause = format!("`{}` covers the whole application, not a pool or a job", metric.name());
+            return Err(Problem::new(cause, "write it alone, or use `makespan` or `core_hours`"));
+        }
+        Ok(Self { metric, scope })
     }
 }
 

@@ -17,10 +17,12 @@ pub enum Metric {
     Fairness,
     FailedJobs,
     MissedDeadlines,
+    AppTime,
+    AppCoreHours,
 }
 
 impl Metric {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 15] = [
         Self::Makespan,
         Self::MeanJob,
         Self::MedianJob,
@@ -34,7 +36,11 @@ impl Metric {
         Self::Fairness,
         Self::FailedJobs,
         Self::MissedDeadlines,
+        Self::AppTime,
+        Self::AppCoreHours,
     ];
+    /// Those that cover the application's whole life, and so have no value for a pool or a job.
+    pub const OF_APPLICATION: [Self; 2] = [Self::AppTime, Self::AppCoreHours];
 
     /// Its name in scenarios and flags.
     pub fn name(self) -> &'static str {
@@ -52,6 +58,8 @@ impl Metric {
             Self::Fairness => "fairness",
             Self::FailedJobs => "failed_jobs",
             Self::MissedDeadlines => "missed_deadlines",
+            Self::AppTime => "app_time",
+            Self::AppCoreHours => "app_core_hours",
         }
     }
 
@@ -63,6 +71,7 @@ impl Metric {
             Self::MedianJob => "median_job_ms",
             Self::P95Job => "p95_job_ms",
             Self::MaxJob => "max_job_ms",
+            Self::AppTime => "app_time_ms",
             _ => self.name(),
         }
     }
@@ -79,13 +88,19 @@ impl Metric {
             Self::WastedWork => "wasted work",
             Self::FailedJobs => "failed jobs",
             Self::MissedDeadlines => "missed deadlines",
+            Self::AppTime => "application time",
+            Self::AppCoreHours => "application core-hours",
             _ => self.name(),
         }
     }
 
     /// What stands between its words and a value.
     pub fn verb(self) -> &'static str {
-        if matches!(self, Self::CoreHours | Self::FailedJobs | Self::MissedDeadlines) { "come to" } else { "is" }
+        if matches!(self, Self::CoreHours | Self::AppCoreHours | Self::FailedJobs | Self::MissedDeadlines) {
+            "come to"
+        } else {
+            "is"
+        }
     }
 
     /// The metric with this name or column. `-` may stand for `_`.
@@ -97,7 +112,7 @@ impl Metric {
 
     /// Whether its values are milliseconds.
     pub fn is_duration(self) -> bool {
-        matches!(self, Self::Makespan | Self::MeanJob | Self::MedianJob | Self::P95Job | Self::MaxJob)
+        matches!(self, Self::Makespan | Self::MeanJob | Self::MedianJob | Self::P95Job | Self::MaxJob | Self::AppTime)
     }
 
     /// Whether its values are parts of a whole, from 0 to 1.

@@ -19,6 +19,11 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
+/// For HTML and XML, between tags or in a quoted attribute.
+pub fn markup(text: &str) -> String {
+    plain(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
 /// The same JSON, with escapes for the unsafe characters that JSON lets stand.
 pub fn plain_json(json: &str) -> String {
     let mut shown = String::with_capacity(json.len());

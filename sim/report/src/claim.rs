@@ -7,14 +7,14 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use stagesim_model::random::name_key;
+use stagesim_study::Paste;
 
-use crate::files::spark::{ALLOCATIONS, DEFAULTS};
 use crate::folder::SUMMARY;
 use crate::output::is_report_file;
 
 const GENERATOR: &str = "stagesim";
 /// People edit these and pass them to later commands, so only new settings replace them, and only if they are unchanged.
-const SETTINGS: [&str; 2] = [DEFAULTS, ALLOCATIONS];
+const SETTINGS: [&str; 2] = [Paste::DEFAULTS, Paste::ALLOCATIONS];
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Claim {

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde::Serialize;
 use stagesim_model::Problem;
+use stagesim_study::Paste;
 
 use crate::document::Document;
-use crate::files::spark;
 use crate::folder::Folder;
 use crate::page;
 use crate::plot::{Plot, PlotFormat, Subject};
@@ -50,7 +50,7 @@ impl Output {
     }
 
     pub fn for_tune(path: &Path, format: Format) -> Result<Self, Problem> {
-        Self::open(path, format, [CURVE, spark::DEFAULTS, spark::ALLOCATIONS])
+        Self::open(path, format, [CURVE, Paste::DEFAULTS, Paste::ALLOCATIONS])
     }
 
     fn open<'a>(path: &Path, format: Format, own: impl IntoIterator<Item = &'a str>) -> Result<Self, Problem> {
@@ -81,7 +81,7 @@ impl Output {
 
 /// Whether any report can have a file of this name.
 pub(crate) fn is_report_file(name: &str) -> bool {
-    let others = [EVENTS, PERFETTO, CURVE, PAGE, spark::DEFAULTS, spark::ALLOCATIONS, crate::folder::SUMMARY];
+    let others = [EVENTS, PERFETTO, CURVE, PAGE, Paste::DEFAULTS, Paste::ALLOCATIONS, crate::folder::SUMMARY];
     let is_plot = |format| Subject::ALL.iter().any(|subject| subject.file_name(format) == name);
     [&RUN_TABLES[..], &COMPARE_TABLES, &others].concat().contains(&name)
         || is_plot(PlotFormat::Svg)

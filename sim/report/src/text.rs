@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-pub(crate) use stagesim_model::text::{capitalised, counted, plain, thousands};
+pub(crate) use stagesim_model::text::{capitalised, counted, markup, plain, thousands};
 
 /// [`plain`], and at most `most` characters long. The middle goes, because similar names tend to differ at the end.
 pub(crate) fn clipped(text: &str, most: usize) -> String {
@@ -18,11 +18,6 @@ pub(crate) fn clipped(text: &str, most: usize) -> String {
 /// A name at a length that suits a table or a label.
 pub(crate) fn name(text: &str) -> String {
     clipped(text, 48)
-}
-
-/// For HTML and XML, between tags or in a quoted attribute.
-pub(crate) fn markup(text: &str) -> String {
-    plain(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 /// For a CSV cell: an apostrophe in front keeps a spreadsheet from reading a formula.

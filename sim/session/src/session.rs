@@ -76,6 +76,11 @@ impl Session {
         self.answer(|| self.input.spec().expanded(&self.changes, self.seed, self.policies.infos()))
     }
 
+    /// What Spark would refuse or ignore in the session's settings. `varied` is what a study lays over them.
+    pub fn warnings(&self, varied: &[Change]) -> Vec<Problem> {
+        self.setup().warnings(varied)
+    }
+
     /// Simulates once, and checks the scenario's expectations.
     pub fn run(&self, request: RunRequest, progress: OnProgress) -> Result<RunResult, Error> {
         let (model, trace) = self.answer(|| self.simulate(&[], request.declines, progress))?;

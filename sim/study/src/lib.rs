@@ -29,7 +29,9 @@ pub use cancel::Cancel;
 pub use causes::{Cause, Causes, causes};
 pub use compare::{Axis, Comparison, Row, Summary, Sweep, VariantSummary, alternatives};
 pub use expect::{Checked, check_expectations};
-pub use explain::{Explanation, Focus, JobExplanation, Step, TaskExplanation, causes_headline, explain, explain_run};
+pub use explain::{
+    Explanation, Focus, JobExplanation, PathStage, TaskExplanation, causes_headline, explain, explain_run,
+};
 pub use frontier::frontier;
 pub use jobs::{failure_words, find_job};
 pub use metrics::{ExecutorFigures, Figures, JobFigures, LEVELS, Metrics, Slowdowns, StageFigures, Work, rounded};
@@ -39,6 +41,6 @@ pub use settings::modes_not_in_spark;
 pub use setup::Setup;
 pub use stagesim_spec::Doubt;
 pub use stats::Estimate;
-pub use tune::{Confirmed, Point, Request, Tuning, tune};
+pub use tune::{Confirmed, Paste, Point, Request, Tuning, tune};
 pub use words::Verdict;
 pub use workers::side_by_side;

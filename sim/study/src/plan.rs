@@ -5,8 +5,8 @@ use stagesim_engine::{JobId, JobRun, StageId, TaskSetId, TaskSetRun, Trace};
 use stagesim_model::text::counted;
 use stagesim_model::{IdVec, JobTarget, Model, Ms, Parent, RddId, ShuffleId};
 
-use crate::failure_words;
-use crate::words::{list, quoted, some_of};
+use crate::jobs::{job_name, stage_number, why_failed};
+use crate::words::{list, some_of};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct JobPlan {
@@ -89,7 +89,7 @@ impl<'a> Planner<'a> {
         let mut stages: Vec<_> =
             ids.iter().zip(pipelines).map(|(stage, rdds)| self.stage(id, *stage, rdds, &in_job)).collect();
         self.explain_the_unrun(job, &mut stages);
-        JobPlan { job: id, headline: self.headline(job, &stages), stages }
+        JobPlan { job: id, headline: self.headline(id, &stages), stages }
     }
 
     fn name(&self, rdd: RddId) -> &str {
@@ -97,7 +97,7 @@ impl<'a> Planner<'a> {
     }
 
     fn job_name(&self, job: JobId) -> String {
-        quoted(&self.model.workload.jobs[self.trace.jobs[job].spec].name)
+        job_name(self.model, self.trace, job)
     }
 
     fn stage(&self, job_id: JobId, id: StageId, rdds: Vec<RddId>, in_job: &FxHashSet<RddId>) -> StagePlan {
@@ -185,9 +185,10 @@ impl<'a> Planner<'a> {
                 let writer = self.trace.stages[plan.stage].shuffle.and_then(|shuffle| self.writers.get(&shuffle));
                 let (status, reason) = match (readers.get(&plan.stage), writer.filter(|set| set.finished <= job.finish))
                 {
-                    (Some((reader, StageStatus::Skipped, _)), _) => {
-                        (plan.status, format!("stage {reader}, which reads it, is skipped"))
-                    }
+                    (Some((reader, StageStatus::Skipped, _)), _) => (
+                        plan.status,
+                        format!("stage {}, which reads it, is skipped", stage_number(self.model, self.trace, *reader)),
+                    ),
                     (Some((_, _, Some(cached))), _) => (plan.status, format!("{} is cached", self.name(*cached))),
                     (_, Some(set)) => (plan.status, format!("job {} left its map output", self.job_name(set.job))),
                     _ if job.failure.is_some() => (StageStatus::NotReached, "the job failed first".into()),
@@ -209,8 +210,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn headline(&self, job: &JobRun, stages: &[StagePlan]) -> String {
-        let name = quoted(&self.model.workload.jobs[job.spec].name);
+    fn headline(&self, id: JobId, stages: &[StagePlan]) -> String {
+        let (job, name) = (&self.trace.jobs[id], self.job_name(id));
         let shuffles = stages.iter().filter(|plan| job.last_stage != Some(plan.stage)).count();
         let tasks = counted(stages.iter().map(|plan| u64::from(plan.tasks_run)).sum::<u64>(), "task");
         let mut text = match stages.len() {
@@ -230,8 +231,6 @@ impl<'a> Planner<'a> {
         if !notable.is_empty() {
             text += &format!("; {notable}");
         }
-        text + &job
-            .failure
-            .map_or(".".into(), |failure| format!(". It failed: {}.", failure_words(self.model, self.trace, failure)))
+        text + &why_failed(self.model, self.trace, id).map_or(".".into(), |why| format!(". It failed: {why}."))
     }
 }

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use stagesim_model::{Change, DEFAULT_POOL, FIFO, Key, Model, Ms, OfferOrder, PolicyInfo, Pool, Problem};
+use stagesim_engine::Catalogue;
+use stagesim_model::text::counted;
+use stagesim_model::{Change, Conf, DEFAULT_POOL, FIFO, Key, Master, Model, Ms, OfferOrder, PolicyInfo, Pool, Problem};
 use stagesim_spec::Spec;
 
 use crate::Setup;
+use crate::words::list;
 
-pub(crate) fn set(key: Key, value: impl ToString) -> Change {
-    Change::Conf { key: key.name().into(), value: value.to_string() }
-}
+/// Shorter ones give executors back between the stages of a job, faster than a cluster manager starts new ones.
+pub(crate) const IDLE_TIMEOUTS: [Ms; 3] = [60_000, 30_000, 15_000];
 
 pub(crate) fn set_pool(pool: &str, key: &str, value: impl ToString) -> Change {
     Change::Pool { pool: pool.into(), key: key.into(), value: value.to_string() }
@@ -17,14 +19,18 @@ pub(crate) fn set_pool(pool: &str, key: &str, value: impl ToString) -> Change {
 
 /// Speculation as eager as it was by default before Spark 4.
 pub(crate) fn eager_speculation() -> Vec<Change> {
-    vec![set(Key::Speculation, true), set(Key::SpeculationQuantile, 0.75), set(Key::SpeculationMultiplier, 1.5)]
+    vec![
+        Change::set(Key::Speculation, true),
+        Change::set(Key::SpeculationQuantile, 0.75),
+        Change::set(Key::SpeculationMultiplier, 1.5),
+    ]
 }
 
 /// One locality wait for every level, whichever of them the model sets apart.
 pub(crate) fn all_waits(model: &Model, wait: Ms) -> Vec<Change> {
     let keys =
         [Key::LocalityWait].into_iter().chain(Key::LEVEL_WAITS.into_iter().filter(|key| model.conf.is_set(*key)));
-    keys.map(|key| set(key, stagesim_model::units::spark_duration(wait))).collect()
+    keys.map(|key| Change::set(key, stagesim_model::units::spark_duration(wait))).collect()
 }
 
 pub(crate) fn longest_wait(model: &Model) -> Ms {
@@ -112,12 +118,15 @@ pub(crate) fn is_current(model: &Model, change: &Change, policies: &[PolicyInfo]
         {
             value.parse() == Ok(model.cluster.executors.len())
         }
+        _ if change.spark_key() == Some(Key::Dynamic) => {
+            stagesim_model::units::boolean(&change.value()) == Ok(model.releases_executors())
+        }
         Change::Conf { key, value } => {
             let mut conf = model.conf.clone();
             conf.set(key, value, policies).is_ok()
                 && Key::named(key).map_or(conf == model.conf, |key| conf.text(key) == model.conf.text(key))
         }
-        Change::Executors(count) => model.cluster.executors.len() == *count as usize,
+        Change::Executors(count) => !model.replays_allocation && model.cluster.executors.len() == *count as usize,
         Change::Cores(count) => model.cluster.executors.iter().all(|executor| executor.cores == *count),
         Change::HostCores(cores) => model.cluster.hosts.iter().all(|host| host.capacity.cores == Some(*cores)),
         Change::Scale(factor) => *factor == 1.0,
@@ -133,6 +142,67 @@ pub(crate) fn is_current(model: &Model, change: &Change, policies: &[PolicyInfo]
 /// `key=value`, as `--conf` and `--vary` take it.
 pub(crate) fn spelled(change: &Change) -> String {
     format!("{}={}", change.key(), change.value())
+}
+
+/// The line of a properties file that gives a change. Pools have a file of their own.
+pub(crate) fn property(setup: &Setup, change: &Change) -> Option<(String, String)> {
+    match change {
+        Change::Executors(count) => Some((Change::EXECUTORS_PROPERTY.into(), count.to_string())),
+        Change::Cores(count) => Some((Key::ExecutorCores.name().into(), count.to_string())),
+        Change::Conf { key, value } => {
+            let mut conf = Conf::defaults_of(setup.spec.model.conf.version());
+            let _ = conf.set(key, value, setup.policies.infos()).ok()?;
+            conf.entries().next()
+        }
+        Change::Pools { .. } | Change::Pool { .. } | Change::HostCores(_) | Change::Scale(_) => None,
+    }
+}
+
+/// What `changes` alter in the setup's `model`, as the application's owner would set it.
+pub(crate) fn in_spark_terms(setup: &Setup, model: &Model, changes: &[Change]) -> String {
+    let (spec, own) = (setup.spec, setup.spec.for_spark(setup.changes));
+    let all = spec.for_spark(&[setup.changes, changes].concat());
+    let words = all.iter().filter(|change| !own.contains(change)).filter_map(|change| match change {
+        Change::Pool { .. } if is_current(model, change, setup.policies.infos()) => None,
+        Change::Pool { pool, key, value } => {
+            let key = key.replace("min_share", "minShare");
+            Some(format!("{}={value} for pool {pool}", if key == "mode" { "schedulingMode" } else { &key }))
+        }
+        Change::Pools { label, .. } => Some(format!("the pools of {label}")),
+        Change::Executors(count) if spec.master(&[]) == Master::Databricks => Some(counted(*count, "worker")),
+        Change::Executors(count) => Some(counted(*count, "executor")),
+        Change::HostCores(_) | Change::Scale(_) => Some(spelled(change)),
+        _ if change.spark_key() == Some(Key::Master) => Some(format!("--master {}", change.value())),
+        _ => property(setup, change).map(|(key, value)| format!("{key}={value}")),
+    });
+    // They may only take back the setup's own changes.
+    Some(list(words)).filter(|words| !words.is_empty()).unwrap_or_else(|| list(changes.iter().map(spelled)))
+}
+
+/// Whether the application may have more than the `executors` that it has, so that allowing more would bring none.
+pub(crate) fn is_capped(setup: &Setup, model: &Model, executors: u32) -> bool {
+    let (spec, conf) = (setup.spec, &model.conf);
+    if model.releases_executors() {
+        return spec.log.is_none() || conf.count(Key::MaxExecutors) > executors;
+    }
+    let is_as_recorded = spec.log.is_some() && spec.for_spark(setup.changes).is_empty();
+    let cores: u64 = model.cluster.executors.iter().map(|executor| u64::from(executor.cores)).sum();
+    let one_more = (cores + cores / u64::from(executors.max(1))) as f64;
+    is_as_recorded
+        && match spec.master(&[]) {
+            Master::Yarn | Master::Kubernetes => spec.instances() > Some(executors),
+            Master::Standalone | Master::Mesos => conf.optional_number(Key::MaxCores) >= Some(one_more),
+            _ => false,
+        }
+}
+
+/// Changes that make a log's cluster anew as it is, as any other size does. What that alone gains, no setting earns.
+pub(crate) fn remade(setup: &Setup, model: &Model, executors: u32) -> Option<Vec<Change>> {
+    let change =
+        if model.releases_executors() { Change::set(Key::Dynamic, true) } else { Change::Executors(executors.max(1)) };
+    let is_other =
+        setup.spec.log.is_some() && setup.model_with(std::slice::from_ref(&change)).is_ok_and(|other| other != *model);
+    is_other.then(|| vec![change])
 }
 
 /// Short, for a table or a legend: `FAIR`, `locality.wait=0`.

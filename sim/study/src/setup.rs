@@ -36,6 +36,24 @@ impl Setup<'_> {
         resolve(base, &[self.changes, more].concat(), base.seed(), self.policies.infos())
     }
 
+    /// The run that advice may promise: that of `more` in the keys that Spark obeys.
+    pub(crate) fn advised(&self, base: &Spec, more: &[Change]) -> Result<Model, Problem> {
+        resolve(base, &self.spec.for_spark(&[self.changes, more].concat()), base.seed(), self.policies.infos())
+    }
+
+    /// Why Spark would refuse `model`, unless it would refuse the setup's `own` model for the same.
+    pub(crate) fn check_obeyed(&self, own: &Model, model: &Model) -> Result<(), Problem> {
+        let is_new = |refusal: &Problem| !self.spec.refusals(own).contains(refusal);
+        self.spec.refusals(model).into_iter().find(is_new).map_or(Ok(()), Err)
+    }
+
+    /// What Spark would refuse or ignore in the setup's settings. `varied` is what a study lays over them.
+    pub fn warnings(&self, varied: &[Change]) -> Vec<Problem> {
+        // The spec's own seed needs no new draws. Whatever keeps the model from running is told when it is run.
+        let model = self.vary(self.spec, &[]).ok();
+        model.map_or_else(Vec::new, |model| self.spec.warnings(&model, self.changes, varied, self.policies.infos()))
+    }
+
     pub(crate) fn simulate(&self, model: &Model) -> Result<Trace, Problem> {
         self.simulate_watched(model, Options::default(), &mut |_| {})
     }

@@ -49,6 +49,11 @@ pub(crate) fn quoted(name: &str) -> String {
     if name.contains(' ') { format!("\"{name}\"") } else { name.into() }
 }
 
+/// At most `most` characters of other people's text.
+pub(crate) fn clipped(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 /// `±1.5%`, unless it is too small to show.
 pub(crate) fn margin(change: Estimate) -> Option<String> {
     change.margin.filter(|margin| *margin >= 5e-5).map(|margin| format!("±{}", percent(margin)))
@@ -66,6 +71,9 @@ pub(crate) fn pair(metric: Metric, first: f64, second: f64) -> (String, String) 
         return shown;
     }
     let exact = |value: f64| match metric.is_duration() {
+        true if first.min(second) >= 1e5 && (first - second).abs() >= 1e3 => {
+            counted((value / 1e3).round() as u64, "second")
+        }
         true => format!("{} ms", (value * 10.0).round() / 10.0),
         false => rounded(value).to_string(),
     };
@@ -99,5 +107,6 @@ mod tests {
         assert_eq!(some_of(["a", "b", "c", "d"]), "a, b, c and d");
         assert_eq!(some_of(["a", "b", "c", "d", "e"]), "a, b, c and 2 more");
         assert_eq!(pair(Metric::Makespan, 10_010.0, 10_000.0), ("10010 ms".into(), "10000 ms".into()));
+        assert_eq!(pair(Metric::Makespan, 3_926_568.0, 3_905_129.0), ("3,927 seconds".into(), "3,905 seconds".into()));
     }
 }

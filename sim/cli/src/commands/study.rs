@@ -17,7 +17,7 @@ pub(super) fn compare(args: &args::Compare, policies: &Policies) -> Result<Outco
         by: measure("--by", &args.by)?,
     };
     let output = to.out.as_ref().map(|path| Output::for_compare(path, to.files())).transpose()?;
-    let session = settings::open(&args.subject, args.workers.threads, policies)?;
+    let session = settings::open_for_study(&args.subject, args.workers.threads, policies)?;
     let prepared = session.compare(&request)?;
     let sweep = &prepared.sweep;
     console::warn(sweep.warnings());
@@ -48,12 +48,14 @@ pub(super) fn tune(args: &args::Tune, policies: &Policies) -> Result<(), Error> 
         seeds: args.seeds,
     };
     let output = to.out.as_ref().map(|path| Output::for_tune(path, to.files())).transpose()?;
-    let session = settings::open(&args.subject, args.workers.threads, policies)?;
+    let session = settings::open_for_study(&args.subject, args.workers.threads, policies)?;
+    console::warn(session.warnings(&request.space.concat()));
     let TuneResult { origin, tuning } = session.tune(&request, &mut console::progress())?;
     let report = TuneReport { origin: &origin, tuning: &tuning };
     let write = |output: Output| {
+        let label = if tuning.meets_constraints { "Tuned settings" } else { "Closest settings" };
         let mut featured = vec![("Current settings".into(), Vec::new())];
-        featured.extend((!tuning.changes.is_empty()).then(|| ("Tuned settings".into(), tuning.changes.clone())));
+        featured.extend((!tuning.changes.is_empty()).then(|| (label.into(), tuning.changes.clone())));
         let runs = runs_for(&output, &session, featured);
         report.write(output, &runs)
     };
@@ -66,8 +68,8 @@ fn measure(flag: &str, text: &Option<String>) -> Result<Option<Measure>, Problem
 
 fn constraints(args: &args::Tune) -> Result<Vec<Expectation>, Problem> {
     let deadline = args.deadline.iter().map(|time| {
-        let bound = Bound::AtMost(Metric::Makespan.parse_value(time).map_err(|problem| problem.about("--deadline"))?);
-        Ok(Expectation { metric: Metric::Makespan, scope: Scope::All, variant: None, bound })
+        let bound = Bound::AtMost(Metric::AppTime.parse_value(time).map_err(|problem| problem.about("--deadline"))?);
+        Ok(Expectation { metric: Metric::AppTime, scope: Scope::All, variant: None, bound })
     });
     let bounds = args.require.iter().map(|text| Expectation::parse(text).map_err(|problem| problem.about("--require")));
     deadline.chain(bounds).collect()

@@ -31,7 +31,20 @@ enum Fault {
 impl Settings {
     /// Reads a `spark-defaults.conf`, or any Java properties file.
     pub fn read_properties(path: &Path, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
-        let file = TextFile::read(path, SETTINGS_BYTES)?;
+        Self::of_properties(&TextFile::read(path, SETTINGS_BYTES)?, policies)
+    }
+
+    /// Reads the texts of a properties file and an allocation file, as they would be read from disk.
+    pub fn from_texts(properties: &str, pools: Option<&str>, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
+        let file = |text: &str| TextFile::decode("text", text.into(), SETTINGS_BYTES);
+        let mut settings = Self::of_properties(&file(properties)?, policies)?;
+        if let Some(pools) = pools {
+            settings.add_pools("text", &file(pools)?, policies);
+        }
+        settings.unless_wrong()
+    }
+
+    fn of_properties(file: &TextFile, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
         let mut settings = Self { changes: Vec::new(), warnings: file.opening_warnings() };
         let properties = properties::parse(&file.text);
         if properties.len() > SETTINGS {

@@ -4,7 +4,6 @@ pub(crate) mod events;
 pub(crate) mod partial;
 pub(crate) mod perfetto;
 mod rows;
-pub(crate) mod spark;
 pub(crate) mod spelling;
 pub(crate) mod summary;
 pub(crate) mod sweep;

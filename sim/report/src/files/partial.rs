@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use stagesim_model::Problem;
+use stagesim_model::{Metric, Problem};
 use stagesim_study::{Row, Sweep};
 
 use super::rows::{Field, Rows, fields};
@@ -63,14 +63,16 @@ impl SweepRows {
     fn format(&self, sweep: &Sweep, row: &Row) -> io::Result<Vec<u8>> {
         let mut text = Vec::new();
         let mut rows = Rows::new(&mut text);
+        // Readers may count on the places of the columns up to `error`.
+        let (before, after) = self.columns.split_at(self.columns.len() - Metric::OF_APPLICATION.len());
         if self.partial.is_none() {
-            let header = [sweep.keys(), vec!["seed".into()], self.columns.clone(), vec!["error".into()]].concat();
+            let header = [&sweep.keys()[..], &["seed".into()], before, &["error".into()], after].concat();
             rows.push(header.iter().map(Field::from))?;
         }
         let (keys, error) = (sweep.key_values(row.variant), row.cells.as_ref().err().map(Problem::to_string));
-        let cells =
-            (0..self.columns.len()).map(|column| row.cells.as_ref().ok().and_then(|cells| cells[column]).into());
-        rows.push(keys.iter().map(Field::from).chain(fields![row.seed]).chain(cells).chain(fields![error.as_ref()]))?;
+        let cell = |column: usize| Field::from(row.cells.as_ref().ok().and_then(|cells| cells[column]));
+        let start = keys.iter().map(Field::from).chain(fields![row.seed]).chain((0..before.len()).map(cell));
+        rows.push(start.chain(fields![error.as_ref()]).chain((before.len()..self.columns.len()).map(cell)))?;
         rows.finish()?;
         Ok(text)
     }

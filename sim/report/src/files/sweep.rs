@@ -34,7 +34,8 @@ pub(crate) fn ranks(comparison: &Comparison) -> Vec<Option<u32>> {
 }
 
 pub(crate) fn curve(tuning: &Tuning, out: impl Write) -> io::Result<()> {
-    const HEADER: &str = "settings,executors,total_cores,core_hours,time_ms,meets_constraints,efficient,chosen";
+    const HEADER: &str =
+        "settings,executors,total_cores,core_hours,time_ms,meets_constraints,efficient,chosen,app_core_hours,failure";
     let mut rows = Rows::with_header(out, HEADER.split(','))?;
     for point in &tuning.curve {
         let size = fields![
@@ -44,7 +45,13 @@ pub(crate) fn curve(tuning: &Tuning, out: impl Write) -> io::Result<()> {
             rounded(point.core_hours),
             rounded(point.time_ms)
         ];
-        rows.push(size.into_iter().chain(fields![point.meets_constraints, point.efficient, point.chosen]))?;
+        rows.push(size.into_iter().chain(fields![
+            point.meets_constraints,
+            point.efficient,
+            point.chosen,
+            rounded(point.app_core_hours),
+            point.failure.as_ref()
+        ]))?;
     }
     rows.finish()
 }

@@ -4,14 +4,14 @@ use std::io::Write;
 
 use serde::Serialize;
 use stagesim_model::{Metric, Problem};
-use stagesim_study::{Point, Tuning, rounded};
+use stagesim_study::{Paste, Point, Tuning, frontier, rounded};
 
 use super::gallery::Gallery;
 use super::replay::ReplayWords;
 use super::{Printable, capitalised, estimate_cell, metric_cell};
 use crate::document::{Block, Cell, Section, Table};
 use crate::files::summary::{self, Estimate, Number, Settings, Summary};
-use crate::files::{spark, sweep};
+use crate::files::sweep;
 use crate::output::CURVE;
 use crate::plot::lines::{self, Tradeoff};
 use crate::plot::{Plot, Symbol, palette};
@@ -29,7 +29,7 @@ struct Json<'a> {
     meets_constraints: bool,
     changes: Settings,
     spark_defaults: Settings,
-    fairscheduler_xml: Option<String>,
+    fairscheduler_xml: Option<&'a str>,
     not_in_spark: &'a [String],
     confirmed: Vec<ConfirmedJson<'a>>,
     time: String,
@@ -37,6 +37,7 @@ struct Json<'a> {
     curve: Vec<PointJson<'a>>,
     candidates: usize,
     exhaustive: bool,
+    spark_submit_flags: &'a str,
 }
 
 #[derive(Serialize)]
@@ -57,6 +58,8 @@ struct PointJson<'a> {
     meets_constraints: bool,
     efficient: bool,
     chosen: bool,
+    app_core_hours: Number,
+    failure: Option<&'a str>,
 }
 
 impl<'a> From<&'a Point> for PointJson<'a> {
@@ -72,6 +75,8 @@ impl<'a> From<&'a Point> for PointJson<'a> {
             meets_constraints,
             efficient,
             chosen,
+            app_core_hours: Number(rounded(point.app_core_hours)),
+            failure: point.failure.as_deref(),
         }
     }
 }
@@ -80,7 +85,11 @@ impl<'a> TuneReport<'a> {
     /// `runs` are the input as it stands, and with the settings found. Returns the names of the files.
     pub fn write(&self, mut output: Output, runs: &[Run]) -> Result<Vec<String>, Problem> {
         output.folder.write(CURVE, |sink| sweep::curve(self.tuning, sink))?;
-        for (name, text) in self.spark_files() {
+        // It is always written, so that an earlier search's cannot pass for this one's.
+        let Paste { defaults, allocations, .. } = &self.tuning.paste;
+        let empty = if self.tuning.meets_constraints { "# Nothing to change.\n" } else { "# Nothing to recommend.\n" };
+        let defaults = (Paste::DEFAULTS, if defaults.is_empty() { empty } else { defaults });
+        for (name, text) in [defaults].into_iter().chain(allocations.as_deref().map(|xml| (Paste::ALLOCATIONS, xml))) {
             output.folder.write(name, |sink| sink.write_all(text.as_bytes()))?;
         }
         if output.is_illustrated() {
@@ -92,25 +101,22 @@ impl<'a> TuneReport<'a> {
     }
 
     fn answer(&self) -> Vec<String> {
-        let verdict = &self.tuning.verdict;
-        let trust = self.origin.replay.as_ref().map(|replay| replay.trust());
-        [verdict.headline.clone()].into_iter().chain(verdict.details.clone()).chain(trust).collect()
-    }
-
-    fn allocations(&self) -> Option<String> {
-        (!self.tuning.pools.is_empty()).then(|| spark::allocations(&self.tuning.pools))
-    }
-
-    fn spark_files(&self) -> Vec<(&'static str, String)> {
-        let allocations = self.allocations();
-        let warning = super::not_in_spark(&self.tuning.not_in_spark).map(|note| format!("# {note}\n"));
-        let defaults = warning.unwrap_or_default() + &spark::defaults(&self.tuning.settings, allocations.is_some());
-        [(spark::DEFAULTS, defaults)].into_iter().chain(allocations.map(|xml| (spark::ALLOCATIONS, xml))).collect()
+        super::compare::opening(&self.tuning.verdict, self.origin, None)
     }
 
     fn findings(&self) -> Vec<Section<'a>> {
-        let rows = self.tuning.confirmed.iter().map(|one| {
-            let [before, after] = [one.before, one.after].map(|estimate| estimate_cell(one.measure.metric, estimate));
+        let Tuning { confirmed, changes, paste, meets_constraints, .. } = self.tuning;
+        // Where nothing comes before the first job or after the last, the application's figures repeat the jobs'.
+        let repeats = |index: usize| {
+            let (one, earlier) = (&confirmed[index], &confirmed[..index]);
+            one.bound.is_none()
+                && one.measure.metric != Metric::MeanJob
+                && earlier.iter().any(|other| (other.before, other.after) == (one.before, one.after))
+        };
+        let rows = (0..confirmed.len()).filter(|index| !repeats(*index)).map(|index| {
+            let one = &confirmed[index];
+            let [before, after] = [one.before, one.after.filter(|_| !changes.is_empty())]
+                .map(|estimate| estimate_cell(one.measure.metric, estimate));
             vec![
                 Cell::name(&capitalised(&one.measure.to_string())),
                 before,
@@ -118,10 +124,17 @@ impl<'a> TuneReport<'a> {
                 Cell::words(one.bound.clone().unwrap_or_default()),
             ]
         });
-        let table = Table::new(["Measure", "Now", "Tuned", "Required"], rows).without_blank_columns();
-        let files = self.spark_files().into_iter().map(|(name, text)| Section::new(name, [Block::File(name, text)]));
+        let header = ["Measure", "Now", if *meets_constraints { "Tuned" } else { "Closest" }, "Required"];
+        let table = Table::new(header, rows).without_blank_columns();
+        let texts = [
+            (Paste::DEFAULTS, paste.defaults.as_str()),
+            ("Or as spark-submit flags", &paste.flags),
+            (Paste::ALLOCATIONS, paste.allocations.as_deref().unwrap_or("")),
+        ];
+        let texts = texts.into_iter().filter(|(_, text)| !text.is_empty());
+        let pasted = texts.map(|(name, text)| Section::new(name, [Block::File(name, text.into())]));
         let log = self.origin.replay.iter().flat_map(|replay| replay.sections(None));
-        files.chain([Section::new("Checked on fresh seeds", [Block::Table(table)])]).chain(log).collect()
+        pasted.chain([Section::new("Checked on fresh seeds", [Block::Table(table)])]).chain(log).collect()
     }
 
     fn time_title(&self) -> String {
@@ -136,6 +149,7 @@ impl<'a> TuneReport<'a> {
         let is_shown = |index: usize| index.is_multiple_of(stride) || chosen.is_some_and(|at| at.abs_diff(index) <= 1);
         let rows = curve.iter().enumerate().filter(|(index, _)| is_shown(*index)).map(|(_, point)| {
             let standing = match (point.chosen, point.meets_constraints) {
+                _ if point.failure.is_some() => "jobs fail",
                 (true, true) => "chosen",
                 (true, false) => "closest",
                 (false, true) => "",
@@ -144,14 +158,14 @@ impl<'a> TuneReport<'a> {
             let cells = [
                 Cell::count(point.executors.into()),
                 Cell::count(point.total_cores),
-                metric_cell(Metric::Makespan, Some(point.time_ms)),
-                metric_cell(Metric::CoreHours, Some(point.core_hours)),
+                metric_cell(Metric::Makespan, point.failure.is_none().then_some(point.time_ms)),
+                metric_cell(Metric::AppCoreHours, point.failure.is_none().then_some(point.app_core_hours)),
                 Cell::words(standing),
                 Cell::words(text::clipped(&point.label, 100)),
             ];
             cells.map(|cell| cell.strong_if(point.chosen)).into()
         });
-        let header = ["Executors", "Cores", &self.time_title(), "Core-hours", "Result", "Settings"];
+        let header = ["Executors", "Cores", &self.time_title(), "Application core-hours", "Result", "Settings"];
         let table =
             Table::new(header, rows).part_of(curve.len(), "some of the sizes tried", CURVE).without_blank_columns();
         Section::new("Cost against time", [Block::Table(table)])
@@ -164,16 +178,16 @@ impl<'a> TuneReport<'a> {
             ("meets the constraints".into(), Symbol::Dot, palette::BLUE),
             ("misses them".into(), Symbol::Cross, palette::GREY),
         ];
-        let place = |point: &Point| (point.time_ms, point.core_hours);
+        let place = |point: &Point| (point.time_ms, point.app_core_hours);
         let entry = |point: &Point, kind| {
             let cores = point.total_cores / u64::from(point.executors.max(1));
             (place(point), kind, format!("{}×{cores}", point.executors))
         };
-        let curve = self.tuning.curve.iter();
+        let curve = self.tuning.curve.iter().filter(|point| point.failure.is_none());
         let chosen = curve.clone().filter(|point| point.chosen).map(|point| entry(point, 0));
         let tried = curve.clone().map(|point| entry(point, if point.meets_constraints { 2 } else { 3 }));
         let points = chosen.chain([entry(&self.tuning.current, 1)]).chain(tried).collect();
-        let frontier = curve.filter(|point| point.efficient).map(place).collect();
+        let frontier = frontier(curve.map(place));
         let mut plot = Tradeoff { time: self.time_title(), kinds, points, frontier }.plot();
         plot.title += ", by executors × cores";
         plot
@@ -190,15 +204,16 @@ impl<'a> TuneReport<'a> {
         let own = Json {
             meets_constraints: tuning.meets_constraints,
             changes: summary::settings(&tuning.changes),
-            spark_defaults: tuning.settings.iter().cloned().collect(),
-            fairscheduler_xml: self.allocations(),
-            not_in_spark: &tuning.not_in_spark,
+            spark_defaults: tuning.paste.settings.iter().cloned().collect(),
+            fairscheduler_xml: tuning.paste.allocations.as_deref(),
+            not_in_spark: &tuning.paste.not_in_spark,
             confirmed: confirmed.collect(),
             time: summary::measure(&tuning.time),
             current: (&tuning.current).into(),
             curve: tuning.curve.iter().map(Into::into).collect(),
             candidates: tuning.candidates,
             exhaustive: tuning.exhaustive,
+            spark_submit_flags: &tuning.paste.flags,
         };
         Summary::new("tune", self.answer(), own, self.origin.replay.as_ref())
     }

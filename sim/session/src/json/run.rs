@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
+use stagesim_model::Metric;
 use stagesim_study::modes_not_in_spark;
 
 use super::{Expectation, Number, Ordered, Settings};
@@ -23,6 +24,8 @@ struct Json<'a> {
     log: Option<&'a Replay>,
     #[serde(skip_serializing_if = "Option::is_none")]
     range: Option<RangeJson>,
+    #[serde(flatten)]
+    application: Ordered<Number>,
 }
 
 #[derive(Serialize)]
@@ -35,6 +38,7 @@ struct RangeJson {
 impl Serialize for RunResult {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Run { model, metrics, causes, .. } = &self.run;
+        let cell = |metric: Metric| Some((metric.column(), Number(metrics.overall.value(metric)?)));
         let own = Json {
             seed: model.seed,
             overall: super::figures(&metrics.overall),
@@ -50,6 +54,7 @@ impl Serialize for RunResult {
                 makespan_ms: range.makespan,
                 widest: range.widest.name(),
             }),
+            application: Ordered(Metric::OF_APPLICATION.into_iter().filter_map(cell).collect()),
         };
         own.serialize(serializer)
     }

@@ -188,8 +188,8 @@ impl Spec {
             let is_too_low = limit.is_some_and(|limit| limit < f64::from(size) * f64::from(cores));
             keys.extend((!is_dynamic || is_too_low).then_some(total));
         } else if resizes && !is_dynamic {
-            let by_vendor = master == Master::Databricks;
-            keys.push(if by_vendor { Change::Executors(size) } else { Change::set(Key::ExecutorInstances, size) });
+            let has_no_key = matches!(self.master(&[]), Master::Databricks | Master::Local);
+            keys.push(if has_no_key { Change::Executors(size) } else { Change::set(Key::ExecutorInstances, size) });
         }
         keys.retain(|key| !is_dynamic || !self.has(key));
         // Without a size for executors, such a master spreads the cores over all of its workers.

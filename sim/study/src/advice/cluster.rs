@@ -1,16 +1,15 @@
 //! Too few executors or too many, executors that come slowly, and failures that a setting would soften.
 
-use stagesim_engine::{Departure, JobFailure, Outcome};
+use stagesim_engine::{Departure, JobFailure, JobRun, Outcome};
 use stagesim_model::text::counted;
 use stagesim_model::units::{show_duration, spark_duration};
-use stagesim_model::{Change, Key, Metric, Model, limits};
+use stagesim_model::{Change, Key, Master, Metric, limits};
 
-use super::judge::{advice, failures};
+use super::judge::failures;
 use super::{Advice, Case, Remedy, Suspicion, WORTHWHILE};
 use crate::metrics::peak;
-use crate::settings::set;
 use crate::words::percent;
-use crate::{Cause, Metrics};
+use crate::{Cause, Metrics, settings};
 
 /// The share of the time that queueing must take before more executors are worth a thought.
 const CROWDED: f64 = 0.25;
@@ -22,23 +21,41 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
     let mut suspect = |topic, finding, remedies| found.push(Suspicion { topic, finding, remedies, is_slip: false });
     let setting = |change| Remedy::settings(vec![change]);
     let queued = case.causes.share(Cause::OwnTasks) + case.causes.share(Cause::OtherJobs);
-    if case.model.is_dynamic() {
+    if case.model.releases_executors() {
         let waits = case.suspects(Cause::NoExecutors) || case.suspects(Cause::OwnTasks);
         let floors =
             [Key::InitialExecutors, Key::MinExecutors].into_iter().filter(|key| waits && executors > conf.count(*key));
         let finding = "tasks queue while dynamic allocation grows the cluster".into();
-        suspect("slow_start", finding, floors.map(|key| setting(set(key, executors))).collect());
-    } else if queued >= CROWDED && executors * 2 <= limits::EXECUTORS {
-        let finding = format!("the cluster is full: queueing for cores takes {} of the time", percent(queued));
-        suspect(MORE_EXECUTORS, finding, vec![resized(case, executors * 2)]);
+        suspect("slow_start", finding, floors.map(|key| setting(Change::set(key, executors))).collect());
     }
-    let gave_up = case.trace.jobs.iter().filter(|job| matches!(job.failure, Some(JobFailure::TaskFailures(_)))).count();
+    if queued >= CROWDED
+        && size(case) * 2 <= limits::EXECUTORS
+        && !settings::is_capped(case.setup, case.model, executors)
+    {
+        let cores = counted(peak(case.trace, |executor| executor.cores), "core");
+        let finding = format!("tasks wait for a free core {} of the time, on {cores}", percent(queued));
+        let mut remedy = resized(case, size(case) * 2);
+        if is_local(case) {
+            let master = settings::in_spark_terms(case.setup, case.model, &remedy.changes);
+            remedy.words = Some(format!("{master}, on a machine with that many cores,"));
+        }
+        suspect(MORE_EXECUTORS, finding, vec![remedy]);
+    }
+    // A task that failed a job in the log never succeeded there, and nothing shows that it would with more attempts.
+    let may_recover = |job: &&JobRun| case.model.recorded_job(job.spec).is_none_or(|job| job.failure.is_none());
+    let gave_up = case
+        .trace
+        .jobs
+        .iter()
+        .filter(may_recover)
+        .filter(|job| matches!(job.failure, Some(JobFailure::TaskFailures(_))))
+        .count();
     if gave_up > 0 {
         let finding = format!("{} failed because a task ran out of attempts", counted(gave_up, "job"));
         suspect(
             "max_failures",
             finding,
-            vec![setting(set(Key::TaskMaxFailures, u64::from(conf.count(Key::TaskMaxFailures)) * 2))],
+            vec![setting(Change::set(Key::TaskMaxFailures, u64::from(conf.count(Key::TaskMaxFailures)) * 2))],
         );
     }
     let lost = case
@@ -50,20 +67,26 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
     let refetched = case.trace.tasks.iter().any(|attempt| attempt.outcome == Outcome::FetchFailed);
     if lost > 0 && !conf.flag(Key::ShuffleService) && (refetched || case.suspects(Cause::Retries)) {
         let finding = format!("map output went with {}, and was computed again", counted(lost, "lost executor"));
-        suspect("lost_output", finding, vec![setting(set(Key::ShuffleService, true))]);
+        suspect("lost_output", finding, vec![setting(Change::set(Key::ShuffleService, true))]);
     }
     found
 }
 
-/// A cluster of another size may also be rid of the executors that left, which has to be said.
-fn resized(case: &Case, executors: u32) -> Remedy {
-    let remedy = Remedy::settings(vec![Change::Executors(executors)]);
-    let loses_some = |model: &Model| model.cluster.executors.iter().any(|executor| executor.leaves.is_some());
-    match loses_some(case.model) && case.setup.vary(&case.base, &remedy.changes).is_ok_and(|model| !loses_some(&model))
-    {
-        true => Remedy { words: format!("{}, none of which leaves,", remedy.words), ..remedy },
-        false => remedy,
-    }
+fn is_local(case: &Case) -> bool {
+    case.setup.spec.master(case.setup.changes) == Master::Local
+}
+
+/// The most executors at once, or in local mode the cores.
+fn size(case: &Case) -> u32 {
+    peak(case.trace, if is_local(case) { |executor| executor.cores } else { |_| 1 }) as u32
+}
+
+fn resized(case: &Case, size: u32) -> Remedy {
+    Remedy::settings(vec![match case.model.releases_executors() {
+        true => Change::set(Key::MaxExecutors, size),
+        false if is_local(case) => Change::Cores(size),
+        false => Change::Executors(size),
+    }])
 }
 
 /// A way to pay less that leaves every time in focus about as it is.
@@ -73,14 +96,19 @@ pub(super) fn savings(case: &Case) -> Option<Advice> {
         return None;
     }
     let (finding, remedy, cheaper) =
-        if case.model.is_dynamic() { earlier_release(case)? } else { fewer_executors(case)? };
-    let (before, after) = (case.metrics.overall.value(Metric::CoreHours)?, cheaper.overall.value(Metric::CoreHours)?);
+        if case.model.releases_executors() { earlier_release(case)? } else { fewer_executors(case)? };
+    let (baseline, premise) = case.baseline(&remedy);
+    let (before, after) = (cost(&baseline)?, cost(&cheaper)?);
     let stick = case.yardsticks()[0];
-    let time = stick.tell(stick.read(&case.metrics)?, stick.read(&cheaper)?);
-    let outcome = format!("{time}, for {} fewer core-hours", percent(1.0 - after / before));
+    let time = stick.tell(stick.read(&baseline)?, stick.read(&cheaper)?);
+    let outcome = format!("{time}{premise}, for {} fewer core-hours", percent(1.0 - after / before));
     let suspicion = Suspicion { topic: "idle_executors", finding, remedies: Vec::new(), is_slip: false };
-    let worthwhile = after < before * (1.0 - WORTHWHILE);
-    worthwhile.then(|| advice(&suspicion, &remedy, &outcome, Metric::CoreHours.column(), before, after))
+    let worthwhile = after < cost(&case.metrics)?.min(cost(&case.control(&remedy, 0)?)?) * (1.0 - WORTHWHILE);
+    worthwhile.then(|| case.advice(&suspicion, &remedy, &outcome, Metric::AppCoreHours.column(), before, after))
+}
+
+fn cost(metrics: &Metrics) -> Option<f64> {
+    metrics.overall.value(Metric::AppCoreHours)
 }
 
 fn keeps_up(case: &Case, metrics: &Metrics, with: &Metrics) -> bool {
@@ -91,10 +119,10 @@ fn keeps_up(case: &Case, metrics: &Metrics, with: &Metrics) -> bool {
 
 /// The fewest that keep up, by bisection.
 fn fewer_executors(case: &Case) -> Option<(String, Remedy, Metrics)> {
-    let executors = peak(case.trace, |_| 1) as u32;
+    let executors = size(case);
     let remedy = |count| resized(case, count);
     // A log's cluster is made anew when it is resized. Fewer must match that too, or they only escape its bad luck.
-    let as_many = case.try_out(&remedy(executors.max(1)), 0)?;
+    let as_many = case.control(&remedy(1), 0)?;
     let matches_both = |metrics: &Metrics| keeps_up(case, metrics, &case.metrics) && keeps_up(case, metrics, &as_many);
     let (mut too_few, mut enough, mut best) = (0, executors, None);
     while enough - too_few > 1 {
@@ -105,18 +133,17 @@ fn fewer_executors(case: &Case) -> Option<(String, Remedy, Metrics)> {
         }
     }
     let spare = executors - enough;
-    let finding =
-        format!("{spare} of the {executors} executors {} next to nothing", if spare == 1 { "buys" } else { "buy" });
+    let finding = format!(
+        "the jobs do not need {spare} of the {executors} {}",
+        if is_local(case) { "cores" } else { "executors" }
+    );
     Some((finding, remedy(enough), best?))
 }
 
 fn earlier_release(case: &Case) -> Option<(String, Remedy, Metrics)> {
     let timeout = case.model.conf.time(Key::IdleTimeout);
-    let remedy = Remedy::settings(vec![set(Key::IdleTimeout, spark_duration((timeout / 4_000).max(1) * 1_000))]);
-    let metrics = case.try_out(&remedy, 0).filter(|metrics| keeps_up(case, metrics, &case.metrics))?;
-    Some((
-        format!("executors that buy nothing are kept for {} before they are released", show_duration(timeout)),
-        remedy,
-        metrics,
-    ))
+    let shorter = settings::IDLE_TIMEOUTS.into_iter().find(|shorter| *shorter * 2 <= timeout)?;
+    let remedy = Remedy::settings(vec![Change::set(Key::IdleTimeout, spark_duration(shorter))]);
+    let metrics = case.try_out(&remedy, 0).filter(|metrics| keeps_up(case, metrics, &case.baseline(&remedy).0))?;
+    Some((format!("idle executors are kept for {} before they are released", show_duration(timeout)), remedy, metrics))
 }

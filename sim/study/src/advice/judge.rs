@@ -1,10 +1,11 @@
 //! Puts a suspicion's remedies to the test of a simulation.
 
-use stagesim_model::{JobIndex, Measure, Metric, OfferOrder};
+use stagesim_model::{JobIndex, Measure, Metric, Model, OfferOrder};
 
 use super::{Advice, Case, Remedy, Suspicion, WORTHWHILE};
+use crate::metrics::peak;
 use crate::words::{list, pair, sentence};
-use crate::{Metrics, Slowdowns};
+use crate::{Metrics, Slowdowns, settings};
 
 /// A change to the program or the hosts is more trouble than one to a setting.
 const WORTH_AN_EDIT: f64 = 0.05;
@@ -70,8 +71,34 @@ impl Case<'_> {
 
     /// `None` if the remedy cannot run. `order` picks another order of offers, with the same draws otherwise.
     pub(super) fn try_out(&self, remedy: &Remedy, order: u32) -> Option<Metrics> {
-        let mut model = self.setup.vary(&self.base, &remedy.changes).ok()?;
+        let mut model = self.setup.advised(&self.base, &remedy.changes).ok()?;
+        self.setup.check_obeyed(self.model, &model).ok()?;
         remedy.edit.iter().for_each(|edit| edit(&mut model));
+        self.measure(model, order)
+    }
+
+    /// The present settings, on a cluster made anew if the remedy makes it anew: it has to beat that too.
+    pub(super) fn control(&self, remedy: &Remedy, order: u32) -> Option<Metrics> {
+        let is_remade = self
+            .setup
+            .advised(&self.base, &remedy.changes)
+            .is_ok_and(|model| model.cluster != self.model.cluster || model.is_dynamic() != self.model.is_dynamic());
+        let remade =
+            is_remade.then(|| settings::remade(self.setup, self.model, peak(self.trace, |_| 1) as u32)).flatten();
+        self.measure(self.setup.vary(&self.base, &remade.unwrap_or_default()).ok()?, order)
+    }
+
+    /// What a remedy's result is told against, and the words that say so. No setting is credited with a cluster's luck.
+    pub(super) fn baseline(&self, remedy: &Remedy) -> (Metrics, &'static str) {
+        let time = |metrics: &Metrics| self.yardsticks()[0].read(metrics).unwrap_or(0.0);
+        let control = self.model.recording.as_ref().and_then(|_| self.control(remedy, 0));
+        match control.filter(|control| time(control) < time(&self.metrics) * (1.0 - WORTHWHILE)) {
+            Some(control) => (control, " (both with executors that come on time and stay, unlike the log's)"),
+            None => (self.metrics.clone(), ""),
+        }
+    }
+
+    fn measure(&self, mut model: Model, order: u32) -> Option<Metrics> {
         model.seed = model.seed.wrapping_add(order.into());
         Some(Metrics::new(&model, &self.setup.simulate(&model).ok()?, self.setup.policies, Slowdowns::Never))
     }
@@ -83,12 +110,13 @@ impl Case<'_> {
         {
             let (before, after) = (failures(&self.metrics), failures(metrics));
             let outcome = format!("failed jobs go from {before} to {after}");
-            return Some(advice(suspicion, remedy, &outcome, Metric::FailedJobs.column(), before, after));
+            return Some(self.advice(suspicion, remedy, &outcome, Metric::FailedJobs.column(), before, after));
         }
         let told = |stick: Yardstick, (remedy, metrics): &(&Remedy, Metrics)| {
-            let (before, after) = (stick.read(&self.metrics)?, stick.read(metrics)?);
-            let outcome = stick.tell(before, after) + &self.side_effects(stick, metrics);
-            Some(advice(suspicion, remedy, &outcome, stick.column(), before, after))
+            let (baseline, premise) = self.baseline(remedy);
+            let (before, after) = (stick.read(&baseline)?, stick.read(metrics)?);
+            let outcome = stick.tell(before, after) + premise + &self.side_effects(stick, &baseline, metrics);
+            Some(self.advice(suspicion, remedy, &outcome, stick.column(), before, after))
         };
         let gainful = self.yardsticks().into_iter().find_map(|stick| {
             let before = stick.read(&self.metrics)?;
@@ -98,29 +126,32 @@ impl Case<'_> {
                 .iter()
                 .reduce(|best, next| if gain(&next.1) > gain(&best.1) + WORTHWHILE { next } else { best })?;
             let least = if best.0.edit.is_some() { WORTH_AN_EDIT } else { WORTHWHILE };
-            let holds =
-                gain(&best.1) >= SMALL_GAIN || (gain(&best.1) >= least && self.holds_in_other_orders(stick, best.0));
+            let holds = gain(&best.1) >= least && self.holds_against_control(stick, best.0, gain(&best.1));
             told(stick, best).filter(|_| holds)
         });
         gainful.or_else(|| told(self.yardsticks()[0], trials.first().filter(|_| suspicion.is_slip)?))
     }
 
-    fn holds_in_other_orders(&self, stick: Yardstick, remedy: &Remedy) -> bool {
-        let time = |remedy: &Remedy, order| stick.read(&self.try_out(remedy, order)?);
+    fn holds_against_control(&self, stick: Yardstick, remedy: &Remedy, gain: f64) -> bool {
         let gains = |order| {
-            Some(time(remedy, order)? <= time(&Remedy::settings(Vec::new()), order)? * (1.0 - WORTHWHILE / 2.0))
+            Some(
+                stick.read(&self.try_out(remedy, order)?)?
+                    <= stick.read(&self.control(remedy, order)?)? * (1.0 - WORTHWHILE / 2.0),
+            )
         };
-        self.model.offer_order == OfferOrder::Fixed || (1..=OTHER_ORDERS).all(|order| gains(order) == Some(true))
+        let may_be_luck = gain < SMALL_GAIN && self.model.offer_order == OfferOrder::Shuffled;
+        let first = u32::from(self.model.recording.is_none() || remedy.changes.is_empty());
+        (first..=if may_be_luck { OTHER_ORDERS } else { 0 }).all(|order| gains(order) == Some(true))
     }
 
     /// "; but pool etl's mean job time rises from 80 s to 95 s".
-    fn side_effects(&self, told: Yardstick, after: &Metrics) -> String {
+    fn side_effects(&self, told: Yardstick, before: &Metrics, after: &Metrics) -> String {
         let pools = self.metrics.pools.keys().filter(|_| self.metrics.pools.len() > 1);
         let pools =
             pools.map(|pool| Measure { metric: Metric::MeanJob, scope: stagesim_model::Scope::Pool(pool.clone()) });
         let overall = [Metric::Makespan, Metric::MeanJob].into_iter().filter(|metric| told != Yardstick::Run(*metric));
         let rise = |measure: Measure| {
-            let (before, after) = (self.metrics.value(self.model, &measure)?, after.value(self.model, &measure)?);
+            let (before, after) = (before.value(self.model, &measure)?, after.value(self.model, &measure)?);
             (after > before * (1.0 + SIDE_EFFECT)).then_some((measure, before, after))
         };
         let time = overall
@@ -130,30 +161,33 @@ impl Case<'_> {
             .max_by(|a, b| (a.2 / a.1).total_cmp(&(b.2 / b.1)));
         // On the same cluster, core-hours only repeat the makespan.
         let cost =
-            rise(Measure::overall(Metric::CoreHours)).filter(|_| rise(Measure::overall(Metric::Makespan)).is_none());
+            rise(Measure::overall(Metric::AppCoreHours)).filter(|_| rise(Measure::overall(Metric::Makespan)).is_none());
         let rises = list(time.into_iter().chain(cost).map(|(measure, before, after)| {
             let (before, after) = pair(measure.metric, before, after);
             format!("{measure} from {before} to {after}")
         }));
         if rises.is_empty() { rises } else { format!("; it raises {rises}") }
     }
-}
 
-pub(super) fn advice(
-    suspicion: &Suspicion,
-    remedy: &Remedy,
-    outcome: &str,
-    measure: &str,
-    before: f64,
-    after: f64,
-) -> Advice {
-    Advice {
-        topic: suspicion.topic,
-        finding: sentence(&suspicion.finding),
-        remedy: format!("With {} {outcome}.", remedy.words),
-        changes: remedy.changes.clone(),
-        measure: measure.into(),
-        before,
-        after,
+    pub(super) fn advice(
+        &self,
+        suspicion: &Suspicion,
+        remedy: &Remedy,
+        outcome: &str,
+        measure: &str,
+        before: f64,
+        after: f64,
+    ) -> Advice {
+        let words =
+            remedy.words.clone().unwrap_or_else(|| settings::in_spark_terms(self.setup, self.model, &remedy.changes));
+        Advice {
+            topic: suspicion.topic,
+            finding: sentence(&suspicion.finding),
+            remedy: format!("With {words} {outcome}."),
+            changes: remedy.changes.clone(),
+            measure: measure.into(),
+            before,
+            after,
+        }
     }
 }

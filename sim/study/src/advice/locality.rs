@@ -1,10 +1,10 @@
 //! Locality waits that are too long, or too short.
 
-use stagesim_model::Key;
+use stagesim_model::{Change, Key, SparkVersion};
 
 use super::{Case, Remedy, Suspicion};
 use crate::Cause;
-use crate::settings::{all_waits, longest_wait, set};
+use crate::settings::{all_waits, longest_wait};
 
 pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
     let wait = longest_wait(case.model);
@@ -15,12 +15,13 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
         let shorter = [0, 300, 1_000, 3_000, 10_000].into_iter().filter(|shorter| *shorter < wait).collect();
         let finding = format!("cores idle while tasks wait: {}", case.spends(Cause::LocalityWait));
         found.push(suspicion("locality_wait", finding, waits(shorter)));
-        if case.model.conf.flag(Key::LegacyLocalityReset) {
+        // Earlier releases have no other rule.
+        if case.model.conf.flag(Key::LegacyLocalityReset) && !case.setup.spec.predates(SparkVersion(3, 1)) {
             let finding = "the legacy rule restarts the locality wait at every launch, so it may never run out".into();
             found.push(suspicion(
                 "legacy_reset",
                 finding,
-                vec![Remedy::settings(vec![set(Key::LegacyLocalityReset, false)])],
+                vec![Remedy::settings(vec![Change::set(Key::LegacyLocalityReset, false)])],
             ));
         }
     }

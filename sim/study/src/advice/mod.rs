@@ -14,9 +14,9 @@ use stagesim_model::{Change, Metric, Model, Problem, Workload};
 use stagesim_spec::Spec;
 
 use crate::causes::{Paths, resolve};
-use crate::words::list;
+use crate::jobs::is_unfinished;
 use crate::workers::Workers;
-use crate::{Cause, Causes, Metrics, Setup, Slowdowns, settings};
+use crate::{Cause, Causes, Metrics, Setup, Slowdowns};
 
 /// The least gain worth telling, and the least share of the time that makes a cause a suspect.
 const WORTHWHILE: f64 = 0.02;
@@ -62,20 +62,20 @@ struct Suspicion {
 type Edit = Box<dyn Fn(&mut Model) + Send + Sync>;
 
 struct Remedy {
-    /// What follows "with".
-    words: String,
+    /// What follows "with", unless the changes say it all.
+    words: Option<String>,
     changes: Vec<Change>,
     edit: Option<Edit>,
 }
 
 impl Remedy {
     fn settings(changes: Vec<Change>) -> Self {
-        Self { words: list(changes.iter().map(settings::spelled)), changes, edit: None }
+        Self { words: None, changes, edit: None }
     }
 
     fn to_workload(words: String, edit: impl Fn(&mut Workload) + Send + Sync + 'static) -> Self {
         let edit: Edit = Box::new(move |model| edit(Arc::make_mut(&mut model.workload)));
-        Self { words, changes: Vec::new(), edit: Some(edit) }
+        Self { words: Some(words), changes: Vec::new(), edit: Some(edit) }
     }
 }
 
@@ -105,8 +105,12 @@ pub(crate) fn advise(
 
 fn critical_sets(model: &Model, trace: &Trace, job: Option<JobId>) -> Vec<(TaskSetId, Causes)> {
     let paths = Paths::new(trace);
-    let legs: Vec<_> =
-        trace.jobs.ids().filter(|id| job.is_none_or(|job| job == *id)).flat_map(|id| paths.of(id)).collect();
+    let legs: Vec<_> = trace
+        .jobs
+        .ids()
+        .filter(|id| job.map_or(!is_unfinished(model, &trace.jobs[*id]), |job| job == *id))
+        .flat_map(|id| paths.of(id))
+        .collect();
     let mut by_set = trace.task_sets.map(|_| Causes::default());
     for (leg, causes) in legs.iter().zip(resolve(model, trace, &legs)) {
         leg.task_set.into_iter().for_each(|set| by_set[set] = [by_set[set], causes].into_iter().sum());
@@ -123,10 +127,11 @@ impl Case<'_> {
     fn spends(&self, cause: Cause) -> String {
         match self.job.is_some() || self.trace.jobs.len() == 1 {
             true => format!("this job spends {} {}", Metric::Makespan.show(self.causes[cause] as f64), cause.words()),
-            false => {
-                let words = cause.words().replace("its own", "their own");
-                format!("jobs spend {} of their time {words}", crate::words::percent(self.causes.share(cause)))
-            }
+            false => format!(
+                "jobs spend {} of their time {}",
+                crate::words::percent(self.causes.share(cause)),
+                cause.words()
+            ),
         }
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use stagesim_engine::Catalogue;
 use stagesim_model::text::counted;
-use stagesim_model::{DEFAULT_POOL, FAIR, FIFO, Key, Model, PolicyInfo, closest};
+use stagesim_model::{Change, DEFAULT_POOL, FAIR, FIFO, Key, Model, PolicyInfo, closest};
 
 use super::{Case, Remedy, Suspicion};
 use crate::Cause;
-use crate::settings::{is_fifo, pool, set, set_pool, slots};
+use crate::settings::{is_fifo, pool, set_pool, slots};
 
 /// Each misspelt name takes a simulation.
 const MOST_MISSPELT: usize = 5;
@@ -31,7 +31,7 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
 }
 
 fn first_come_first_served(case: &Case, asked: &BTreeSet<&str>) -> Option<Suspicion> {
-    let fair = || vec![set(Key::Mode, FAIR)];
+    let fair = || vec![Change::set(Key::Mode, FAIR)];
     let within = asked.iter().filter(|name| is_fifo(case.model, name)).map(|name| set_pool(name, "mode", FAIR));
     let throughout: Vec<_> = fair().into_iter().chain(within).collect();
     let mut remedies = vec![Remedy::settings(fair())];
@@ -46,7 +46,7 @@ fn fifo_pools(case: &Case, asked: &BTreeSet<&str>) -> Option<Suspicion> {
     let fair_within = |name| vec![Remedy::settings(vec![set_pool(name, "mode", FAIR)])];
     if let (1, Some(only)) = (asked.len(), asked.first()) {
         let finding = format!("FAIR is on, but every job is in pool {only}, which is FIFO, so jobs still take turns");
-        let applies = jobs.len() > 1 && is_fifo(case.model, only);
+        let applies = case.metrics.jobs_overlap() && is_fifo(case.model, only);
         return applies.then(|| Suspicion {
             topic: "one_fifo_pool",
             finding,

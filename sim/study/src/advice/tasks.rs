@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use stagesim_engine::{Catalogue, TaskSetId};
 use stagesim_model::text::counted;
 use stagesim_model::units::show_duration;
-use stagesim_model::{Cpus, Key, Ms, PerPartition, RddId};
+use stagesim_model::{Change, Cpus, Key, Ms, PerPartition, RddId};
 
 use super::{Case, Remedy, Suspicion, WORTHWHILE, edits};
 use crate::metrics::peak;
-use crate::words::{quoted, some_of};
+use crate::words::{clipped, quoted, some_of};
 use crate::{Cause, settings};
 
 /// A task this many times as long as the median of its stage stands out.
@@ -49,7 +49,11 @@ fn culprits<'a>(case: &Case, stages: &'a [Critical], test: impl Fn(&Critical) ->
 }
 
 fn name(case: &Case, stage: &Critical) -> String {
-    quoted(&case.model.workload.rdds[stage.rdd].name)
+    let name = &case.model.workload.rdds[stage.rdd].name;
+    let call_site = name.split_once(": ").map_or(name.as_str(), |(_, call_site)| call_site);
+    case.model
+        .log_stage(stage.rdd)
+        .map_or_else(|| quoted(name), |stage| format!("stage {} ({})", stage.id, clipped(call_site, 60)))
 }
 
 fn and_others(stages: &[&Critical]) -> String {
@@ -75,12 +79,13 @@ fn uneven(case: &Case, stage: &Critical) -> Vec<RddId> {
     case.model.workload.pipeline(stage.rdd).into_iter().filter(is_uneven).collect()
 }
 
-fn stands_out(stage: &Critical) -> bool {
-    stage.longest >= OUTLIER * stage.median.max(1)
+/// More partitions are no cure for that, since a hot key stays in one.
+fn is_skewed(case: &Case, stage: &Critical) -> bool {
+    stage.longest >= OUTLIER * stage.median.max(1) && !uneven(case, stage).is_empty()
 }
 
 fn skew(case: &Case, stages: &[Critical]) -> Option<Suspicion> {
-    let skewed = culprits(case, stages, |stage| stands_out(stage) && !uneven(case, stage).is_empty())?;
+    let skewed = culprits(case, stages, |stage| is_skewed(case, stage))?;
     let rdds: BTreeSet<RddId> = skewed.iter().flat_map(|stage| uneven(case, stage)).collect();
     let finding = format!("the work is skewed: {}{}", longest_against_median(case, skewed[0]), and_others(&skewed));
     let remedy =
@@ -97,7 +102,9 @@ fn few_partitions(case: &Case, stages: &[Critical]) -> Option<Suspicion> {
     };
     let partitions = |stage: &Critical| u64::from(case.model.workload.rdds[stage.rdd].partitions);
     let pieces = |stage: &Critical| (slots(stage) / partitions(stage)).min(stage.median / SHORTEST_PIECE) as u32;
-    let narrow = culprits(case, stages, |stage| pieces(stage) >= 2 && case.trace.task_sets[stage.set].attempt == 0)?;
+    let narrow = culprits(case, stages, |stage| {
+        pieces(stage) >= 2 && case.trace.task_sets[stage.set].attempt == 0 && !is_skewed(case, stage)
+    })?;
     let splits = edits::Splits::plan(&case.model.workload, narrow.iter().map(|stage| (stage.rdd, pieces(stage))));
     let narrow: Vec<_> = narrow.into_iter().filter(|stage| splits.pieces(stage.rdd) > 1).collect();
     let worst = *narrow.first()?;
@@ -115,7 +122,7 @@ fn stragglers(case: &Case, stages: &[Critical]) -> Option<Suspicion> {
     let slow = culprits(case, stages, |stage| stage.longest * 2 >= stage.median.max(1) * 3)?;
     let worst = slow.iter().copied().find(|stage| uneven(case, stage).is_empty()).unwrap_or(slow[0]);
     let is_new = |change: &_| !settings::is_current(case.model, change, case.setup.policies.infos());
-    let mut remedies = vec![vec![settings::set(Key::Speculation, true)], settings::eager_speculation()];
+    let mut remedies = vec![vec![Change::set(Key::Speculation, true)], settings::eager_speculation()];
     remedies.iter_mut().for_each(|changes| changes.retain(is_new));
     remedies.dedup();
     let remedies = remedies.into_iter().filter(|changes| !changes.is_empty()).map(Remedy::settings).collect();
@@ -144,6 +151,6 @@ fn slow_hosts(case: &Case) -> Option<Suspicion> {
         let slow = model.cluster.executors.iter_mut().filter(|executor| executor.slowdown >= usual * SLOW);
         slow.for_each(|executor| executor.slowdown = usual);
     });
-    let remedy = Remedy { words: words.into(), changes: Vec::new(), edit: Some(edit) };
+    let remedy = Remedy { words: Some(words.into()), changes: Vec::new(), edit: Some(edit) };
     Some(Suspicion { topic: "slow_host", finding, remedies: vec![remedy], is_slip: false })
 }

@@ -56,7 +56,7 @@ impl Cause {
         match self {
             Self::Running => "running tasks",
             Self::RemoteRead => "reading remote data",
-            Self::OwnTasks => "queued behind its own tasks",
+            Self::OwnTasks => "waiting for a free core",
             Self::OtherJobs => "queued behind other jobs",
             Self::LocalityWait => "declining free cores for locality",
             Self::NoExecutors => "waiting for executors",

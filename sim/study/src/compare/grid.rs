@@ -108,8 +108,8 @@ impl Grid {
         Some(self.variant_at(&position?))
     }
 
-    /// Finds a bad key or value before anything runs. Returns a warning for each key that is not modelled.
-    pub(crate) fn check(&self, setup: &Setup, model: &Model) -> Result<Vec<Problem>, Problem> {
+    /// Finds a bad key or value before anything runs. A key that can have no effect is bad, except in a named variant.
+    pub(crate) fn check(&self, setup: &Setup, model: &Model) -> Result<(), Problem> {
         let mut bare = Model { cluster: Default::default(), ..model.clone() };
         // A pool that any of the pools files declares may be varied.
         for change in self.all_changes() {
@@ -117,17 +117,22 @@ impl Grid {
                 bare.pools.extend(pools.iter().cloned());
             }
         }
-        let mut warnings = Vec::new();
-        for change in self.all_changes().filter(|change| matches!(change, Change::Conf { .. } | Change::Pool { .. })) {
-            match stagesim_spec::apply(&mut bare, change, setup.policies.infos())
-                .map_err(|problem| problem.about(&change.key()))?
-            {
-                KeyUse::Misspelt(problem) => return Err(problem),
-                KeyUse::Ignored(problem) if !warnings.contains(&problem) => warnings.push(problem),
-                _ => {}
+        let beside: Vec<Change> = setup.changes.iter().chain(self.all_changes()).cloned().collect();
+        for (axis, choices) in self.axes.iter().enumerate() {
+            let changes = choices.iter().flat_map(|choice| &choice.changes);
+            for change in changes.filter(|change| matches!(change, Change::Conf { .. } | Change::Pool { .. })) {
+                let used = stagesim_spec::apply(&mut bare, change, setup.policies.infos());
+                let ignored = match used.map_err(|problem| problem.about(&change.key()))? {
+                    KeyUse::Misspelt(problem) => return Err(problem),
+                    KeyUse::Ignored(problem) => Some(problem),
+                    KeyUse::Modelled => change.spark_key().and_then(|key| setup.spec.ignores_beside(key, &beside)),
+                };
+                if let Some(Problem { cause, fix }) = ignored.filter(|_| !self.is_named(axis)) {
+                    return Err(Problem::new(format!("{cause}, and varying it would only repeat one run"), fix));
+                }
             }
         }
-        Ok(warnings)
+        Ok(())
     }
 }
 

@@ -76,7 +76,8 @@ impl<'a> Sweep<'a> {
         let first = setup.spec.drawn(setup.seed)?;
         // The setup's changes may make sense only together with a variant's.
         let current = setup.vary(&first, &[]).or_else(|_| setup.vary(&first, &grid.changes(0)))?;
-        let mut warnings = grid.check(&setup, &current)?;
+        grid.check(&setup, &current)?;
+        let mut warnings = setup.warnings(&Vec::from_iter(grid.all_changes().cloned()));
         by.iter().try_for_each(|by| expect::check_scope(&current, &by.scope))?;
         let random = settings::is_random(&setup, &first, &current, grid.all_changes())?;
         let tasks_per_seed = (grid.len() as u64 * settings::task_estimate(&current)).max(1);
@@ -95,7 +96,7 @@ impl<'a> Sweep<'a> {
         Ok(Self { setup, grid, keys, seeds, by, slowdowns, first, current, random, pools, warnings })
     }
 
-    /// Varied keys that are not modelled, and metrics that are left out.
+    /// Settings that Spark would refuse or ignore, and metrics that are left out.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings
     }
@@ -122,11 +123,15 @@ impl<'a> Sweep<'a> {
         self.setup.vary(&self.first, &self.changes(variant))
     }
 
-    /// The names of a row's cells: those of all jobs, then `pool.NAME.COLUMN` for each pool.
+    /// The names of a row's cells: those of all jobs, then `pool.NAME.COLUMN` for each pool, then the application's.
     pub fn columns(&self) -> Vec<String> {
         let by_pool =
             self.pools.iter().flat_map(|pool| Figures::columns().map(move |name| format!("pool.{pool}.{name}")));
-        Figures::columns().map(String::from).chain(by_pool).collect()
+        Figures::columns()
+            .map(String::from)
+            .chain(by_pool)
+            .chain(Metric::OF_APPLICATION.map(|metric| metric.column().into()))
+            .collect()
     }
 
     /// Gives `on_row` all variants of the first seed, then those of the next. An error from it ends the sweep.
@@ -165,6 +170,7 @@ impl<'a> Sweep<'a> {
     /// Also gives the metric that best tells such runs apart.
     fn run_one(&self, base: &Spec, variant: usize) -> Result<(Outcome, Metric), Problem> {
         let (model, metrics) = self.setup.measure(base, &self.grid.changes(variant), self.slowdowns)?;
+        self.setup.check_obeyed(&self.current, &model)?;
         let score = self.by.as_ref().and_then(|by| metrics.value(&model, by));
         // Sharing the cores another way moves time between jobs, and hardly moves the end of the last one.
         let per_job = metrics.paced_by_arrivals(&model) || (self.varies_sharing() && metrics.jobs_overlap());
@@ -180,7 +186,8 @@ impl<'a> Sweep<'a> {
 
     fn varies_size(&self) -> bool {
         self.keys.iter().any(|key| {
-            ["executors", "cores", Key::ExecutorInstances.name()].contains(&key.as_str())
+            ["executors", "cores", Key::ExecutorInstances.name(), Key::MaxCores.name(), Key::Master.name()]
+                .contains(&key.as_str())
                 || key.starts_with("spark.dynamicAllocation.")
         })
     }
@@ -204,5 +211,5 @@ fn cells(outcome: &Outcome) -> Vec<Option<f64>> {
         let present = figures.is_some();
         figures.clone().unwrap_or_default().cells().map(move |cell| cell.filter(|_| present))
     });
-    scopes.collect()
+    scopes.chain(Metric::OF_APPLICATION.map(|metric| outcome.figures[0].as_ref()?.value(metric))).collect()
 }

@@ -1,7 +1,7 @@
 //! What follows a comparison's answer: the rest of the field, what went wrong, and what to try next.
 
 use stagesim_engine::Catalogue;
-use stagesim_model::{Key, Metric};
+use stagesim_model::{Change, Key, Metric};
 
 use super::verdict::{NEAR, Teller};
 use crate::settings;
@@ -111,9 +111,13 @@ impl Teller<'_> {
         let mut hints = Vec::new();
         let varies_mode = sweep.keys.iter().any(|key| key == Key::Mode.name());
         let varies_pools = sweep.keys.iter().any(|key| key.starts_with("pool"));
+        let gives_pools = sweep.setup.changes.iter().any(|change| matches!(change, Change::Pools { .. }));
+        let mismatches = if gives_pools { stagesim_spec::pool_mismatches(&sweep.current) } else { Vec::new() };
         let ignored = settings::pools_are_ignored(&sweep.current, sweep.setup.policies.infos());
         if let Some(hint) = ignored.filter(|_| varies_pools && !varies_mode) {
             hints.push(sentence(&hint));
+        } else if draw && !mismatches.is_empty() {
+            hints.extend(mismatches.iter().map(|mismatch| sentence(&mismatch.to_string())));
         } else if draw && varies_mode && sweep.pools.is_empty() {
             hints.push(sentence(
                 "all jobs are in one pool, and the mode only orders pools; `explain` looks for a better setup",

@@ -29,7 +29,7 @@ impl Outcome {
     ) -> Self {
         let by_pool = pools.iter().map(|pool| metrics.pools.get(pool).cloned());
         let mut job_times = vec![Histogram::default(); if histograms { pools.len() + 1 } else { 0 }];
-        for job in metrics.jobs.iter().filter(|_| histograms) {
+        for job in metrics.jobs.iter().filter(|job| histograms && !job.unfinished) {
             job_times[0].add(job.duration(), 1);
             if let Ok(pool) = pools.binary_search_by_key(&model.workload.jobs[job.spec].pool(), String::as_str) {
                 job_times[pool + 1].add(job.duration(), 1);

@@ -21,22 +21,19 @@ pub(super) fn verdict(standings: &Standings) -> Verdict {
     let rival = standings.current.filter(|current| beaten.contains(current)).or(beaten.first().copied());
     let mut details = Vec::new();
     let bargain = teller.bargain();
-    let headline = match (rival, bargain) {
-        (_, Some(bargain)) => {
-            details.extend(standings.current.and_then(|current| teller.going(current, bargain, &[])));
-            teller.bargain_headline(bargain)
-        }
-        (Some(rival), None) => {
+    let headline = match rival {
+        Some(rival) => {
             let (headline, told) = teller.winner_headline(rival, &ties);
             details.extend(teller.side_effects(rival, best, &told).map(|effects| format!("It also takes {effects}.")));
             details.extend(teller.ties(&ties));
             headline
         }
-        (None, None) => {
+        None => {
             details.extend(ties.first().and_then(|other| teller.trade_off(*other)));
             teller.draw_headline(&ties)
         }
     };
+    details.extend(bargain.map(|bargain| teller.nearly_as_fast(bargain)));
     let named = [Some(best), bargain.or(rival)];
     details.extend(if standings.sweep.varies_size() { teller.cheapest(named) } else { teller.worst(named) });
     details.extend(teller.influence());
@@ -147,7 +144,7 @@ impl Teller<'_> {
         Some((format!("makes pool {pool} {} slower", percent(shift.clear_change())), shift))
     }
 
-    /// A variant nearly as fast as the fastest, for clearly less. More cores are always faster, so this is the answer.
+    /// A variant nearly as fast as the fastest, for clearly less.
     fn bargain(&self) -> Option<usize> {
         let (standings, best) = (self.0, self.0.best());
         let cost = |variant: &usize| standings.mean(*variant, Metric::CoreHours);
@@ -159,13 +156,13 @@ impl Teller<'_> {
         (applies && cost(&cheapest) < cost(&best) * (1.0 - NEAR)).then_some(cheapest)
     }
 
-    fn bargain_headline(&self, bargain: usize) -> String {
+    fn nearly_as_fast(&self, bargain: usize) -> String {
         let (standings, best) = (self.0, self.0.best());
         let saving = 1.0 - standings.mean(bargain, Metric::CoreHours) / standings.mean(best, Metric::CoreHours);
         let shift = standings.score_shift(best, bargain);
         let slower = shift.and_then(|shift| shift.change).map_or(0.0, |change| change.mean);
         format!(
-            "{} is the best buy: it takes {} fewer core-hours than the fastest, {}, and {}, {}, is only {} longer{}.",
+            "If cost matters, {} takes {} fewer core-hours than {}, and {}, {}, is only {} longer{}.",
             self.marked(bargain),
             percent(saving),
             self.name(best),

@@ -5,15 +5,16 @@ mod task;
 
 use std::collections::BTreeMap;
 
-pub use result::{Explanation, Focus, JobExplanation, Step, TaskExplanation};
+pub use result::{Explanation, Focus, JobExplanation, PathStage, TaskExplanation};
 use stagesim_engine::{JobId, TaskId, Trace};
 use stagesim_model::text::counted;
 use stagesim_model::units::show_duration;
 use stagesim_model::{IdVec, Model, Ms, Problem};
 
 use crate::causes::{Leg, Paths, blame, resolve};
-use crate::words::{list, percent, quoted};
-use crate::{Cause, Causes, Setup, advice, causes, failure_words, find_job};
+use crate::jobs::{is_unfinished, job_name, why_failed};
+use crate::words::{clipped, list, percent};
+use crate::{Cause, Causes, Setup, advice, causes, find_job};
 
 /// How many jobs the explanation of a whole run looks at one by one.
 const SLOWEST: usize = 3;
@@ -31,22 +32,40 @@ pub fn explain(setup: &Setup, model: &Model, trace: &Trace, focus: &Focus) -> Re
         }
         None => explain_run(model, trace, &causes(model, trace)),
     };
+    explanation.headline.extend(task_failure(model, trace, &explanation));
     let (advice, tried) = advice::advise(setup, model, trace, job, explanation.causes)?;
     explanation.no_advice = advice.is_empty().then(|| match tried {
         0 => "No advice: nothing here points to a scheduling setting.".into(),
+        1 => "No advice: the one change that was simulated gains too little to mention.".into(),
         _ => format!("No advice: of {} simulated, none gains enough to mention.", counted(tried, "change")),
     });
     Ok(Explanation { advice, ..explanation })
 }
 
+/// What Spark said of the tasks whose failures cost the jobs in focus the most, if they cost much and did not end a job.
+fn task_failure(model: &Model, trace: &Trace, explanation: &Explanation) -> Option<String> {
+    main_causes(explanation.causes).find(|(cause, _)| *cause == Cause::Retries)?;
+    let path = explanation.jobs.iter().filter(|job| trace.jobs[job.job].failure.is_none()).flat_map(|job| &job.path);
+    let reasons = path.filter(|stage| stage.causes[Cause::Retries] > 0).filter_map(|stage| {
+        let recorded = model.log_stage(trace.stages[trace.task_sets[stage.task_set?].stage].rdd)?;
+        Some((stage.causes[Cause::Retries], recorded.id, recorded.task_failure.as_deref()?))
+    });
+    let (_, stage, reason) = reasons.max()?;
+    Some(format!(" Tasks of stage {stage} failed with \"{}\".", clipped(reason, 300)))
+}
+
 /// The causes of a whole run and of its slowest jobs, with no further simulation and so no advice.
 pub fn explain_run(model: &Model, trace: &Trace, causes: &IdVec<JobId, Causes>) -> Explanation {
-    let mut slowest: Vec<JobId> = trace.jobs.ids().collect();
+    let mut slowest: Vec<JobId> = trace.jobs.ids().filter(|id| !is_unfinished(model, &trace.jobs[*id])).collect();
+    if slowest.is_empty() {
+        slowest.extend(trace.jobs.ids());
+    }
+    let counted: Vec<Causes> = slowest.iter().map(|job| causes[*job]).collect();
     slowest.sort_by_key(|job| std::cmp::Reverse(causes[*job].total()));
     slowest.truncate(SLOWEST);
     let jobs = explain_jobs(model, trace, &slowest);
-    let total: Causes = causes.iter().copied().sum();
-    let headline = if let [only] = &jobs[..] { only.headline.clone() } else { causes_headline(causes) };
+    let total: Causes = counted.iter().copied().sum();
+    let headline = if let [only] = &jobs[..] { only.headline.clone() } else { causes_headline(&counted) };
     Explanation { headline, causes: total, jobs, task: None, advice: Vec::new(), no_advice: None }
 }
 
@@ -77,8 +96,8 @@ fn explain_jobs(model: &Model, trace: &Trace, jobs: &[JobId]) -> Vec<JobExplanat
     let behind_others = legs.iter().zip(&resolved).filter(|(_, causes)| causes[Cause::OtherJobs] > 0);
     let mut blamed = blame(model, trace, &behind_others.map(|(leg, _)| *leg).collect::<Vec<_>>());
     let explained = jobs.iter().map(|&job| {
-        let path = steps(legs.iter().zip(&resolved).filter(|(leg, _)| leg.job == job));
-        let causes: Causes = path.iter().map(|step| step.causes).sum();
+        let path = by_stage(legs.iter().zip(&resolved).filter(|(leg, _)| leg.job == job));
+        let causes: Causes = path.iter().map(|stage| stage.causes).sum();
         let behind_jobs = apportion(causes[Cause::OtherJobs], &blamed.remove(&job).unwrap_or_default());
         let mut pools: BTreeMap<&str, Ms> = BTreeMap::new();
         for (other, ms) in &behind_jobs {
@@ -91,15 +110,15 @@ fn explain_jobs(model: &Model, trace: &Trace, jobs: &[JobId]) -> Vec<JobExplanat
     explained.collect()
 }
 
-fn steps<'a>(legs: impl Iterator<Item = (&'a Leg, &'a Causes)>) -> Vec<Step> {
-    let mut steps: Vec<Step> = Vec::new();
+fn by_stage<'a>(legs: impl Iterator<Item = (&'a Leg, &'a Causes)>) -> Vec<PathStage> {
+    let mut stages: Vec<PathStage> = Vec::new();
     for (&Leg { task_set, task, from, to, .. }, &causes) in legs {
-        match steps.last_mut().filter(|step| step.task_set == task_set) {
-            Some(step) => *step = Step { task, to, causes: [step.causes, causes].into_iter().sum(), ..*step },
-            None => steps.push(Step { task_set, task, from, to, causes }),
+        match stages.last_mut().filter(|stage| stage.task_set == task_set) {
+            Some(stage) => *stage = PathStage { task, to, causes: [stage.causes, causes].into_iter().sum(), ..*stage },
+            None => stages.push(PathStage { task_set, task, from, to, causes }),
         }
     }
-    steps
+    stages
 }
 
 /// Whole milliseconds in proportion to the weights, which sum to `total` exactly.
@@ -123,8 +142,8 @@ fn job_headline(model: &Model, trace: &Trace, explained: &JobExplanation) -> Str
     let spec = |job: JobId| &model.workload.jobs[trace.jobs[job].spec];
     let most = |ms: Ms| ms * 2 > explained.causes[Cause::OtherJobs];
     let whom = match (&explained.behind_jobs[..], &explained.behind_pools[..]) {
-        ([(only, _)], _) => format!("job {}", quoted(&spec(*only).name)),
-        ([(first, ms), ..], _) if most(*ms) => format!("other jobs (mostly {})", quoted(&spec(*first).name)),
+        ([(only, _)], _) => format!("job {}", job_name(model, trace, *only)),
+        ([(first, ms), ..], _) if most(*ms) => format!("other jobs, mostly job {}", job_name(model, trace, *first)),
         (_, [(pool, _)]) if pool != spec(explained.job).pool() => format!("jobs of pool {pool}"),
         (_, [(pool, ms), _, ..]) if most(*ms) => format!("other jobs (mostly of pool {pool})"),
         _ => "other jobs".into(),
@@ -133,14 +152,17 @@ fn job_headline(model: &Model, trace: &Trace, explained: &JobExplanation) -> Str
         Cause::OtherJobs => format!("{} queued behind {whom}", show_duration(ms)),
         _ => format!("{} {}", show_duration(ms), cause.words()),
     }));
-    let (name, time) = (quoted(&spec(explained.job).name), show_duration(explained.causes.total()));
+    let (name, time) = (job_name(model, trace, explained.job), show_duration(explained.causes.total()));
     let spent = match explained.causes.ranked()[..] {
         [] => String::new(),
         [(only, _)] if only != Cause::OtherJobs => format!(", all of it {}", only.words()),
         _ => format!(": {parts}"),
     };
-    match trace.jobs[explained.job].failure {
+    match why_failed(model, trace, explained.job) {
+        None if is_unfinished(model, &trace.jobs[explained.job]) => {
+            format!("Job {name} had run for {time} where the log stops{spent}.")
+        }
         None => format!("Job {name} took {time}{spent}."),
-        Some(failure) => format!("Job {name} failed after {time} ({}){spent}.", failure_words(model, trace, failure)),
+        Some(why) => format!("Job {name} failed after {time}{spent}. {}", crate::words::sentence(&why)),
     }
 }

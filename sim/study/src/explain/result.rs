@@ -8,7 +8,7 @@ use crate::{Advice, Causes};
 /// What to explain. With neither, the whole run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Focus {
-    /// A job's name, or else its id.
+    /// A job's name, or else its id: for a log, the one in the Spark UI.
     pub job: Option<String>,
     pub task: Option<u32>,
 }
@@ -32,8 +32,8 @@ pub struct JobExplanation {
     pub job: JobId,
     pub headline: String,
     pub causes: Causes,
-    /// Its critical path, in the order of time. The steps cover the job's span without gaps.
-    pub path: Vec<Step>,
+    /// Its critical path, in the order of time. The stages cover the job's span without gaps.
+    pub path: Vec<PathStage>,
     /// Whose tasks held the cores during `other_jobs`, most first. Each list sums to that cause.
     pub behind_jobs: Vec<(JobId, Ms)>,
     pub behind_pools: Vec<(String, Ms)>,
@@ -41,10 +41,10 @@ pub struct JobExplanation {
 
 /// The part of a critical path that lies in one attempt of a stage.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Step {
+pub struct PathStage {
     /// `None` for time outside any stage.
     pub task_set: Option<TaskSetId>,
-    /// The attempt that ended the step.
+    /// The attempt that ended the stage.
     pub task: Option<TaskId>,
     pub from: Ms,
     pub to: Ms,

@@ -7,7 +7,8 @@ use stagesim_model::{Model, Problem};
 
 use super::{TaskExplanation, main_causes};
 use crate::causes::{Leg, Paths, resolve};
-use crate::words::{list, quoted};
+use crate::jobs::{job_name, stage_number};
+use crate::words::list;
 use crate::{Causes, Setup};
 
 pub(super) fn explain(setup: &Setup, model: &Model, trace: &Trace, id: TaskId) -> Result<TaskExplanation, Problem> {
@@ -35,7 +36,6 @@ pub(super) fn explain(setup: &Setup, model: &Model, trace: &Trace, id: TaskId) -
             format!("waited {} ({}), then", show_duration(waited.total()), list(parts))
         }
     };
-    let wait = wait.replace("its own tasks", "tasks of its own job");
     let end = match attempt.outcome {
         Outcome::Failed => ", and failed",
         Outcome::FetchFailed => ", and failed for want of a map output",
@@ -46,11 +46,11 @@ pub(super) fn explain(setup: &Setup, model: &Model, trace: &Trace, id: TaskId) -
     let (time, level) = (show_duration(attempt.finish - attempt.launch), attempt.locality.name());
     let headline = format!("Task {id} {wait} ran {level} for {time} on executor {}{end}.", executor.name);
 
-    let (job, host) =
-        (quoted(&model.workload.jobs[trace.jobs[set.job].spec].name), &model.cluster.hosts[executor.host].name);
+    let (job, host) = (job_name(model, trace, set.job), &model.cluster.hosts[executor.host].name);
     let mut details = vec![format!(
         "It computes partition {} of stage {} of job {job}, on host {host}.",
-        attempt.partition, set.stage
+        attempt.partition,
+        stage_number(model, trace, set.stage)
     )];
     details.extend(paths.previous(id).map(|before| match attempt.speculative {
         true => format!("It is a speculative copy of task {before}."),

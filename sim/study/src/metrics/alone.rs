@@ -10,6 +10,7 @@ use stagesim_engine::{Catalogue, JobId, Options, Policies, Trace, simulate};
 use stagesim_model::{FIFO, IdVec, Job, JobIndex, Key, Model, Ms, ShuffleId, Workload};
 
 use crate::causes::Paths;
+use crate::jobs::is_unfinished;
 use crate::settings;
 
 /// By job id. Empty if it takes a simulation and that is not allowed or cannot finish.
@@ -19,7 +20,8 @@ pub(super) fn times(model: &Model, trace: &Trace, policies: &Policies, may_simul
         // Such a policy may hold a job back on an empty cluster.
         disturbed.fill(true);
     }
-    let mut times: IdVec<JobId, _> = trace.jobs.map(|job| job.failure.is_none().then_some(job.finish - job.submit));
+    let mut times: IdVec<JobId, _> =
+        trace.jobs.map(|job| (job.failure.is_none() && !is_unfinished(model, job)).then_some(job.finish - job.submit));
     if !disturbed.contains(&true) {
         return times.to_vec();
     }

@@ -3,6 +3,7 @@
 use stagesim_model::{ByLevel, Locality, Metric, Ms};
 
 use super::JobFigures;
+use super::application::Life;
 
 const MS_PER_HOUR: f64 = 3_600_000.0;
 
@@ -60,10 +61,11 @@ pub struct Figures {
 }
 
 impl Figures {
-    /// `cluster_core_ms` is what the whole cluster offered. Only the whole run pays for idle cores.
-    pub(super) fn of(jobs: &[&JobFigures], cluster_core_ms: f64, whole_run: bool) -> Self {
-        let mut work = Work::default();
+    /// `cluster_core_ms` is what the whole cluster offered. Only the whole run has a `life`, and pays for idle cores.
+    pub(super) fn of(jobs: &[&JobFigures], cluster_core_ms: f64, life: Option<Life>) -> Self {
+        let (mut work, whole_run) = (Work::default(), life.is_some());
         jobs.iter().for_each(|job| work.add(&job.work));
+        let jobs: Vec<_> = jobs.iter().filter(|job| !job.unfinished).collect();
         let mut times: Vec<Ms> = jobs.iter().map(|job| job.duration()).collect();
         times.sort_unstable();
         let count = times.len();
@@ -89,6 +91,8 @@ impl Figures {
             Metric::Fairness => ratio(sum * sum, slowed * squares),
             Metric::FailedJobs => Some(jobs_that(|job| job.failed).into()),
             Metric::MissedDeadlines => Some(jobs_that(|job| job.missed_deadline == Some(true)).into()),
+            Metric::AppTime => life.map(|life| life.time as f64),
+            Metric::AppCoreHours => life.map(|life| life.core_ms / MS_PER_HOUR),
         });
         let deadlines = jobs_that(|job| job.missed_deadline.is_some());
         Self { jobs: count as u32, deadlines, makespan, work, values: values.map(|value| value.map(rounded)) }
@@ -101,14 +105,22 @@ impl Figures {
 
     /// The names of [`Figures::cells`]: the same in every CSV file and in JSON.
     pub fn columns() -> impl Iterator<Item = &'static str> {
-        Metric::ALL.map(Metric::column).into_iter().chain(LEVELS.map(|(_, name)| name)).chain(["jobs", "tasks"])
+        of_jobs().map(Metric::column).chain(LEVELS.map(|(_, name)| name)).chain(["jobs", "tasks"])
     }
 
-    /// Every metric, the locality mix and the counts. Each prints well with `{}`.
+    /// Every metric that a pool has too, the locality mix and the counts. Each prints well with `{}`.
     pub fn cells(&self) -> impl Iterator<Item = Option<f64>> + use<> {
         let mix = LEVELS.map(|(level, _)| self.work.share_at(level).map(rounded));
-        self.values.into_iter().chain(mix).chain([Some(self.jobs.into()), Some(self.work.attempts as f64)])
+        let values = self.values;
+        of_jobs()
+            .map(move |metric| values[metric as usize])
+            .chain(mix)
+            .chain([Some(self.jobs.into()), Some(self.work.attempts as f64)])
     }
+}
+
+fn of_jobs() -> impl Iterator<Item = Metric> {
+    Metric::ALL.into_iter().filter(|metric| !Metric::OF_APPLICATION.contains(metric))
 }
 
 pub(super) fn ratio(part: f64, whole: f64) -> Option<f64> {

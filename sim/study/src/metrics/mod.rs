@@ -1,6 +1,7 @@
 //! One set of numbers for every format.
 
 mod alone;
+mod application;
 mod figures;
 mod tables;
 
@@ -12,6 +13,7 @@ use stagesim_model::{IdVec, JobIndex, Locality, Measure, Metric, Model, Ms, Scop
 pub(crate) use tables::peak;
 pub use tables::{ExecutorFigures, StageFigures};
 
+use crate::jobs::is_unfinished;
 use crate::repeats::Repeats;
 use crate::words;
 
@@ -38,6 +40,8 @@ pub struct JobFigures {
     pub submit: Ms,
     pub finish: Ms,
     pub failed: bool,
+    /// It was still running where its log stops. Its tasks count as work, and its time counts nowhere.
+    pub unfinished: bool,
     /// `None` without a deadline. A failed job has missed its deadline.
     pub missed_deadline: Option<bool>,
     /// Its time with the cluster to itself. `None` if it failed, or if that was not simulated.
@@ -79,13 +83,15 @@ impl Slowdowns {
 impl Metrics {
     pub fn new(model: &Model, trace: &Trace, policies: &Policies, slowdowns: Slowdowns) -> Self {
         let start = trace.jobs.iter().map(|job| job.submit).min().unwrap_or(0);
-        let end = trace.jobs.iter().map(|job| job.finish).max().unwrap_or(0);
+        let finished = trace.jobs.iter().filter(|job| !is_unfinished(model, job));
+        let end = finished.map(|job| job.finish).max().or(trace.jobs.iter().map(|job| job.finish).max()).unwrap_or(0);
         let task_sets = tally(trace, end, trace.task_sets.len(), |attempt| attempt.task_set);
         let mut jobs = trace.jobs.map(|job| JobFigures {
             spec: job.spec,
             submit: job.submit,
             finish: job.finish,
-            failed: job.failure.is_some(),
+            failed: job.failure.is_some() && !is_unfinished(model, job),
+            unfinished: is_unfinished(model, job),
             missed_deadline: (model.workload.jobs[job.spec].deadline)
                 .map(|deadline| job.failure.is_some() || job.finish - job.submit > deadline),
             alone: None,
@@ -99,9 +105,13 @@ impl Metrics {
                 .for_each(|(job, ms)| job.alone = ms);
         }
         let cluster_core_ms = trace.executors.iter().map(|executor| tables::core_ms(executor, start, end)).sum();
-        let overall = Figures::of(&jobs.iter().collect::<Vec<_>>(), cluster_core_ms, true);
+        let overall = Figures::of(
+            &jobs.iter().collect::<Vec<_>>(),
+            cluster_core_ms,
+            Some(application::life(model, trace, start, end)),
+        );
         let pools = (by_pool(model, &jobs).into_iter())
-            .map(|(name, jobs)| (name.to_owned(), Figures::of(&jobs, cluster_core_ms, false)))
+            .map(|(name, jobs)| (name.to_owned(), Figures::of(&jobs, cluster_core_ms, None)))
             .collect();
         Self { start, end, overall, pools, jobs, task_sets, cluster_core_ms }
     }
@@ -113,7 +123,7 @@ impl Metrics {
             Scope::Pool(name) => self.pools.get(name)?.value(measure.metric),
             Scope::Job(name) => {
                 let jobs: Vec<_> = self.jobs.iter().filter(|job| model.workload.jobs[job.spec].goes_by(name)).collect();
-                Figures::of(&jobs, self.cluster_core_ms, false).value(measure.metric).filter(|_| !jobs.is_empty())
+                Figures::of(&jobs, self.cluster_core_ms, None).value(measure.metric).filter(|_| !jobs.is_empty())
             }
         }
     }

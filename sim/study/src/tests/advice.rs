@@ -39,7 +39,7 @@ fn fifo_with_the_price_of_leaving_it() {
 fn fair_with_every_job_in_one_fifo_pool() {
     let text = told(&format!("{FAIR}{}", LONG_AND_SHORT.replace("'bi'", "'etl'")), Some("short"), "one_fifo_pool");
     assert!(text.starts_with("FAIR is on, but every job is in pool etl, which is FIFO"), "{text}");
-    assert!(text.ends_with("With pool.etl.mode=FAIR this job takes 5 s, not 20 s."), "{text}");
+    assert!(text.ends_with("With schedulingMode=FAIR for pool etl this job takes 5 s, not 20 s."), "{text}");
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn min_shares_beyond_the_cluster() {
     let text = format!("{FAIR}pools = [{{ name = 'etl', min_share = 100 }}]{LONG_AND_SHORT}");
     let text = told(&text, Some("short"), "min_shares");
     assert!(text.starts_with("The minShares add up to 100 tasks, but the cluster runs 2 at once"), "{text}");
-    assert!(text.ends_with("With pool.etl.min_share=1 this job takes 5 s, not 20 s."), "{text}");
+    assert!(text.ends_with("With minShare=1 for pool etl this job takes 5 s, not 20 s."), "{text}");
 }
 
 fn one_stage(stage: &str) -> String {
@@ -111,7 +111,7 @@ fn stragglers() {
 fn executors_that_buy_nothing() {
     assert_eq!(
         told(&one_stage("partitions = 2, cost = 100"), None, "idle_executors"),
-        "2 of the 4 executors buy next to nothing. With executors=2 the run takes 100 ms, as it does now, for 50% fewer core-hours."
+        "The jobs do not need 2 of the 4 executors. With spark.executor.instances=2 the run takes 100 ms, as it does now, for 50% fewer core-hours."
     );
 }
 

@@ -43,8 +43,9 @@ fn every_row_equals_the_run_that_it_names_on_any_number_of_threads() {
         let run = Setup { changes: &changes, seed: row.seed, ..fixture.setup() };
         let model = run.model().unwrap();
         let metrics = Metrics::new(&model, &run.simulate(&model).unwrap(), run.policies, Slowdowns::Always);
+        let of_jobs = [&metrics.overall].into_iter().chain(metrics.pools.values()).flat_map(|figures| figures.cells());
         let cells: Vec<_> =
-            [&metrics.overall].into_iter().chain(metrics.pools.values()).flat_map(|figures| figures.cells()).collect();
+            of_jobs.chain(stagesim_model::Metric::OF_APPLICATION.map(|metric| metrics.overall.value(metric))).collect();
         assert_eq!((sweep.columns().len(), row.cells), (cells.len(), Ok(cells)));
     }
 }
@@ -89,12 +90,10 @@ fn more_executors_win_only_while_they_buy_something() {
     let fixture = Fixture::new(
         "cluster = { executors = 2, cores = 1 }\njobs = [{ name = 'j', stages = [{ partitions = 4, cost = ['9s', '9s', '9s', 300] }] }]",
     );
-    let headline = &verdict(&fixture, &["executors=1..8"], None)[0];
-    assert!(
-        headline
-            .starts_with("executors=3 is the best buy: it takes 22% fewer core-hours than the fastest, executors=4"),
-        "{headline}"
-    );
+    let lines = verdict(&fixture, &["executors=1..8"], None);
+    assert!(lines[0].starts_with("executors=4 "), "{lines:?}");
+    let bargain = "If cost matters, executors=3 takes 22% fewer core-hours than executors=4";
+    assert!(lines.iter().any(|line| line.starts_with(bargain)), "{lines:?}");
 }
 
 #[test]

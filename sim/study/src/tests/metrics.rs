@@ -21,6 +21,17 @@ fn two_jobs_worked_by_hand() {
 }
 
 #[test]
+fn an_application_lives_from_time_zero_and_pays_for_idle_executors() {
+    let late = "cluster = { executors = 2, cores = 1 }
+        jobs = [{ name = 'j', at = '27s', stages = [{ partitions = 1, cost = '9s' }] }]";
+    assert_eq!(
+        values(&Fixture::new(late), ["makespan", "core_hours", "app_time", "app_core_hours"]),
+        [9e3, 0.005, 36e3, 0.02]
+    );
+    assert!(Measure::parse("job.j.app_time").is_err());
+}
+
+#[test]
 fn percentiles_take_the_nearest_rank_and_the_median_the_middle() {
     // On one core, 20 jobs of 1 s take 1, 2, ... 20 s.
     let job = |index| format!("{{ name = 'j{index}', stages = [{{ partitions = 1, cost = '1s' }}] }}");

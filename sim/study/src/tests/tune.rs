@@ -87,14 +87,14 @@ fn with_no_goal_it_gives_the_fewest_executors_that_keep_the_time() {
     // 24 tasks take two waves on anything from 6 to 11 executors.
     let tuning = tuned(&Fixture::new(WAVES), &Request::default());
     assert_eq!(tuning.changes, [Change::Executors(6)]);
-    assert_eq!(tuning.settings[0], ("spark.executor.instances".into(), "6".into()));
+    assert_eq!(tuning.paste.settings[0], ("spark.executor.instances".into(), "6".into()));
     assert!(tuning.verdict.headline.starts_with("6 executors will do, not 11"), "{}", tuning.verdict.headline);
     let point = |executors| {
         tuning.curve.iter().find(|point| point.executors == executors).map(|point| (point.time_ms, point.chosen))
     };
     assert_eq!([point(5), point(6)], [Some((15e3, false)), Some((10e3, true))]);
     let tight = tuned(&Fixture::new(&WAVES.replace("11", "6")), &Request::default());
-    assert_eq!(tight.verdict.headline, "Keep the 6 executors: with 5 the run takes 50% longer.");
+    assert_eq!(tight.verdict.headline, "Keep the 6 executors: with 5 the jobs take 50% longer.");
 }
 
 #[test]
@@ -103,24 +103,25 @@ fn it_says_so_when_nothing_meets_the_constraints() {
     assert!(!tuning.meets_constraints);
     assert_eq!(
         tuning.verdict.headline,
-        "Nothing that was tried meets the constraints. At the closest, with executors=12, makespan is 5 s, and should be at most 4 s."
+        "Nothing that was tried meets the constraints. At the closest, with spark.executor.instances=12, makespan is 5 s, and should be at most 4 s."
     );
 }
 
 #[test]
-fn the_usual_space_finds_pools_and_confirms_them_on_other_seeds() {
+fn the_usual_space_finds_the_mode_and_confirms_it_on_other_seeds() {
     let fixture = Fixture::shuffled(MIXED);
     let keep = ["executors", "cores", "locality", "speculation"].map(String::from).into();
-    let tuning = tuned(&fixture, &Request { keep, seeds: Some(2), ..request(Some("pool.bi.p95"), &[], &[]) });
-    assert!(tuning.settings.contains(&("spark.scheduler.mode".into(), "FAIR".into())));
-    assert!(tuning.pools.iter().any(|pool| pool.name == "bi" && (pool.weight > 1 || pool.min_share > 0)));
+    let tuning = tuned(&fixture, &Request { keep, seeds: Some(5), ..request(Some("pool.bi.p95"), &[], &[]) });
+    assert!(tuning.paste.settings.contains(&("spark.scheduler.mode".into(), "FAIR".into())));
+    // Once FAIR is on, a larger share for the pool gains no more than the noise.
+    assert_eq!(tuning.paste.allocations, None);
 
     let p95 = |seed| {
         let setup = Setup { seed, ..fixture.setup() };
         let (_, metrics) = setup.measure(&setup.spec.drawn(seed).unwrap(), &tuning.changes, Slowdowns::Never).unwrap();
         metrics.pools["bi"].value(Metric::P95Job).unwrap()
     };
-    assert_eq!(tuning.confirmed[0].after.unwrap().mean, (2..12).map(p95).sum::<f64>() / 10.0);
+    assert_eq!(tuning.confirmed[0].after.unwrap().mean, (5..15).map(p95).sum::<f64>() / 10.0);
 }
 
 #[test]
@@ -134,7 +135,7 @@ fn a_choice_that_breaks_a_constraint_on_fresh_seeds_gives_way() {
     let tuning = tune(&setup, &request, &mut |_| {}).unwrap();
     assert_eq!((tuning.changes, tuning.meets_constraints), (vec![Change::Executors(7)], true));
     assert!(!tuning.curve[0].meets_constraints);
-    assert!(tuning.verdict.details.iter().any(|line| line.contains("first choice, executors=4, broke")));
+    assert!(tuning.verdict.details.iter().any(|line| line.contains("first choice, spark.executor.instances=4, broke")));
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub(super) fn confirm<'a>(
     let (current, mut rejected) = (search.current, Vec::new());
     for round in 1.. {
         let bases = search.lab.bases(used + (round - 1) * seeds..used + round * seeds)?;
-        let (before, after) = (search.lab.try_one(&bases, &[])?, search.lab.try_one(&bases, &best.changes)?);
+        let (before, after) = (search.lab.try_current(&bases)?, search.lab.try_one(&bases, &best.changes)?);
         let (strain, seen) = (after.strain(&before), best.strain(current));
         let tries_again = strain > 0.0 && seen <= 0.0 && round < CONFIRMATIONS;
         match tries_again.then(|| successor(search, &best, seen - strain, round + 1 == CONFIRMATIONS)).flatten() {
@@ -50,9 +50,13 @@ fn successor<'a, 's>(
     is_last_try: bool,
 ) -> Option<&'s Trial<'a>> {
     let (current, only_sizes) = (search.current, search.lab.aim.goal.is_none());
-    // More executors are more room, even if the search's seeds do not show it.
+    // More cores are more room, even if the search's seeds do not show it.
     let has_more_room = |trial: &Trial| {
-        if only_sizes { trial.executors > best.executors } else { trial.strain(current) < best.strain(current) }
+        if only_sizes {
+            trial.mean(Metric::AppCoreHours) > best.mean(Metric::AppCoreHours)
+        } else {
+            trial.strain(current) < best.strain(current)
+        }
     };
     let trials = search.tried.values().filter_map(|(_, trial)| trial.as_ref().ok()).chain([current]);
     let mut roomier: Vec<_> =

@@ -1,28 +1,31 @@
 //! Cost against time, by the size of the cluster.
 
-use stagesim_model::text::counted;
-use stagesim_model::{Change, Metric};
+use std::collections::BTreeSet;
+
+use stagesim_model::{Change, Key, Metric};
 use stagesim_spec::Spec;
 
-use super::space::{self, Axis, Space};
-use super::trial::{Aim, Lab, Trial};
+use super::space::Space;
+use super::trial::{Lab, Trial};
 use super::{Point, search};
 use crate::frontier;
 
-pub(super) fn point(aim: &Aim, trial: &Trial, current: &Trial, label: String) -> Point {
+pub(super) fn point(trial: &Trial, current: &Trial, label: String) -> Point {
     Point {
         label,
         executors: trial.executors,
         total_cores: trial.total_cores,
         core_hours: trial.mean(Metric::CoreHours),
-        time_ms: trial.sample(aim.time()).mean().unwrap_or(0.0),
+        app_core_hours: trial.mean(Metric::AppCoreHours),
+        time_ms: trial.sample(trial.aim.time()).mean().unwrap_or(0.0),
+        failure: trial.failure.clone().filter(|_| trial.fails_more_than(current)),
         meets_constraints: trial.score(current).is_feasible(),
         efficient: true,
         chosen: false,
     }
 }
 
-/// The best settings on smaller and larger clusters.
+/// The best settings on smaller and larger clusters, each with its size.
 pub(super) fn curve(
     lab: &mut Lab,
     space: &Space,
@@ -30,36 +33,40 @@ pub(super) fn curve(
     current: &Trial,
     best: &Trial,
     rejected: &[Vec<Change>],
-) -> Vec<Point> {
-    let size_of = |changes: &[Change]| {
-        changes.chunks(1).filter(|one| matches!(one, [Change::Executors(_)])).find_map(space::amount)
+) -> Vec<(u32, Point)> {
+    let size = &space.size;
+    let chosen = size.of(&best.changes).unwrap_or(size.now);
+    let mut candidates: Vec<(u32, Vec<Change>)> = match space.listed_sizes() {
+        // The user's choice of sizes holds for the curve too.
+        Some(listed) => {
+            let rest = || best.changes.iter().filter(|change| size.of(std::slice::from_ref(change)).is_none());
+            let rungs = search::ladder(listed.len()).into_iter().map(|at| &listed[at]);
+            rungs.filter_map(|choice| Some((size.of(choice)?, rest().chain(choice).cloned().collect()))).collect()
+        }
+        None => {
+            let rungs = search::ladder(size.up_to((chosen.max(size.now) * 2).max(4)) as usize);
+            let counts: BTreeSet<u32> =
+                rungs.into_iter().map(|at| at as u32 + 1).chain([(chosen - 1).max(1)]).collect();
+            counts.into_iter().map(|count| (count, size.resized(&best.changes, count))).collect()
+        }
     };
-    let chosen = size_of(&best.changes).unwrap_or(best.executors).max(1);
-    let around = Axis::executors(1, (chosen.max(current.executors) * 2).max(4));
-    // A list that skips some numbers is the user's choice of sizes, and the curve keeps to it.
-    let given = space
-        .axis("executors")
-        .map(|axis| &space.axes[axis])
-        .filter(|axis| space::amount(&axis.choices[axis.choices.len() - 1]) != Some(axis.choices.len() as u32));
-    let axis = given.unwrap_or(&around);
-    let rungs = search::ladder(axis.choices.len()).into_iter().filter_map(|at| space::amount(&axis.choices[at]));
-    let mut sizes: Vec<u32> =
-        rungs.chain([chosen]).chain(given.is_none().then_some(chosen - 1).filter(|fewer| *fewer > 0)).collect();
-    sizes.sort_unstable();
-    sizes.dedup();
-    let rest = || best.changes.iter().filter(|change| !matches!(change, Change::Executors(_))).cloned();
-    let with = |size: &u32| {
-        if *size == chosen { best.changes.clone() } else { rest().chain([Change::Executors(*size)]).collect() }
-    };
-    let trials = lab.try_all(bases, &sizes.iter().map(with).collect::<Vec<_>>());
-    let points = sizes.iter().zip(trials).filter_map(|(size, trial)| {
-        let label = counted(*size, "executor");
-        let point = point(lab.aim, &trial.ok()?, current, label);
-        let meets_constraints = point.meets_constraints && !rejected.contains(&with(size));
-        Some(Point { chosen: *size == chosen, meets_constraints, ..point })
+    candidates.retain(|(count, _)| *count != chosen);
+    candidates.push((chosen, best.changes.clone()));
+    candidates.sort_by_key(|(count, _)| *count);
+    let trials = lab.try_all(bases, &Vec::from_iter(candidates.iter().map(|(_, changes)| changes.clone())));
+    let points = candidates.iter().zip(trials).filter_map(|((count, changes), trial)| {
+        let label = match changes.iter().any(|change| change.spark_key() == Some(Key::MaxExecutors)) {
+            true => format!("at most {}", size.words(*count)),
+            false if size.of(changes).is_none() && lab.model.releases_executors() => "the present limit".into(),
+            false => size.words(*count),
+        };
+        let point = point(&trial.ok()?, current, label);
+        let meets_constraints = point.meets_constraints && !rejected.contains(changes);
+        Some((*count, Point { chosen: *count == chosen, meets_constraints, ..point }))
     });
-    let points: Vec<Point> = points.collect();
+    let mut points: Vec<(u32, Point)> = points.collect();
     let place = |point: &Point| (point.time_ms, point.core_hours);
-    let unbeaten = frontier(points.iter().map(place));
-    points.into_iter().map(|point| Point { efficient: unbeaten.contains(&place(&point)), ..point }).collect()
+    let unbeaten = frontier(points.iter().filter(|(_, point)| point.failure.is_none()).map(|(_, point)| place(point)));
+    points.iter_mut().for_each(|(_, point)| point.efficient = unbeaten.contains(&place(point)));
+    points
 }

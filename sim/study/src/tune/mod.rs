@@ -2,9 +2,10 @@
 
 mod confirmation;
 mod curve;
-mod export;
+mod paste;
 mod result;
 mod search;
+mod size;
 mod space;
 mod trial;
 mod verdict;
@@ -13,23 +14,27 @@ use std::collections::BTreeMap;
 
 use confirmation::{Confirmation, confirm, confirmed};
 use curve::{curve, point};
-use export::spark_settings;
+pub use paste::Paste;
 pub use result::{Confirmed, Point, Request, Tuning};
 use search::Search;
-use space::Space;
+use size::Size;
+use space::{MOST_POOLS, Space};
 use stagesim_engine::Catalogue;
-use stagesim_model::{Change, PolicyInfo, Problem};
-use trial::{Aim, Lab};
+use stagesim_model::Problem;
+use trial::{Aim, Lab, SAVING};
 
-use crate::words::list;
 use crate::workers::Workers;
 use crate::{Setup, expect, settings};
 
 /// A search gets about this many simulated tasks, within these bounds on its candidates.
 const TASK_BUDGET: u64 = 30_000_000;
 const CANDIDATES: (u64, u64) = (150, 5_000);
+/// With no goal, time rises as the cluster shrinks, so a descent soon finds the edge.
+const CANDIDATES_WITHOUT_GOAL: usize = 40;
 /// A space that the user spelled out is worth this many times more.
 const GIVEN_SPACE_FACTOR: usize = 4;
+/// A setting that gains less than this is not worth changing, unless the user asked about it.
+const TRIFLE: f64 = 0.01;
 const SEARCH_SEEDS: u32 = 5;
 const MOST_SEEDS: u32 = 100;
 const FRESH_SEEDS: u32 = 10;
@@ -50,7 +55,7 @@ pub(crate) fn tune_within(
 ) -> Result<Tuning, Problem> {
     let first = setup.spec.drawn(setup.seed)?;
     let model = setup.vary(&first, &[])?;
-    let aim = Aim::new(request.goal.clone(), request.constraints.clone());
+    let aim = Aim::new(request.goal.clone(), request.constraints.clone(), settings::busiest_pools(&model, MOST_POOLS));
     aim.measures.iter().try_for_each(|measure| expect::check_scope(&model, &measure.scope))?;
     if request.seeds.is_some_and(|seeds| !(1..=MOST_SEEDS).contains(&seeds)) {
         return Err(Problem::new(format!("a search takes from 1 to {MOST_SEEDS} seeds"), "change --seeds"));
@@ -70,66 +75,75 @@ pub(crate) fn tune_within(
 
     let mut lab = Lab { setup, aim: &aim, model: &model, workers: Workers::new(setup.threads)?, progress, runs: 0 };
     let bases = lab.bases(0..seeds)?;
-    let current = lab.try_one(&bases, &[])?;
-    let space = Space::new(setup, &model, request, current.executors.max(1), aim.goal.is_none())?;
+    let current = lab.try_current(&bases)?;
+    let space = Space::new(setup, &model, request, Size::new(setup, &model, &current), aim.goal.is_none())?;
     let affordable = (TASK_BUDGET / (tasks * u64::from(seeds))).clamp(CANDIDATES.0, CANDIDATES.1) as usize;
     let given = space.is_given;
-    let budget = budget.unwrap_or(if given { affordable * GIVEN_SPACE_FACTOR } else { affordable });
+    let budget = budget.unwrap_or(match (given, &aim.goal) {
+        (true, _) => affordable * GIVEN_SPACE_FACTOR,
+        (false, Some(_)) => affordable,
+        (false, None) => CANDIDATES_WITHOUT_GOAL,
+    });
     let mut search =
         Search { lab: &mut lab, space: &space, bases: &bases, current: &current, budget, tried: BTreeMap::new() };
-    let mut best = search.run();
-    if !given {
-        best = search.simplify(best);
+    let least = match (&aim.goal, given) {
+        (None, _) => SAVING,
+        (Some(_), true) => 0.0,
+        (Some(_), false) => TRIFLE,
+    };
+    let found = search.run();
+    let found = search.simplify(found, least);
+    let best = match search.trial(&found) {
+        Ok(best) if best.score(&current) < current.score(&current) => best.clone(),
+        Err(problem) if given => {
+            return Err(Problem::new(format!("no candidate can run: {}", problem.cause), &problem.fix));
+        }
+        _ => current.clone(),
+    };
+    let (mut best, mut fresh) = confirm(&mut search, best, seeds, usual(FRESH_SEEDS))?;
+    let may_stay = current.score(&current).is_feasible() && fresh.before.score(&fresh.before).is_feasible();
+    if may_stay && !fresh.after.is_worth_it(&fresh.before, least) {
+        (best, fresh.after) = (current.clone(), fresh.before.clone());
     }
-    let mut best = search
-        .trial(&best)
-        .clone()
-        .map_err(|problem| Problem::new(format!("no candidate can run: {}", problem.cause), problem.fix))?;
-    // The usual space is there to improve on the input, which a fixed cluster of any size may fail to do.
-    if !given && current.score(&current) <= best.score(&current) {
-        best = current.clone();
-    }
-    let (best, confirmation) = confirm(&mut search, best, seeds, usual(FRESH_SEEDS))?;
+    let replayed = fresh.after.luckier_rival(&fresh.before).map(|anew| std::mem::replace(&mut fresh.before, anew));
     let (candidates, exhaustive) = (search.tried.len(), search.is_exhaustive());
-    let curve = curve(&mut lab, &space, &bases, &current, &best, &confirmation.rejected);
+    let curve = curve(&mut lab, &space, &bases, &current, &best, &fresh.rejected);
 
-    let tuned = setup.vary(&first, &best.changes)?;
+    let for_spark = setup.spec.for_spark(&[setup.changes, &best.changes].concat());
+    let tuned = setup.advised(&first, &best.changes)?;
     let searched = verdict::Searched {
+        setup,
         aim: &aim,
         space: &space,
+        model: &model,
+        tuned: &tuned,
         current: &current,
         best: &best,
         curve: &curve,
+        fresh: &fresh,
+        replayed: replayed.as_ref(),
         candidates,
         exhaustive,
         random,
         seeds,
     };
+    let meets_constraints = searched.is_met();
+    let paste = if meets_constraints { Paste::new(setup, &first, &for_spark, &tuned)? } else { Paste::default() };
     let mut changes = best.changes.clone();
+    let is_resized = tuned.cluster != model.cluster || tuned.is_dynamic() != model.is_dynamic();
     changes.retain(|change| {
-        !matches!(change, Change::Executors(_)) || best.executors != current.executors || tuned.cluster != model.cluster
+        is_resized && space.size.of(std::slice::from_ref(change)).is_some()
+            || !settings::is_current(&model, change, setup.policies.infos())
     });
-    let novel = changes.iter().filter(|change| {
-        matches!(change, Change::Executors(_)) || !settings::is_current(&model, change, setup.policies.infos())
-    });
-    let not_in_spark = settings::modes_not_in_spark(&tuned);
-    let (verdict, meets_constraints) =
-        verdict::verdict(&searched, &confirmation, &list(novel.map(settings::spelled)), &not_in_spark);
     Ok(Tuning {
-        verdict,
+        verdict: searched.verdict(&paste.not_in_spark),
         meets_constraints,
-        settings: spark_settings(setup, &space, &model, &tuned, &best),
         changes,
-        pools: if PolicyInfo::mode_ignores_pools(setup.policies.infos(), tuned.conf.mode()) {
-            Vec::new()
-        } else {
-            tuned.pools.clone()
-        },
-        not_in_spark,
-        confirmed: confirmed(&aim, &confirmation),
+        paste,
+        confirmed: confirmed(&aim, &fresh),
         time: aim.time().clone(),
-        current: point(&aim, &current, &current, "now".into()),
-        curve,
+        current: point(&current, &current, "now".into()),
+        curve: curve.into_iter().map(|(_, point)| point).collect(),
         candidates,
         exhaustive,
     })

@@ -1,18 +1,18 @@
 //! What `tune` is asked, and what it finds.
 
-use stagesim_model::{Change, Expectation, Measure, Pool};
+use stagesim_model::{Change, Expectation, Measure};
 
+use super::Paste;
 use crate::{Estimate, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
-    /// With no goal: the least core-hours if there are constraints, else the fewest executors that keep the makespan
-    /// within 5%.
+    /// With no goal: the least application core-hours that meet the constraints, or else keep the makespan within 5%.
     pub goal: Option<Measure>,
     pub constraints: Vec<Expectation>,
     /// One list of alternatives for each key to search. Empty searches the usual settings.
     pub space: Vec<Vec<Change>>,
-    /// Usual settings to leave alone: `executors`, `cores`, `mode`, `pools`, `locality` or `speculation`.
+    /// Usual settings to leave alone: `executors`, `cores`, `allocation`, `mode`, `pools`, `locality` or `speculation`.
     pub keep: Vec<String>,
     /// Whether the usual modes include the policies that Spark lacks.
     pub all_policies: bool,
@@ -23,17 +23,12 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tuning {
     pub verdict: Verdict,
-    /// If not, the settings are those that came closest.
+    /// If not, `changes` are those that came closest, and there is nothing to paste.
     pub meets_constraints: bool,
     /// What differs from the input, as `run` takes it.
     pub changes: Vec<Change>,
-    /// The lines of `spark-defaults.conf`: every searched key, in Spark's spelling.
-    pub settings: Vec<(String, String)>,
-    /// The pools of `fairscheduler.xml`. Empty if the settings need no such file.
-    pub pools: Vec<Pool>,
-    /// The policies among the settings that Spark lacks.
-    pub not_in_spark: Vec<String>,
-    /// The goal, the constraints, makespan and core-hours, on seeds that the search did not use.
+    pub paste: Paste,
+    /// The goal, the constraints, times and core-hours, on seeds that the search did not use.
     pub confirmed: Vec<Confirmed>,
     /// What the curve's time is: the goal or a constraint if that is a duration, else the makespan.
     pub time: Measure,
@@ -62,7 +57,10 @@ pub struct Point {
     /// Of all executors together.
     pub total_cores: u64,
     pub core_hours: f64,
+    pub app_core_hours: f64,
     pub time_ms: f64,
+    /// If more jobs fail than with the present settings: the first, and why.
+    pub failure: Option<String>,
     pub meets_constraints: bool,
     /// Whether no other point is both cheaper and faster.
     pub efficient: bool,

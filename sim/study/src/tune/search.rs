@@ -7,23 +7,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use stagesim_model::random::Stream;
-use stagesim_model::{Key, Problem};
+use stagesim_model::{Change, Key, Metric, Problem};
 use stagesim_spec::Spec;
 
-use super::space::{Position, Space, amount};
-use super::trial::{Lab, Score, Trial};
+use super::space::{Position, Space};
+use super::trial::{Lab, SAVING, Score, Trial};
 use crate::compare::position;
 use crate::settings::spelled;
 
 /// A longer axis is searched from coarse to fine.
 const SHORT_AXIS: usize = 16;
 const RESTARTS: u64 = 2;
-/// A setting that gains less than this on the search's seeds is put back: it is more likely luck than worth.
-const TRIFLE: f64 = 0.01;
+/// The search has few seeds, on which a gain this large is kept though it may be noise. The fresh seeds judge it.
+const LARGE_GAIN: f64 = 0.1;
 
 pub(super) struct Search<'a, 'b> {
     pub(super) lab: &'b mut Lab<'a>,
-    pub(super) space: &'b Space,
+    pub(super) space: &'b Space<'a>,
     pub(super) bases: &'b [Spec],
     pub(super) current: &'b Trial<'a>,
     /// Candidates to try, after which only the descent under way is finished.
@@ -75,13 +75,15 @@ impl<'a> Search<'a, '_> {
         }
     }
 
-    /// Puts back each setting that the position can do without.
-    pub(super) fn simplify(&mut self, mut position: Position) -> Position {
-        let best = self.score(&position);
-        for (index, axis) in self.space.axes.iter().enumerate().filter(|_| best.is_feasible()) {
+    /// Puts back each setting that gains no more than `least`, or whose gain is within the noise.
+    pub(super) fn simplify(&mut self, mut position: Position, least: f64) -> Position {
+        let (Ok(best), current) = (self.trial(&position).clone(), self.current) else { return position };
+        for (index, axis) in self.space.axes.iter().enumerate().filter(|_| best.score(current).is_feasible()) {
             let plainer = moved(&position, index, axis.start);
-            let score = self.score(&plainer);
-            if axis.key != "executors" && score.is_feasible() && score.goal <= best.goal + best.goal.abs() * TRIFLE {
+            let Ok(other) = self.trial(&plainer) else { continue };
+            let (gain, is_clear) = best.gain_over(other);
+            let is_cheap = other.mean(Metric::AppCoreHours) <= best.mean(Metric::AppCoreHours) * (1.0 + SAVING);
+            if other.score(current).is_feasible() && is_cheap && (gain <= least || (!is_clear && gain < LARGE_GAIN)) {
                 position = plainer;
             }
         }
@@ -154,7 +156,9 @@ impl<'a> Search<'a, '_> {
     fn pushes(&self, best: &Position) -> Vec<(Position, Vec<usize>)> {
         let space = self.space;
         let others = |axis: usize| (0..space.axes[axis].choices.len()).filter(move |at| *at != best[axis]);
-        let (mode, executors, cores) = (space.axis(Key::Mode.name()), space.axis("executors"), space.axis("cores"));
+        let (mode, executors, cores) =
+            (space.axis(Key::Mode.name()), space.axis(space.size.group()), space.axis("cores"));
+        let cores = cores.filter(|_| cores != executors);
         let mut pushes = Vec::new();
         let mut push =
             |position, pinned: &[Option<usize>]| pushes.push((position, pinned.iter().flatten().copied().collect()));
@@ -175,7 +179,10 @@ impl<'a> Search<'a, '_> {
         }
         if let Some((executors, cores)) = executors.zip(cores) {
             let usual = self.current.total_cores / u64::from(self.current.executors.max(1));
-            let size = |axis: usize, at: usize| amount(&space.axes[axis].choices[at]).map_or(usual, u64::from);
+            let size = |axis: usize, at: usize| match &space.axes[axis].choices[at] {
+                choice if axis == cores => choice.iter().find_map(Change::cores).map_or(usual, u64::from),
+                choice => space.size.of(choice).unwrap_or(space.size.now).into(),
+            };
             let total = size(executors, best[executors]) * size(cores, best[cores]);
             for at in others(cores) {
                 let counts = 0..space.axes[executors].choices.len();

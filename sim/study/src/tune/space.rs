@@ -3,65 +3,55 @@
 use std::collections::BTreeSet;
 
 use stagesim_engine::Catalogue;
-use stagesim_model::{Change, FAIR, FIFO, Key, Model, PolicyInfo, Problem, limits};
+use stagesim_model::units::spark_duration;
+use stagesim_model::{Change, FAIR, FIFO, Key, Master, Model, Ms, PolicyInfo, Problem, SparkVersion, limits};
 
 use super::Request;
+use super::size::Size;
 use crate::Setup;
 use crate::compare::Grid;
-use crate::settings::{self, set, set_pool};
+use crate::settings::{self, IDLE_TIMEOUTS, set_pool};
 
 /// What `keep` can name.
-const GROUPS: [&str; 6] = ["executors", "cores", "mode", "pools", "locality", "speculation"];
-const WAITS: [u64; 6] = [0, 300, 1_000, 3_000, 10_000, 30_000];
+const GROUPS: [&str; 7] = ["executors", "cores", "allocation", "mode", "pools", "locality", "speculation"];
+const WAITS: [Ms; 6] = [0, 300, 1_000, 3_000, 10_000, 30_000];
 const WEIGHTS: [u32; 3] = [1, 4, 16];
 /// Only the pools with the most jobs are tuned.
-const MOST_POOLS: usize = 6;
+pub(super) const MOST_POOLS: usize = 6;
 
 /// One choice from each axis.
 pub(super) type Position = Vec<usize>;
+type Choices = Vec<Vec<Change>>;
 
 pub(super) struct Axis {
     pub(super) key: String,
     /// A choice without changes leaves the input as it is.
-    pub(super) choices: Vec<Vec<Change>>,
+    pub(super) choices: Choices,
     /// The choice that is nearest to the input.
     pub(super) start: usize,
 }
 
-pub(super) struct Space {
+pub(super) struct Space<'a> {
     pub(super) axes: Vec<Axis>,
-    /// Of varied keys that can have no effect.
-    pub(super) warnings: Vec<String>,
+    pub(super) size: Size<'a>,
     /// Whether the user spelled it out.
     pub(super) is_given: bool,
+    /// The axis of every size from 1 up, unless the user lists the sizes or keeps the present one.
+    sizes: Option<usize>,
     mode_now: String,
-    policies: Vec<PolicyInfo>,
+    policies: &'a [PolicyInfo],
 }
 
-impl Axis {
-    /// From 1 to `most`.
-    pub(super) fn executors(now: u32, most: u32) -> Self {
-        let choices = (1..=most.min(limits::EXECUTORS)).map(|count| vec![Change::Executors(count)]).collect();
-        Self { key: "executors".into(), choices, start: now as usize - 1 }
-    }
-}
-
-impl Space {
-    /// `executors` is how many the input has at once. With `size_only`, the usual space is their number alone.
+impl<'a> Space<'a> {
+    /// With `only_shrinks`, the usual space is the ways to hold fewer cores.
     pub(super) fn new(
-        setup: &Setup,
+        setup: &Setup<'a>,
         model: &Model,
         request: &Request,
-        executors: u32,
-        size_only: bool,
+        size: Size<'a>,
+        only_shrinks: bool,
     ) -> Result<Self, Problem> {
-        let as_size = |change: &Change| {
-            let size =
-                setup.spec.as_sizes(std::slice::from_ref(change)).pop().filter(|size| size.executors().is_some());
-            size.filter(|_| change.spark_key() == Some(Key::ExecutorInstances)).unwrap_or(change.clone())
-        };
-        let lists: Vec<Vec<_>> = request.space.iter().map(|list| list.iter().map(as_size).collect()).collect();
-        let grid = Grid::new(&[], &lists)?;
+        let grid = Grid::new(&[], &request.space)?;
         let (is_given, policies) = (!request.space.is_empty(), setup.policies.infos());
         if is_given && !request.keep.is_empty() {
             return Err(Problem::new(
@@ -69,49 +59,57 @@ impl Space {
                 "leave one of them out",
             ));
         }
-        let mut warnings: Vec<String> = grid.check(setup, model)?.into_iter().map(|warning| warning.cause).collect();
-        let varies = |is_it: fn(&Change) -> bool| lists.iter().flatten().any(is_it);
-        if varies(is_of_pools) && !varies(|change| change.key() == Key::Mode.name()) {
-            warnings.extend(settings::pools_are_ignored(model, policies));
-        }
+        grid.check(setup, model)?;
         let is_current =
             |changes: &Vec<Change>| changes.iter().all(|change| settings::is_current(model, change, policies));
         let given = grid.choices().iter().map(|choices| {
-            let mut choices: Vec<_> = choices.iter().map(|choice| choice.changes.clone()).collect();
-            choices.sort_by_key(|choice| amount(choice));
-            Axis { key: choices[0][0].key(), start: choices.iter().position(is_current).unwrap_or(0), choices }
+            let mut choices: Choices = choices.iter().map(|choice| choice.changes.clone()).collect();
+            let key = if size.of(&choices[0]).is_some() { size.group().into() } else { choices[0][0].key() };
+            choices.sort_by_key(|choice| size.of(choice).or(choice[0].cores()));
+            Axis { key, start: choices.iter().position(is_current).unwrap_or(0), choices }
         });
         let mut axes: Vec<Axis> = given.collect();
-        let kept = request.keep.iter().map(|name| group_named(name)).collect::<Result<BTreeSet<_>, _>>()?;
-        if size_only {
-            if kept.contains("executors") {
-                return Err(Problem::new(
-                    "with no goal, only the executors are searched, and they are to be kept",
-                    "give --goal",
-                ));
-            }
-            if !axes.iter().any(|axis| axis.key == "executors") {
-                axes.push(Axis::executors(executors, executors));
-            }
-        } else if axes.is_empty() {
-            // What the user has just set by a flag is not ours to undo.
-            let flagged: BTreeSet<String> = setup.spec.effective(setup.changes).iter().map(Change::key).collect();
-            let usual = usual(model, setup, request.all_policies).into_iter().map(|(group, mut choices)| {
-                let key = choices[0][0].key();
-                choices.retain(|choice| !is_current(choice));
-                choices.insert(0, Vec::new());
-                (group, Axis { key, choices, start: 0 })
-            });
-            let all = usual.chain([("executors", Axis::executors(executors, (executors * 4).max(16)))]);
-            axes.extend(
-                all.filter(|(group, axis)| !kept.contains(group) && !flagged.contains(&axis.key)).map(|(_, axis)| axis),
-            );
+
+        let mut kept = request.keep.iter().map(|name| group_named(name)).collect::<Result<BTreeSet<_>, _>>()?;
+        if only_shrinks && kept.contains(size.group()) {
+            let cause = format!("with no goal, only the {} are searched, and they are to be kept", size.group());
+            return Err(Problem::new(cause, "give --goal"));
         }
-        Ok(Self { axes, warnings, is_given, mode_now: model.conf.mode().into(), policies: policies.into() })
+        // What the user has just set by a flag is not ours to undo.
+        let flags = setup.spec.effective(setup.changes);
+        kept.extend((size.of(&flags).is_some() && !only_shrinks).then_some(size.group()));
+        let sets_allocation = flags.iter().any(|flag| {
+            flag.key().starts_with("spark.dynamicAllocation.") && size.of(std::slice::from_ref(flag)).is_none()
+        });
+        kept.extend((kept.contains(size.group()) || sets_allocation).then_some("allocation"));
+        let wanted = |group: &str| !is_given && !kept.contains(group) && (!only_shrinks || group == "allocation");
+        for (group, mut choices) in
+            usual(model, setup, request.all_policies).into_iter().filter(|(group, _)| wanted(group))
+        {
+            let key = choices.first().map_or(group.into(), |choice| choice[0].key());
+            if flags.iter().all(|flag| flag.key() != key) {
+                choices.retain(|choice| group == "allocation" || !is_current(choice));
+                choices.insert(0, Vec::new());
+                axes.push(Axis { key, choices, start: 0 });
+            }
+        }
+        let is_listed = axes.iter().any(|axis| axis.key == size.group());
+        let sizes = (!is_listed && !kept.contains(size.group()) && (only_shrinks || !is_given)).then_some(axes.len());
+        if sizes.is_some() {
+            let most = if only_shrinks { size.now } else { size.up_to((size.now * 4).max(16)) };
+            let choices = (1..=most).map(|count| Vec::from_iter((count != size.now).then(|| size.change(count))));
+            axes.push(Axis { key: size.group().into(), choices: choices.collect(), start: size.now as usize - 1 });
+        }
+        Ok(Self { axes, size, is_given, sizes, mode_now: model.conf.mode().into(), policies })
     }
 
     pub(super) fn axis(&self, key: &str) -> Option<usize> {
         self.axes.iter().position(|axis| axis.key == key)
+    }
+
+    /// The choices of size, if the user lists them.
+    pub(super) fn listed_sizes(&self) -> Option<&Choices> {
+        self.axis(self.size.group()).filter(|_| self.sizes.is_none()).map(|axis| &self.axes[axis].choices)
     }
 
     pub(super) fn start(&self) -> Position {
@@ -128,22 +126,13 @@ impl Space {
         let mut changes: Vec<Change> =
             self.axes.iter().zip(position).flat_map(|(axis, at)| axis.choices[*at].clone()).collect();
         let mode = changes.iter().find(|change| change.key() == Key::Mode.name());
-        if PolicyInfo::mode_ignores_pools(&self.policies, &mode.map_or_else(|| self.mode_now.clone(), Change::value)) {
-            changes.retain(|change| !is_of_pools(change));
+        if PolicyInfo::mode_ignores_pools(self.policies, &mode.map_or_else(|| self.mode_now.clone(), Change::value)) {
+            changes.retain(|change| !matches!(change, Change::Pool { .. } | Change::Pools { .. }));
         }
-        changes
-    }
-}
-
-fn is_of_pools(change: &Change) -> bool {
-    matches!(change, Change::Pool { .. } | Change::Pools { .. })
-}
-
-/// The number of executors or cores that a choice sets.
-pub(super) fn amount(choice: &[Change]) -> Option<u32> {
-    match choice {
-        [Change::Executors(count) | Change::Cores(count)] => Some(*count),
-        _ => None,
+        match self.sizes {
+            Some(axis) => self.size.resized(&changes, position[axis] as u32 + 1),
+            None => changes,
+        }
     }
 }
 
@@ -152,14 +141,14 @@ fn group_named(name: &str) -> Result<&'static str, Problem> {
     exact.ok_or_else(|| Problem::unknown("setting to keep", name, GROUPS))
 }
 
-/// Every usual axis but the executors', with its group.
-fn usual(model: &Model, setup: &Setup, all_policies: bool) -> Vec<(&'static str, Vec<Vec<Change>>)> {
+/// Every usual axis but the size's, with its group.
+fn usual(model: &Model, setup: &Setup, all_policies: bool) -> Vec<(&'static str, Choices)> {
     let each = |changes: Vec<Change>| changes.into_iter().map(|change| vec![change]).collect::<Vec<_>>();
     let names = setup.policies.infos().iter().map(|policy| policy.name.as_str());
     let modes: Vec<&str> = names.filter(|name| all_policies || PolicyInfo::is_in_spark(name)).collect();
     let mut axes = Vec::new();
     if model.workload.jobs.len() > 1 {
-        axes.push(("mode", each(modes.iter().map(|mode| set(Key::Mode, mode)).collect())));
+        axes.push(("mode", each(modes.iter().map(|mode| Change::set(Key::Mode, mode)).collect())));
         let pools = settings::busiest_pools(model, MOST_POOLS);
         let slots = settings::slots(model);
         for pool in &pools {
@@ -176,11 +165,41 @@ fn usual(model: &Model, setup: &Setup, all_policies: bool) -> Vec<(&'static str,
             }
         }
     }
+    let master = setup.spec.master(setup.changes);
+    if master == Master::Local {
+        return axes;
+    }
     axes.push(("locality", WAITS.map(|wait| settings::all_waits(model, wait)).into()));
-    let switches = [false, true].map(|on| vec![set(Key::Speculation, on)]);
+    let switches = [false, true].map(|on| vec![Change::set(Key::Speculation, on)]);
     axes.push(("speculation", switches.into_iter().chain([settings::eager_speculation()]).collect()));
-    let cores = model.cluster.executors.iter().map(|executor| executor.cores).max().unwrap_or(1);
-    let sizes = BTreeSet::from([cores.div_ceil(2), cores, (cores * 2).min(limits::CORES)]);
-    axes.push(("cores", each(sizes.into_iter().map(Change::Cores).collect())));
+    // There the vendor scales the cluster, and an executor is a whole worker.
+    if master == Master::Databricks {
+        return axes;
+    }
+    axes.push(("allocation", allocation(model, setup)));
+    // A resource profile sizes its own executors.
+    if model.cluster.executors.iter().all(|executor| executor.profile.is_none()) {
+        let cores = model.cluster.executors.iter().map(|executor| executor.cores).max().unwrap_or(1);
+        let sizes = BTreeSet::from([cores.div_ceil(2), cores, (cores * 2).min(limits::CORES)]);
+        axes.push(("cores", each(sizes.into_iter().map(Change::Cores).collect())));
+    }
     axes
+}
+
+/// Dynamic allocation the other way, and with shorter idle timeouts.
+fn allocation(model: &Model, setup: &Setup) -> Choices {
+    let shorter = IDLE_TIMEOUTS.into_iter().filter(|timeout| *timeout < model.conf.time(Key::IdleTimeout));
+    let timeouts = shorter.map(|timeout| vec![Change::set(Key::IdleTimeout, spark_duration(timeout))]);
+    if model.releases_executors() {
+        return timeouts.chain([vec![Change::set(Key::Dynamic, false)]]).collect();
+    }
+    let mut on = vec![Change::set(Key::Dynamic, true)];
+    // A shuffle service has to be installed on every host, so it is not ours to switch on.
+    if !model.conf.flag(Key::ShuffleService) && !model.conf.flag(Key::ShuffleTracking) {
+        if setup.spec.predates(SparkVersion(3, 0)) {
+            return Vec::new();
+        }
+        on.push(Change::set(Key::ShuffleTracking, true));
+    }
+    [Vec::new()].into_iter().chain(timeouts).map(|timeout| [on.clone(), timeout].concat()).collect()
 }

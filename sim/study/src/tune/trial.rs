@@ -4,20 +4,22 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use stagesim_engine::Catalogue;
-use stagesim_model::{Change, Expectation, Measure, Metric, Model, Problem};
+use stagesim_model::{Change, Expectation, Measure, Metric, Model, Problem, Scope};
 use stagesim_spec::Spec;
 
+use crate::jobs::{job_name, why_failed};
 use crate::metrics::peak;
 use crate::stats::{Batch, Sample};
 use crate::workers::Workers;
 use crate::{Metrics, Setup, Slowdowns, settings};
 
-/// With no goal, how much longer the run may take.
+/// With no goal, how much longer the jobs may take, and how much a change must save.
 pub(super) const TOLERANCE: f64 = 0.05;
+pub(super) const SAVING: f64 = 0.02;
 
 /// What the search is after.
 pub(super) struct Aim {
-    /// `None` is the fewest executors that keep the mean makespan within [`TOLERANCE`].
+    /// `None` is the least cost that keeps the mean makespan within [`TOLERANCE`].
     pub(super) goal: Option<Measure>,
     pub(super) constraints: Vec<Expectation>,
     /// All that is measured of a run, each once.
@@ -25,16 +27,24 @@ pub(super) struct Aim {
 }
 
 impl Aim {
-    pub(super) fn new(goal: Option<Measure>, constraints: Vec<Expectation>) -> Self {
-        let goal = goal.or_else(|| (!constraints.is_empty()).then(|| Measure::overall(Metric::CoreHours)));
-        let always = [Metric::Makespan, Metric::MeanJob, Metric::CoreHours, Metric::FailedJobs].map(Measure::overall);
+    /// The `pools` are watched, since one often pays for what another gains.
+    pub(super) fn new(goal: Option<Measure>, constraints: Vec<Expectation>, pools: Vec<String>) -> Self {
+        use Metric::{AppCoreHours, AppTime, CoreHours, FailedJobs, Makespan, MeanJob};
+        let goal = goal.or_else(|| (!constraints.is_empty()).then(|| Measure::overall(AppCoreHours)));
+        let asked = goal.iter().cloned().chain(constraints.iter().map(Expectation::measure));
+        let always = [Makespan, MeanJob, CoreHours, FailedJobs, AppTime, AppCoreHours].map(Measure::overall);
+        let pools = pools.into_iter().map(|pool| Measure { metric: MeanJob, scope: Scope::Pool(pool) });
         let mut measures = Vec::new();
-        for measure in goal.iter().cloned().chain(constraints.iter().map(Expectation::measure)).chain(always) {
+        for measure in asked.chain(always).chain(pools) {
             if !measures.contains(&measure) {
                 measures.push(measure);
             }
         }
         Self { goal, constraints, measures }
+    }
+
+    pub(super) fn objective(&self) -> Measure {
+        self.goal.clone().unwrap_or(Measure::overall(Metric::AppCoreHours))
     }
 
     /// The first duration among the goal, the constraints and the makespan.
@@ -46,13 +56,19 @@ impl Aim {
 /// One candidate's runs.
 #[derive(Clone)]
 pub(super) struct Trial<'a> {
-    aim: &'a Aim,
+    pub(super) aim: &'a Aim,
     pub(super) changes: Vec<Change>,
     /// The most that were there at once, on the first seed.
     pub(super) executors: u32,
     pub(super) total_cores: u64,
+    /// A job that fails, and why.
+    pub(super) failure: Option<String>,
     /// How many of its changes differ from the input.
     novelty: usize,
+    /// Whether its cluster is another than the input's.
+    is_remade: bool,
+    /// Of the input's own trial: the same settings on a cluster made anew, if that is another one.
+    control: Option<Box<Self>>,
     /// By measure, then by seed.
     values: Vec<Vec<Batch>>,
 }
@@ -64,7 +80,7 @@ pub(super) struct Score {
     failures: f64,
     /// How far it is from meeting the constraints, or 0.
     shortfall: f64,
-    pub(super) goal: f64,
+    goal: f64,
     core_hours: f64,
     novelty: usize,
 }
@@ -82,7 +98,7 @@ impl Score {
     }
 }
 
-impl Trial<'_> {
+impl<'a> Trial<'a> {
     pub(super) fn sample(&self, measure: &Measure) -> Sample<'_> {
         Sample(&self.values[self.aim.measures.iter().position(|known| known == measure).expect("it is measured")])
     }
@@ -96,10 +112,45 @@ impl Trial<'_> {
         self.sample(&constraint.measure()).0.chunks(1).filter_map(|seed| Sample(seed).mean())
     }
 
+    pub(super) fn fails_more_than(&self, other: &Self) -> bool {
+        self.mean(Metric::FailedJobs) > other.mean(Metric::FailedJobs)
+    }
+
+    /// What it is held against. A log's cluster that is made anew sheds its bad luck, which is no merit of a setting.
+    fn rivals<'s>(&self, current: &'s Self) -> impl Iterator<Item = &'s Self> + use<'s, 'a> {
+        [current].into_iter().chain(current.control.as_deref().filter(|_| self.is_remade))
+    }
+
+    /// The input on a cluster made anew, if that is so much faster that a report must not credit a setting with it.
+    pub(super) fn luckier_rival(&self, current: &Self) -> Option<Self> {
+        let is_faster = |rival: &&Self| rival.mean(Metric::Makespan) < current.mean(Metric::Makespan) * (1.0 - SAVING);
+        self.rivals(current).find(is_faster).cloned()
+    }
+
+    /// The fraction by which it serves the objective better than `other`, and whether that is beyond the noise.
+    pub(super) fn gain_over(&self, other: &Self) -> (f64, bool) {
+        let objective = self.aim.objective();
+        let (own, theirs) = (self.sample(&objective), other.sample(&objective));
+        let Some(difference) = own.minus(theirs) else { return (f64::from(own.mean().is_some()), true) };
+        let sign = if objective.metric.more_is_better() { 1.0 } else { -1.0 };
+        let gain = sign * difference.mean / theirs.mean().unwrap_or(0.0).max(f64::EPSILON);
+        (gain, difference.is_clear() || own.is_always_apart_from(theirs))
+    }
+
+    /// Whether it gains more than `least` over the input, beyond the noise. With no goal, it may cost more by no measure.
+    pub(super) fn is_worth_it(&self, current: &Self, least: f64) -> bool {
+        let gains =
+            self.rivals(current).map(|rival| self.gain_over(rival)).all(|(gain, is_clear)| gain > least && is_clear);
+        let is_thrifty = self.mean(Metric::CoreHours) <= current.mean(Metric::CoreHours) && self.strain(current) <= 0.0;
+        gains && !self.fails_more_than(current) && (self.aim.goal.is_some() || is_thrifty)
+    }
+
     /// For each constraint, how far its worst seed is past the bound, as a fraction of it. Below 0 there is room.
     fn excesses(&self, current: &Self) -> Vec<f64> {
         if self.aim.goal.is_none() {
-            return vec![self.mean(Metric::Makespan) / current.mean(Metric::Makespan).max(1.0) - (1.0 + TOLERANCE)];
+            let excess =
+                |rival: &Self| self.mean(Metric::Makespan) / rival.mean(Metric::Makespan).max(1.0) - (1.0 + TOLERANCE);
+            return vec![self.rivals(current).map(excess).fold(-1.0, f64::max)];
         }
         let worst = |constraint: &Expectation| {
             let (bound, limit) = (constraint.bound, constraint.bound.limit());
@@ -119,15 +170,14 @@ impl Trial<'_> {
 
     /// `current` is the input as it stands, on the same seeds.
     pub(super) fn score(&self, current: &Self) -> Score {
-        let goal = self.aim.goal.as_ref().map_or(self.executors.into(), |goal| {
-            let sign = if goal.metric.more_is_better() { -1.0 } else { 1.0 };
-            self.sample(goal).mean().map_or(f64::MAX, |mean| sign * mean)
-        });
+        let objective = self.aim.objective();
+        let sign = if objective.metric.more_is_better() { -1.0 } else { 1.0 };
+        let goal = self.sample(&objective).mean().map_or(f64::MAX, |mean| sign * mean);
         Score {
             failures: (self.mean(Metric::FailedJobs) - current.mean(Metric::FailedJobs)).max(0.0),
             shortfall: self.excesses(current).into_iter().filter(|excess| *excess > 0.0).sum(),
             goal,
-            core_hours: self.mean(Metric::CoreHours),
+            core_hours: self.mean(Metric::AppCoreHours),
             novelty: self.novelty,
         }
     }
@@ -154,45 +204,72 @@ impl<'a> Lab<'a> {
             .collect()
     }
 
-    /// Each candidate on each base. One that cannot run on some seed gets the reason.
+    /// Each candidate on each base, in the keys that Spark obeys. One that cannot run on some seed gets the reason.
     pub(super) fn try_all(&mut self, bases: &[Spec], candidates: &[Vec<Change>]) -> Vec<Result<Trial<'a>, Problem>> {
-        let (setup, aim) = (self.setup, self.aim);
+        let (setup, own) = (self.setup, self.model);
+        self.try_models(bases, candidates, |base, changes| {
+            let model = setup.advised(base, changes)?;
+            setup.check_obeyed(own, &model).map(|()| model)
+        })
+    }
+
+    pub(super) fn try_one(&mut self, bases: &[Spec], changes: &[Change]) -> Result<Trial<'a>, Problem> {
+        self.try_all(bases, &[changes.to_vec()]).remove(0)
+    }
+
+    /// The input as it stands.
+    pub(super) fn try_current(&mut self, bases: &[Spec]) -> Result<Trial<'a>, Problem> {
+        let (setup, current) = (self.setup, self.try_one(bases, &[])?);
+        let remade = Vec::from_iter(settings::remade(setup, self.model, current.executors));
+        let control = self.try_models(bases, &remade, |base, changes| setup.vary(base, changes)).pop();
+        Ok(Trial { control: control.and_then(Result::ok).map(Box::new), is_remade: false, ..current })
+    }
+
+    fn try_models(
+        &mut self,
+        bases: &[Spec],
+        candidates: &[Vec<Change>],
+        model_of: impl Fn(&Spec, &[Change]) -> Result<Model, Problem> + Sync,
+    ) -> Vec<Result<Trial<'a>, Problem>> {
+        let (setup, aim, own) = (self.setup, self.aim, self.model);
         let slowdowns = Slowdowns::for_metrics(aim.measures.iter().map(|measure| measure.metric));
-        let run = |(candidate, base): (usize, &Spec)| {
-            let outcome = setup.vary(base, &candidates[candidate]).and_then(|model| {
-                let trace = setup.simulate(&model)?;
-                let metrics = Metrics::new(&model, &trace, setup.policies, slowdowns);
-                let values: Vec<_> = aim.measures.iter().map(|measure| metrics.value(&model, measure)).collect();
-                Ok((values, peak(&trace, |_| 1) as u32, peak(&trace, |executor| executor.cores)))
-            });
-            (candidate, outcome)
-        };
-        let blank = |changes: &Vec<Change>| {
-            let novelty = changes
-                .iter()
-                .filter(|change| !settings::is_current(self.model, change, setup.policies.infos()))
-                .count();
+        let run = |candidate: usize, base: &Spec| -> Result<Trial<'a>, Problem> {
+            let changes = &candidates[candidate];
+            let model = model_of(base, changes)?;
+            let trace = setup.simulate(&model)?;
+            let metrics = Metrics::new(&model, &trace, setup.policies, slowdowns);
+            // One that succeeded in the log tells more than one that fails in any case.
+            let failed = trace.jobs.ids().filter(|id| metrics.jobs[*id].failed);
+            let failed = failed
+                .min_by_key(|id| model.recorded_job(trace.jobs[*id].spec).is_some_and(|job| job.failure.is_some()));
+            let is_novel = |change: &&Change| !settings::is_current(own, change, setup.policies.infos());
             Ok(Trial {
                 aim,
                 changes: changes.clone(),
-                executors: 0,
-                total_cores: 0,
-                novelty,
-                values: vec![Vec::new(); aim.measures.len()],
+                executors: peak(&trace, |_| 1) as u32,
+                total_cores: peak(&trace, |executor| executor.cores),
+                failure: failed.and_then(|id| {
+                    Some(format!("job {} fails: {}", job_name(&model, &trace, id), why_failed(&model, &trace, id)?))
+                }),
+                novelty: changes.iter().filter(is_novel).count(),
+                is_remade: !changes.is_empty()
+                    && (model.cluster != own.cluster || model.is_dynamic() != own.is_dynamic()),
+                control: None,
+                values: aim.measures.iter().map(|measure| vec![Batch::of(metrics.value(&model, measure))]).collect(),
             })
         };
-        let mut trials: Vec<Result<Trial, Problem>> = candidates.iter().map(blank).collect();
+        let mut trials: Vec<Result<Trial, Problem>> = Vec::new();
         let runs = (0..candidates.len()).flat_map(|candidate| bases.iter().map(move |base| (candidate, base)));
-        let streamed = self.workers.stream(runs, run, |(candidate, outcome)| {
-            match (&mut trials[candidate], outcome) {
-                (Ok(trial), Ok((values, executors, cores))) => {
-                    if trial.values[0].is_empty() {
-                        (trial.executors, trial.total_cores) = (executors, cores);
-                    }
-                    trial.values.iter_mut().zip(values).for_each(|(seeds, value)| seeds.push(Batch::of(value)));
+        let work = |(candidate, base)| (candidate, run(candidate, base));
+        let streamed = self.workers.stream(runs, work, |(candidate, outcome)| {
+            match (trials.get_mut(candidate), outcome) {
+                (None, first) => trials.push(first),
+                (Some(Ok(trial)), Ok(next)) => {
+                    trial.values.iter_mut().zip(next.values).for_each(|(seeds, value)| seeds.extend(value));
+                    trial.failure = trial.failure.take().or(next.failure);
                 }
-                (trial @ Ok(_), Err(problem)) => *trial = Err(problem),
-                (Err(_), _) => {}
+                (Some(trial @ Ok(_)), Err(problem)) => *trial = Err(problem),
+                (Some(Err(_)), _) => {}
             }
             self.runs += 1;
             (self.progress)(self.runs);
@@ -200,9 +277,5 @@ impl<'a> Lab<'a> {
         });
         streamed.expect("taking a result cannot fail");
         trials
-    }
-
-    pub(super) fn try_one(&mut self, bases: &[Spec], changes: &[Change]) -> Result<Trial<'a>, Problem> {
-        self.try_all(bases, &[changes.to_vec()]).remove(0)
     }
 }

@@ -1,221 +1,357 @@
 //! A search's answer in plain words.
 
+use stagesim_engine::Catalogue;
 use stagesim_model::text::counted;
-use stagesim_model::{Expectation, Measure, Metric};
+use stagesim_model::units::show_duration;
+use stagesim_model::{Change, Expectation, Key, Master, Measure, Metric, Model, RecordedExecutor, Scope};
 
-use super::space::{Space, amount};
-use super::trial::{Aim, TOLERANCE, Trial};
+use super::space::Space;
+use super::trial::{Aim, SAVING, TOLERANCE, Trial};
 use super::{Confirmation, Point};
-use crate::Verdict;
-use crate::settings::spelled;
-use crate::words::{list, margin, pair, percent, sentence};
+use crate::words::{clipped, list, margin, pair, percent, sentence};
+use crate::{Setup, Verdict, settings};
 
-/// What the search did and found, on its own seeds.
+/// Executors that idle outside the jobs are worth a word from this share of the cost on.
+const IDLE_SHARE: f64 = 0.33;
+
+/// What the search did and found.
 pub(super) struct Searched<'a> {
+    pub(super) setup: &'a Setup<'a>,
     pub(super) aim: &'a Aim,
-    pub(super) space: &'a Space,
+    pub(super) space: &'a Space<'a>,
+    /// The input as it stands, and with the best settings.
+    pub(super) model: &'a Model,
+    pub(super) tuned: &'a Model,
+    /// On the search's own seeds.
     pub(super) current: &'a Trial<'a>,
     pub(super) best: &'a Trial<'a>,
-    pub(super) curve: &'a [Point],
+    pub(super) curve: &'a [(u32, Point)],
+    pub(super) fresh: &'a Confirmation<'a>,
+    /// The log's replay on the fresh seeds, if `fresh` starts from a cluster made anew instead.
+    pub(super) replayed: Option<&'a Trial<'a>>,
     pub(super) candidates: usize,
     pub(super) exhaustive: bool,
     pub(super) random: bool,
     pub(super) seeds: u32,
 }
 
-/// Also says whether the constraints are met. `changes` is what differs from the input, in words.
-pub(super) fn verdict(
-    searched: &Searched,
-    fresh: &Confirmation,
-    changes: &str,
-    not_in_spark: &[String],
-) -> (Verdict, bool) {
-    let Searched { aim, best, current, .. } = *searched;
-    let on_average = |constraint: &Expectation| {
-        fresh.after.sample(&constraint.measure()).mean().is_some_and(|mean| constraint.bound.holds(mean))
-    };
-    let within_tolerance = aim.goal.is_some() || fresh.after.strain(&fresh.before) <= 0.0;
-    let met = best.score(current).is_feasible() && within_tolerance && aim.constraints.iter().all(on_average);
-    let mut details = Vec::new();
-    let headline = match &aim.goal {
-        _ if !met => {
-            details.extend(at_the_edge(searched).map(|most| {
+impl Searched<'_> {
+    /// Whether the best settings are fit to paste.
+    pub(super) fn is_met(&self) -> bool {
+        let on_average = |constraint: &Expectation| {
+            self.fresh.after.sample(&constraint.measure()).mean().is_some_and(|mean| constraint.bound.holds(mean))
+        };
+        self.best.score(self.current).is_feasible()
+            && self.aim.constraints.iter().all(on_average)
+            && self.setup.spec.refusals(self.tuned).is_empty()
+    }
+
+    pub(super) fn verdict(&self, not_in_spark: &[String]) -> Verdict {
+        let mut details = Vec::new();
+        let answer = match (&self.aim.goal, self.setup.spec.refusals(self.tuned).first()) {
+            (_, Some(refusal)) => format!("There is nothing to recommend, because {refusal}."),
+            _ if !self.is_met() => {
+                details.extend(self.limit());
+                self.nothing_fits()
+            }
+            (None, _) if self.best.changes.is_empty() => self.keep_the_size(),
+            (None, _) => self.saving(),
+            (Some(goal), _) => {
+                details.extend(self.aim.constraints.iter().map(|constraint| self.held(constraint)));
+                self.improvement(goal)
+            }
+        };
+        if self.is_met() && !self.best.changes.is_empty() {
+            details.splice(0..0, self.price());
+            details.extend(self.conditions());
+        }
+        if !not_in_spark.is_empty() {
+            details.push(format!("Not in Spark: {}. Spark would not give this run.", list(not_in_spark)));
+        }
+        details.extend(self.idle_outside_jobs());
+        details.extend(self.slow_host().into_iter().chain(self.ignored_pools()));
+        details.extend(self.fresh.rejected.first().map(|changes| {
+            let first = if changes.is_empty() { "the present settings".into() } else { self.spelled(changes) };
+            format!("The search's first choice, {first}, broke a constraint on fresh seeds.")
+        }));
+        details.push(self.method());
+        let failure =
+            self.current.failure.as_ref().map(|first| match self.current.mean(Metric::FailedJobs).ceil() as u64 {
+                ..=1 => format!("As things stand, {first}."),
+                failed => format!("As things stand, {failed} jobs fail. First, {first}."),
+            });
+        let failure = failure.or_else(|| {
+            let mut jobs = self.model.recording.as_ref()?.jobs.iter();
+            let (id, reason) = jobs.find_map(|job| Some((job.id, job.failure.as_deref()?)))?;
+            Some(format!(
+                "In the log, though not in its replay, job {id} failed: Spark said \"{}\".",
+                clipped(reason, 300)
+            ))
+        });
+        details.splice(0..0, failure.is_some().then(|| answer.clone()));
+        Verdict { headline: failure.unwrap_or(answer), details }
+    }
+
+    fn spelled(&self, changes: &[Change]) -> String {
+        settings::in_spark_terms(self.setup, self.model, changes)
+    }
+
+    /// "from 60 s to 62 s (+3.1% ±0.4%)".
+    fn movement(&self, measure: &Measure) -> String {
+        let (before, after) = (self.fresh.before.sample(measure), self.fresh.after.sample(measure));
+        let (from, to) = pair(measure.metric, before.mean().unwrap_or(0.0), after.mean().unwrap_or(0.0));
+        let size = after.change_from(before).filter(|change| change.mean != 0.0).map(|change| {
+            let margin = margin(change).map_or(String::new(), |margin| format!(" {margin}"));
+            format!(" ({}{}{margin})", if change.mean < 0.0 { "-" } else { "+" }, percent(change.mean))
+        });
+        format!("from {from} to {to}{}", size.unwrap_or_default())
+    }
+
+    fn saving(&self) -> String {
+        let (size, changes) = (&self.space.size, &self.best.changes);
+        let is_fixed = !self.model.releases_executors() && !self.tuned.releases_executors();
+        let what = match size.of(changes).filter(|count| is_fixed && changes.len() == 1 && *count < size.now) {
+            Some(count) => format!("{} will do, not {}: with {},", size.words(count), size.now, self.spelled(changes)),
+            None => format!("Set {}:", self.spelled(changes)),
+        };
+        let [cost, time] = [Metric::AppCoreHours, Metric::AppTime].map(Measure::overall);
+        let time = match (self.fresh.before.mean(time.metric), self.fresh.after.mean(time.metric)) {
+            (before, after) if before == after => format!("stays {}", time.metric.show(after)),
+            _ => format!("goes {}", self.movement(&time)),
+        };
+        format!("{what} the application's core-hours go {}, and its time {time}.", self.movement(&cost))
+    }
+
+    fn keep_the_size(&self) -> String {
+        let size = &self.space.size;
+        let fewer = self.curve.iter().rfind(|(count, _)| *count < size.now);
+        let longer = |point: &Point| point.time_ms / self.current.mean(Metric::Makespan).max(1.0) - 1.0;
+        let reason = match fewer {
+            None if size.now == 1 => format!("the application cannot do with less than its {}", size.words(1)),
+            Some((count, Point { failure: Some(failure), .. })) => format!("with {count}, {failure}"),
+            Some((count, point)) if longer(point) > TOLERANCE && !self.model.releases_executors() => {
+                format!("with {count} the jobs take {} longer", percent(longer(point)))
+            }
+            _ => format!(
+                "nothing that was tried reliably saves {} of the core-hours and keeps the jobs within {} of their time",
+                percent(SAVING),
+                percent(TOLERANCE)
+            ),
+        };
+        let what = if self.model.releases_executors() || size.now == 1 {
+            "present settings".into()
+        } else {
+            size.words(size.now)
+        };
+        format!("Keep the {what}: {reason}.")
+    }
+
+    fn improvement(&self, goal: &Measure) -> String {
+        let within = if self.aim.constraints.is_empty() { "" } else { " within the constraints" };
+        if self.best.changes.is_empty() {
+            let value = goal.metric.show(self.fresh.before.sample(goal).mean().unwrap_or(0.0));
+            return format!(
+                "Keep the present settings: nothing that was tried clearly improves on {goal} of {value}{within}."
+            );
+        }
+        let (changes, movement) = (self.spelled(&self.best.changes), self.movement(goal));
+        match self.fresh.before.score(&self.fresh.before).is_feasible() {
+            true => format!("Set {changes}: that takes {goal} {movement}{within}."),
+            false => format!(
+                "Set {changes}: that meets the constraints, which the present settings do not, and takes {goal} {movement}."
+            ),
+        }
+    }
+
+    /// "Pool bi's p95 is 8 s, and under 10 s on all 10 fresh seeds."
+    fn held(&self, constraint: &Expectation) -> String {
+        let (measure, bound, after) = (constraint.measure(), constraint.bound, &self.fresh.after);
+        let value = pair(measure.metric, after.sample(&measure).mean().unwrap_or(0.0), bound.limit()).0;
+        let (kept, wanted) =
+            (after.values_of(constraint).filter(|value| bound.holds(*value)).count(), bound.show(measure.metric));
+        sentence(&match after.values_of(constraint).count() {
+            1 => format!("{measure} {} {value}, which is {wanted}", measure.metric.verb()),
+            seeds if kept == seeds => format!("{measure} averages {value}, and is {wanted} on all {seeds} fresh seeds"),
+            seeds => format!("{measure} averages {value}, but is {wanted} on only {kept} of {seeds} fresh seeds"),
+        })
+    }
+
+    /// What gets clearly worse, of that which the answer does not tell of.
+    fn price(&self) -> Option<String> {
+        let has_one_job = self.model.workload.jobs.len() == 1;
+        let is_untold = |measure: &&Measure| match (measure.metric, &measure.scope) {
+            _ if **measure == self.aim.objective() => false,
+            (Metric::AppTime, _) => self.aim.goal.is_some(),
+            (Metric::MeanJob, Scope::All) => !has_one_job,
+            (metric, _) => matches!(metric, Metric::AppCoreHours | Metric::MeanJob),
+        };
+        let is_worse = |measure: &&Measure| {
+            let change = self.fresh.after.sample(measure).change_from(self.fresh.before.sample(measure));
+            change.is_some_and(|change| change.mean > TOLERANCE && change.is_clear())
+        };
+        let worse = self.aim.measures.iter().filter(is_untold).filter(is_worse);
+        let rises = list(worse.map(|measure| format!("{measure} {}", self.movement(measure))));
+        (!rises.is_empty()).then(|| format!("But it raises {rises}. To limit that, add a bound with --require."))
+    }
+
+    /// What has to be true of the real cluster for the settings to give what was simulated.
+    fn conditions(&self) -> Vec<String> {
+        let (master, best, current) = (self.setup.spec.master(self.setup.changes), self.best, self.current);
+        let mut found = Vec::from_iter(self.replayed.map(|replayed| {
+            let [time, cost] = [Metric::AppTime, Metric::AppCoreHours].map(|metric| metric.show(replayed.mean(metric)));
+            format!(
+                "Both sides assume that executors come on time and stay. In the log they did not, and the application took \
+                 {time} and {cost} core-hours; no setting here prevents that."
+            )
+        }));
+        if best.total_cores > current.total_cores {
+            let owner = if master == Master::Local { "machine" } else { "cluster" };
+            let edge = self.is_at_the_edge().then(|| {
+                let limit = Metric::AppCoreHours.show(self.fresh.before.mean(Metric::AppCoreHours));
                 format!(
-                    "The search went up to {}; --vary executors={most}..{}:x2 goes further.",
-                    counted(most, "executor"),
+                    " The search tried no more. To tune what you have, add --keep executors,cores; to cap the cost, \
+                     --require 'app_core_hours<={limit}'."
+                )
+            });
+            let (needed, now) = (counted(best.total_cores, "core"), current.total_cores);
+            found.push(format!("The {owner} must have {needed} free, against {now} now.{}", edge.unwrap_or_default()));
+        }
+        let width = |trial: &Trial| trial.total_cores / u64::from(trial.executors.max(1));
+        if self.model.recording.is_some() && master != Master::Local && width(best) != width(current) {
+            found
+                .push("Change spark.executor.memory in step with the cores, so that each task keeps its share.".into());
+        }
+        if master == Master::Databricks && self.space.size.of(&best.changes).is_some() {
+            found.push(
+                "No Spark key sizes a Databricks cluster: set its workers (num_workers) in its own settings.".into(),
+            );
+        }
+        if self.tuned.is_dynamic() && !self.model.releases_executors() && self.tuned.costs.executor_startup == 0 {
+            found.push(
+                "This takes new executors to start at once. Real ones take seconds, which each new backlog waits for."
+                    .into(),
+            );
+        }
+        let timeout = self.tuned.conf.time(Key::IdleTimeout);
+        let times_out = |executor: &RecordedExecutor| executor.early > timeout && executor.left != Some(0);
+        let is_sooner = !self.model.releases_executors() || timeout < self.model.conf.time(Key::IdleTimeout);
+        if self.tuned.is_dynamic()
+            && is_sooner
+            && self.model.recording.as_ref().is_some_and(|log| log.executors.iter().any(times_out))
+        {
+            found.push(format!(
+                "The first job comes more than {} after the executors, so Spark would release them and the job would wait \
+                 for new ones. The figures leave out both that saving and that wait.",
+                show_duration(timeout)
+            ));
+        }
+        found
+    }
+
+    /// What no size of cluster can mend.
+    fn idle_outside_jobs(&self) -> Option<String> {
+        let mean = |metric| self.fresh.after.mean(metric);
+        let share = 1.0 - mean(Metric::CoreHours) / mean(Metric::AppCoreHours);
+        let application = &self.model.recording.as_ref().filter(|_| share > IDLE_SHARE)?.application;
+        let parts = [(application.before_jobs, "before the first job"), (application.after_jobs, "after the last job")];
+        let parts =
+            parts.into_iter().filter(|(ms, _)| *ms >= 1_000).map(|(ms, when)| format!("{} {when}", show_duration(ms)));
+        Some(format!(
+            "Of the core-hours, {} go to executors that idle while the driver spends {}. To save those, hold the \
+             SparkSession only while there are jobs to run.",
+            percent(share),
+            list(parts)
+        ))
+    }
+
+    fn ignored_pools(&self) -> Option<String> {
+        let varies_pools = self.space.is_given && self.space.axes.iter().any(|axis| axis.key.starts_with("pool"));
+        let hint = settings::pools_are_ignored(self.model, self.setup.policies.infos())?;
+        (varies_pools && self.space.axis(Key::Mode.name()).is_none()).then(|| sentence(&hint))
+    }
+
+    fn slow_host(&self) -> Option<String> {
+        let slow = self.model.cluster.executors.iter().filter(|executor| executor.slowdown > 1.0);
+        let slowest =
+            slow.max_by(|a, b| a.slowdown.total_cmp(&b.slowdown)).filter(|_| self.model.recording.is_some())?;
+        Some(format!(
+            "Host {} ran tasks {:.1} times slower than the rest. Asking for fewer executors does not drop it, so \
+             every candidate keeps it; `explain` tells what a healthy host would gain.",
+            self.model.cluster.hosts[slowest.host].name, slowest.slowdown
+        ))
+    }
+
+    fn nothing_fits(&self) -> String {
+        let trial = if self.best.score(self.current).is_feasible() { &self.fresh.after } else { self.best };
+        let broken = self.aim.constraints.iter().filter_map(|constraint| {
+            let (measure, bound) = (constraint.measure(), constraint.bound);
+            let misses = trial.values_of(constraint).filter(|value| !bound.holds(*value));
+            let worst = misses.max_by(|a, b| (a - bound.limit()).abs().total_cmp(&(b - bound.limit()).abs()))?;
+            let seed = if trial.values_of(constraint).any(|value| value != worst) { " on its worst seed" } else { "" };
+            let (verb, value) = (measure.metric.verb(), pair(measure.metric, worst, bound.limit()).0);
+            Some(format!("{measure} {verb} {value}{seed}, and should be {}", bound.show(measure.metric)))
+        });
+        let reason = match (&self.best.failure, list(broken)) {
+            (Some(failure), _) if self.best.fails_more_than(self.current) => failure.clone(),
+            (_, broken) if broken.is_empty() => "a constraint has no value".into(),
+            (_, broken) => broken,
+        };
+        let closest =
+            if self.best.changes.is_empty() { "the present settings".into() } else { self.spelled(&self.best.changes) };
+        format!("Nothing that was tried meets the constraints. At the closest, with {closest}, {reason}.")
+    }
+
+    /// Whether the best is as large as the space allows.
+    fn is_at_the_edge(&self) -> bool {
+        let size = &self.space.size;
+        let largest = self.space.axis(size.group()).and_then(|axis| size.of(self.space.axes[axis].choices.last()?));
+        largest.is_some() && largest == size.of(&self.best.changes)
+    }
+
+    /// What stands in the way of the constraints, if it is plain to see.
+    fn limit(&self) -> Option<String> {
+        let size = &self.space.size;
+        let outside = self.best.mean(Metric::AppTime) - self.best.mean(Metric::Makespan);
+        let has_deadline = self.aim.constraints.iter().any(|constraint| constraint.metric == Metric::AppTime);
+        let limits = [
+            (has_deadline && outside > self.best.mean(Metric::AppTime) * TOLERANCE).then(|| {
+                format!(
+                    "The application spends {} before its first job and after its last, whatever the settings.",
+                    Metric::AppTime.show(outside)
+                )
+            }),
+            size.of(&self.best.changes).filter(|_| self.is_at_the_edge()).map(|most| {
+                format!(
+                    "The search went up to {}; --vary {}={most}..{}:x2 goes further.",
+                    size.words(most),
+                    size.group(),
                     most * 16
                 )
-            }));
-            nothing_fits(searched, fresh, changes)
-        }
-        None => {
-            details.extend(job_times(fresh));
-            fewest_executors(searched, fresh)
-        }
-        Some(goal) => {
-            details.extend(aim.constraints.iter().map(|constraint| held(constraint, fresh)));
-            details.extend(price(aim, fresh));
-            details.extend(
-                at_the_edge(searched).filter(|_| goal.metric.is_duration() && !searched.space.is_given).map(|most| {
-                    let limit = Metric::CoreHours.show(fresh.before.mean(Metric::CoreHours));
-                    format!(
-                        "{most} is the most executors that the search tried. To tune the cluster that you have, add \
-                     --keep executors,cores; to cap the cost, --require 'core_hours<={limit}'."
-                    )
-                }),
-            );
-            improvement(goal, searched, fresh, changes)
-        }
-    };
-    details.extend(fresh.rejected.first().map(|changes| {
-        let first = if changes.is_empty() { "the present settings".into() } else { list(changes.iter().map(spelled)) };
-        format!("The search's first choice, {first}, broke a constraint on fresh seeds.")
-    }));
-    if !not_in_spark.is_empty() {
-        details.push(format!("Spark does not have {}, so it will not accept these settings.", list(not_in_spark)));
+            }),
+            (size.is_capped && !self.space.is_given).then(|| {
+                format!(
+                    "The application may have more than its {} already, so no higher number was tried.",
+                    size.words(size.now)
+                )
+            }),
+        ];
+        Some(Vec::from_iter(limits.into_iter().flatten()).join(" ")).filter(|text| !text.is_empty())
     }
-    details.extend(searched.space.warnings.iter().map(|warning| sentence(warning)));
-    details.push(method(searched, fresh));
-    (Verdict { headline, details }, met)
-}
 
-/// "from 60 s to 62 s (+3.1% ±0.4%)".
-fn movement(measure: &Measure, fresh: &Confirmation) -> String {
-    let (before, after) = (fresh.before.sample(measure), fresh.after.sample(measure));
-    let (from, to) = pair(measure.metric, before.mean().unwrap_or(0.0), after.mean().unwrap_or(0.0));
-    let size = after.change_from(before).filter(|change| change.mean != 0.0).map(|change| {
-        let margin = margin(change).map_or(String::new(), |margin| format!(" {margin}"));
-        format!(" ({}{}{margin})", if change.mean < 0.0 { "-" } else { "+" }, percent(change.mean))
-    });
-    format!("from {from} to {to}{}", size.unwrap_or_default())
-}
-
-fn fewest_executors(searched: &Searched, fresh: &Confirmation) -> String {
-    let (now, enough) = (searched.current.executors, searched.best.executors);
-    let [makespan, cost] =
-        [Metric::Makespan, Metric::CoreHours].map(|metric| movement(&Measure::overall(metric), fresh));
-    if enough != now {
-        let against = if enough < now { "not" } else { "of those listed, against" };
-        return format!(
-            "{} will do, {against} {now}: the makespan goes {makespan} and core-hours {cost}.",
-            counted(enough, "executor")
-        );
-    }
-    let fewer = searched.curve.iter().rfind(|point| point.executors < now).map(|point| {
-        let longer = point.time_ms / searched.current.mean(Metric::Makespan).max(1.0) - 1.0;
-        match longer > TOLERANCE {
-            true => format!("with {} the run takes {} longer", point.executors, percent(longer)),
-            false => format!("fewer do not reliably keep the makespan within {}", percent(TOLERANCE)),
+    fn method(&self) -> String {
+        let tried = counted(self.candidates, "candidate");
+        let search = if self.exhaustive {
+            format!("Tried the whole space, {tried}")
+        } else {
+            format!("Tried {tried} by local search")
+        };
+        match self.random {
+            true => format!(
+                "{search}, on {}; the figures here are from {} more.",
+                counted(self.seeds, "seed"),
+                self.fresh.seeds
+            ),
+            false => format!("{search}, on one seed, since nothing in the input is random."),
         }
-    });
-    match fewer {
-        Some(reason) => format!("Keep the {}: {reason}.", counted(now, "executor")),
-        None => format!("Keep the {}: the run cannot do with fewer.", counted(now, "executor")),
-    }
-}
-
-/// When jobs arrive over time, the makespan can hold while each job suffers.
-fn job_times(fresh: &Confirmation) -> Option<String> {
-    let (before, after) = (fresh.before.mean(Metric::MeanJob), fresh.after.mean(Metric::MeanJob));
-    let limit = format!("{}s", (before * (1.0 + TOLERANCE) / 100.0).ceil() / 10.0);
-    (after > before * (1.0 + 2.0 * TOLERANCE)).then(|| {
-        let rise = movement(&Measure::overall(Metric::MeanJob), fresh);
-        format!("But mean job time goes {rise}. If that matters, bound it: --require 'mean<={limit}'.")
-    })
-}
-
-fn improvement(goal: &Measure, searched: &Searched, fresh: &Confirmation, changes: &str) -> String {
-    let within = if searched.aim.constraints.is_empty() { "" } else { " within the constraints" };
-    if changes.is_empty() {
-        let value = goal.metric.show(fresh.before.sample(goal).mean().unwrap_or(0.0));
-        return format!("Keep the present settings: nothing that was tried improves on {goal} of {value}{within}.");
-    }
-    let needed = !searched.current.score(searched.current).is_feasible();
-    let unclear = fresh.after.sample(goal).minus(fresh.before.sample(goal)).is_some_and(|gain| !gain.is_clear());
-    match (needed, unclear) {
-        (true, _) => format!(
-            "Set {changes}: that meets the constraints, which the present settings do not, and takes {goal} {}.",
-            movement(goal, fresh)
-        ),
-        (_, true) => format!(
-            "The best found is {changes}, but its gain is within the noise: {goal} goes {}.",
-            movement(goal, fresh)
-        ),
-        _ => format!("Set {changes}: that takes {goal} {}{within}.", movement(goal, fresh)),
-    }
-}
-
-/// "Pool bi's p95 is 8 s, and under 10 s on all 10 fresh seeds."
-fn held(constraint: &Expectation, fresh: &Confirmation) -> String {
-    let (measure, bound) = (constraint.measure(), constraint.bound);
-    let value = pair(measure.metric, fresh.after.sample(&measure).mean().unwrap_or(0.0), bound.limit()).0;
-    let (kept, wanted) =
-        (fresh.after.values_of(constraint).filter(|value| bound.holds(*value)).count(), bound.show(measure.metric));
-    sentence(&match fresh.after.values_of(constraint).count() {
-        1 => format!("{measure} {} {value}, which is {wanted}", measure.metric.verb()),
-        seeds if kept == seeds => format!("{measure} averages {value}, and is {wanted} on all {seeds} fresh seeds"),
-        seeds => format!("{measure} averages {value}, but is {wanted} on only {kept} of {seeds} fresh seeds"),
-    })
-}
-
-/// What gets clearly worse, of that which the user did not ask about.
-fn price(aim: &Aim, fresh: &Confirmation) -> Option<String> {
-    let asked = |measure: &Measure| {
-        aim.goal.as_ref() == Some(measure) || aim.constraints.iter().any(|bound| bound.measure() == *measure)
-    };
-    let unasked =
-        [Metric::Makespan, Metric::CoreHours].map(Measure::overall).into_iter().filter(|measure| !asked(measure));
-    let worse = unasked
-        .filter(|measure| fresh.after.mean(measure.metric) > fresh.before.mean(measure.metric) * (1.0 + TOLERANCE));
-    let rises = list(worse.map(|measure| format!("{measure} {}", movement(&measure, fresh))));
-    (!rises.is_empty()).then(|| format!("It raises {rises}."))
-}
-
-fn nothing_fits(searched: &Searched, fresh: &Confirmation, changes: &str) -> String {
-    let Searched { aim, best, current, .. } = *searched;
-    let trial = if best.score(current).is_feasible() { &fresh.after } else { best };
-    let broken = aim.constraints.iter().filter_map(|constraint| {
-        let (measure, bound) = (constraint.measure(), constraint.bound);
-        let misses = trial.values_of(constraint).filter(|value| !bound.holds(*value));
-        let worst = misses.max_by(|a, b| (a - bound.limit()).abs().total_cmp(&(b - bound.limit()).abs()))?;
-        let seed = if searched.random { " on its worst seed" } else { "" };
-        Some(format!(
-            "{measure} {} {}{seed}, and should be {}",
-            measure.metric.verb(),
-            pair(measure.metric, worst, bound.limit()).0,
-            bound.show(measure.metric)
-        ))
-    });
-    let reason = match list(broken) {
-        broken if !broken.is_empty() => broken,
-        _ if best.mean(Metric::FailedJobs) > current.mean(Metric::FailedJobs) => "more jobs fail than do now".into(),
-        _ if aim.goal.is_none() => {
-            format!("the makespan goes {}", movement(&Measure::overall(Metric::Makespan), fresh))
-        }
-        _ => "a constraint has no value".into(),
-    };
-    let closest = if changes.is_empty() { "the present settings" } else { changes };
-    format!("Nothing that was tried meets the constraints. At the closest, with {closest}, {reason}.")
-}
-
-/// The number of executors, if the best has as many as the space allows.
-fn at_the_edge(searched: &Searched) -> Option<u32> {
-    let axis = &searched.space.axes[searched.space.axis("executors")?];
-    let last = axis.choices.last()?;
-    amount(last).filter(|_| axis.choices.len() > 1 && searched.best.changes.contains(&last[0]))
-}
-
-fn method(searched: &Searched, fresh: &Confirmation) -> String {
-    let tried = counted(searched.candidates, "candidate");
-    let search = if searched.exhaustive {
-        format!("Tried the whole space, {tried}")
-    } else {
-        format!("Tried {tried} by local search")
-    };
-    match searched.random {
-        true => {
-            format!("{search}, on {}; the figures here are from {} more.", counted(searched.seeds, "seed"), fresh.seeds)
-        }
-        false => format!("{search}; nothing in the input is random, so the figures are exact."),
     }
 }

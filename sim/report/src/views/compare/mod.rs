@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use stagesim_model::{Metric, Problem};
-use stagesim_study::{Checked, Comparison, VariantSummary};
+use stagesim_study::{Checked, Comparison, VariantSummary, Verdict};
 
 use super::Printable;
 use super::gallery::Gallery;
@@ -24,6 +24,15 @@ pub struct CompareReport<'a> {
     pub origin: &'a Origin,
     pub comparison: &'a Comparison,
     pub expectations: &'a [Checked],
+}
+
+/// A study's first lines. Doubt about the replay follows the answer at once.
+pub(super) fn opening(verdict: &Verdict, origin: &Origin, unmet: Option<String>) -> Vec<String> {
+    let replay = origin.replay.as_ref();
+    let doubt = replay.and_then(ReplayWords::doubt);
+    let trust = replay.filter(|_| doubt.is_none()).map(ReplayWords::trust);
+    let answer = [verdict.headline.clone()].into_iter().chain(doubt).chain(verdict.details.clone());
+    answer.chain(unmet).chain(trust).chain(replay.and_then(ReplayWords::application)).collect()
 }
 
 /// With a star if it needs a policy that Spark lacks.
@@ -94,10 +103,7 @@ impl<'a> CompareReport<'a> {
     }
 
     fn answer(&self) -> Vec<String> {
-        let verdict = &self.comparison.verdict;
-        let trust = self.origin.replay.as_ref().map(|replay| replay.trust());
-        let sentences = [verdict.headline.clone()].into_iter().chain(verdict.details.clone());
-        sentences.chain(super::unmet(self.expectations)).chain(trust).collect()
+        opening(&self.comparison.verdict, self.origin, super::unmet(self.expectations))
     }
 
     fn caveats(&self) -> Vec<Section<'a>> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use stagesim_engine::StageId;
 use stagesim_model::Ms;
 use stagesim_model::units::show_duration;
-use stagesim_study::{JobPlan, Step};
+use stagesim_study::{JobPlan, PathStage};
 
 use super::{did_run, pipeline, remarks, size};
 use crate::Run;
@@ -14,7 +14,7 @@ use crate::graph::{Graph, Node};
 use crate::views::tables;
 
 /// `path` is the job's critical path.
-pub(in crate::views) fn graph<'a>(run: &Run, plan: &JobPlan, path: &[Step]) -> Block<'a> {
+pub(in crate::views) fn graph<'a>(run: &Run, plan: &JobPlan, path: &[PathStage]) -> Block<'a> {
     const MOST_STAGES: usize = 120;
     const MOST_SKIPPED: usize = 12;
     let has_room = plan.stages.iter().filter(|stage| !did_run(stage)).count() <= MOST_SKIPPED;
