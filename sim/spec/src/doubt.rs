@@ -29,7 +29,7 @@ pub struct Lean {
 impl Doubt {
     /// Whether leaning down does the opposite of leaning up, so that one run tells both.
     pub fn is_even(self) -> bool {
-        matches!(self, Self::TaskOverhead | Self::WarmUp | Self::Network | Self::SpillRate | Self::Growth)
+        matches!(self, Self::TaskOverhead | Self::WarmUp | Self::Network | Self::Growth)
     }
 }
 
@@ -53,7 +53,8 @@ impl Spec {
             (Doubt::Stragglers, log.unknowns.beaten_tasks > 0 && sets("spark.speculation")),
         ];
         let leans = doubts.into_iter().filter(|(_, matters)| *matters).flat_map(|(doubt, _)| {
-            let has_two_ends = matches!(doubt, Doubt::HostCores | Doubt::CacheSize | Doubt::TaskMemory);
+            let has_two_ends =
+                matches!(doubt, Doubt::HostCores | Doubt::CacheSize | Doubt::TaskMemory | Doubt::SpillRate);
             [true].into_iter().chain(has_two_ends.then_some(false)).map(move |upwards| Lean { doubt, upwards })
         });
         leans.collect()

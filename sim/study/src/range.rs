@@ -14,9 +14,10 @@ use crate::Setup;
 const NINE_IN_TEN: f64 = 1.645;
 const OTHER_SEEDS: u32 = 4;
 /// How far two real runs with the same settings are apart: if tasks only wait, and if they work.
-const NOISE: [f64; 2] = [0.04, 0.12];
-/// The part of a predicted change by which causes that are not modelled may shift it.
-const DISTANCE: f64 = 0.12;
+const NOISE: [f64; 2] = [0.04, 0.11];
+/// How far causes that are not modelled may shift a prediction: as a part of the predicted change, and of the change in
+/// the settings, since one that is predicted to do little may do more.
+const DISTANCE: [f64; 2] = [0.08, 0.05];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Range {
@@ -99,10 +100,11 @@ pub fn range(
 
     let recorded = log.recording.figures().busy;
     let miss = towards(from(recorded, replayed.busy));
+    let moved = setup.spec.position(model, &settings).iter().map(|axis| axis * axis).sum::<f64>().sqrt();
     let mut sources = vec![
         (Uncertainty::Noise, [noise(log); 2]),
         (Uncertainty::Luck, luck),
-        (Uncertainty::Distance, [DISTANCE * from(times.busy, replayed.busy).abs(); 2]),
+        (Uncertainty::Distance, [DISTANCE[0] * from(times.busy, replayed.busy).abs() + DISTANCE[1] * moved.sqrt(); 2]),
         // As far as luck explains it, it is counted already.
         (Uncertainty::Replay, [0, 1].map(|side| (miss[side] * miss[side] - luck[side] * luck[side]).max(0.0).sqrt())),
     ];
@@ -116,7 +118,13 @@ pub fn range(
 
     // Other logs of the program have checked the model, but tell nothing of the next run's luck and noise.
     let left = setup.spec.correction(model, &settings).map_or(1.0, |correction| correction.left);
-    for (source, reach) in sources.iter_mut().filter(|(source, _)| *source != Uncertainty::Luck) {
+    // Where a cache stops fitting is a cliff, of which only a run right beside it tells.
+    let is_settled = |source: &Uncertainty| match source {
+        Uncertainty::Luck => false,
+        Uncertainty::Estimate(Doubt::CacheSize) => left < 0.4,
+        _ => true,
+    };
+    for (source, reach) in sources.iter_mut().filter(|(source, _)| is_settled(source)) {
         // Half of the noise's variance is the log's own, and half the rerun's.
         let kept = if *source == Uncertainty::Noise { ((1.0 + left * left) / 2.0).sqrt() } else { left };
         *reach = reach.map(|side| side * kept);

@@ -19,8 +19,14 @@ use crate::facts::{ExecutorNo, Facts, RddNo};
 const OVERHEAD_FOR_EACH_SEEN: f64 = 2.5;
 /// That part, where no stage ran long enough to show it.
 const USUAL_SEEN_OVERHEAD: u32 = 20;
-/// The most of a task's time that is put down to spill. Past it, this cluster spills faster than is usual.
+/// Spilling writes and reads a task's rows once more, which takes at most this much of what its own work on them does.
+/// If the usual rate makes it more, the machine is faster than usual.
 const MOST_SPILLING: f64 = 0.6;
+/// What a byte of compressed shuffle data usually takes in memory, and what it can at most.
+const UNPACKED: u64 = 3;
+const MOST_UNPACKED: u64 = 10;
+/// The bytes of a wide row in memory, for input whose size is not logged.
+const LARGEST_ROW: u64 = 256;
 /// The least of a task's time that is its own work, whatever its metrics add up to.
 const LEAST_WORK: f64 = 0.1;
 
@@ -42,20 +48,17 @@ pub(super) struct Evidence<'a> {
 impl Evidence<'_> {
     pub(super) fn estimates(&self) -> Estimates {
         let host_use = hosts::estimate(self.stages, self.hosts);
-        let spilled = |stage: &Stage| {
-            1e3 * stage.total(|attempt| attempt.metrics.spilled_bytes) as f64
-                / stage.total(Attempt::run_time).max(1) as f64
-        };
-        let fastest = self.stages.iter().map(spilled).fold(0.0, f64::max);
         let mut estimates = Estimates {
             stages: Vec::new(),
             host_cores: host_use.cores,
             jvm_share: rounded(host_use.jvm_share),
             network: host_use.network,
             unified_memory: self.facts.unified_memory,
-            spill_rate: Some((fastest / MOST_SPILLING) as u64).filter(|rate| *rate > Heap::SPILL_RATE),
+            spill_rate: None,
         };
-        let (heap, spill_rate) = (estimates.heap(self.conf), estimates.spill_rate.unwrap_or(Heap::SPILL_RATE));
+        let heap = estimates.heap(self.conf);
+        estimates.spill_rate = heap.and_then(|heap| self.spill_rate(heap));
+        let spill_rate = estimates.spill_rate.unwrap_or(Heap::SPILL_RATE);
         let sizes = caches::sizes(self.stages, self.caches, self.facts);
         let (grows, overheads) = (partitioning::growth(self.stages, self.caches), self.overheads());
         let mut cached: u64 = 0;
@@ -89,19 +92,35 @@ impl Evidence<'_> {
         estimates
     }
 
-    /// What one more task costs. It falls as the JVM compiles Spark's code, so the latest tasks tell it best.
-    fn overheads(&self) -> PerStage<Ms> {
+    /// By the stage that spilled most, or else by the one that needs most memory. `None` is the usual rate.
+    fn spill_rate(&self, heap: Heap) -> Option<u64> {
+        let sizes = self.stages.iter().map(|stage| {
+            (
+                stage.total(|attempt| attempt.metrics.spilled_bytes),
+                self.memory(stage, heap, 0).0,
+                stage.total(Attempt::run_time),
+            )
+        });
+        let (spilled, needed, time) = sizes.max()?;
+        let (bytes, work) =
+            if spilled > 0 { (spilled, time as f64 / (1.0 + MOST_SPILLING)) } else { (needed, time as f64) };
+        Some((1e3 * bytes as f64 / (MOST_SPILLING * work).max(1.0)) as u64).filter(|rate| *rate > Heap::SPILL_RATE)
+    }
+
+    /// What a task of each stage costs on average, and what one more would. That falls as the JVM compiles Spark's code.
+    fn overheads(&self) -> PerStage<[Ms; 2]> {
         const FEWEST_LATER_TASKS: u32 = 8;
         let settled = |(stage, warm_up): (&Stage, &StageWarmUp)| {
-            warm_up.settled_overhead.filter(|_| stage.partitions >= warm_up.first_wave + FEWEST_LATER_TASKS)
+            warm_up.overheads.filter(|_| stage.partitions >= warm_up.first_wave + FEWEST_LATER_TASKS)
         };
-        let settled: PerStage<Option<u32>> = self.stages.iter().zip(self.warm_ups).map(settled).collect();
-        let usual = median(settled.iter().flatten().copied()).unwrap_or(USUAL_SEEN_OVERHEAD);
-        let of_stage = |(stage, settled): (&Stage, &Option<u32>)| {
-            // A task that writes carries Hadoop's whole configuration, and opens and commits a file.
-            let writes = stage.attempts.iter().any(|attempt| attempt.metrics.writes_output);
-            let seen = settled.unwrap_or(usual.saturating_mul(1 + u32::from(writes)));
-            (OVERHEAD_FOR_EACH_SEEN * f64::from(seen)) as Ms
+        let settled: PerStage<Option<[u32; 2]>> = self.stages.iter().zip(self.warm_ups).map(settled).collect();
+        let usual = median(settled.iter().flatten().map(|[_, last]| *last)).unwrap_or(USUAL_SEEN_OVERHEAD);
+        let of_stage = |(stage, settled): (&Stage, &Option<[u32; 2]>)| {
+            // A task that scans or writes carries Hadoop's whole configuration, and opens a file.
+            let opens_file =
+                stage.logged.pipeline.scans_files || stage.attempts.iter().any(|attempt| attempt.metrics.writes_output);
+            let seen = settled.unwrap_or([usual.saturating_mul(1 + u32::from(opens_file)); 2]);
+            seen.map(|seen| (OVERHEAD_FOR_EACH_SEEN * f64::from(seen)) as Ms)
         };
         self.stages.iter().zip(&settled).map(of_stage).collect()
     }
@@ -122,10 +141,15 @@ impl Evidence<'_> {
     fn memory(&self, stage: &Stage, heap: Heap, stored: u64) -> (u64, f64) {
         let at_once = self.slots.min(stage.partitions.div_ceil(self.executors));
         let share = heap.share(stored, at_once);
-        // Spark hands memory out in pages, so a peak is up to one page more than was needed.
+        // Spark hands memory out in pages, at least one to each operator, so the peak of a small task says little.
         let page = (heap.unified / u64::from(self.slots) / 16).next_power_of_two().clamp(1 << 20, 64 << 20);
         let need = |attempt: &Attempt| match attempt.metrics.spilled_bytes {
-            0 => attempt.metrics.peak_memory.saturating_sub(page).min(share),
+            0 => {
+                let metrics = &attempt.metrics;
+                let likely = metrics.peak_memory.saturating_sub(page).max(UNPACKED * metrics.shuffle_read_bytes);
+                let most = (MOST_UNPACKED * metrics.bytes()).max(LARGEST_ROW * metrics.records());
+                likely.min(most).min(metrics.peak_memory).min(share)
+            }
             spilled => spilled.saturating_add(share / 2),
         };
         let mut total = stage.total(need);

@@ -19,6 +19,9 @@ const YOUNG_JVM: Ms = 5000;
 /// computing. The first is for a young JVM, the second for new code in an older one.
 const UNSEEN_SLOW_CODE: [(Ms, f64); 2] = [(4000, 0.5), (1500, 0.25)];
 
+/// A task that computes for less than a third of its time waited for something other than a core.
+const MOST_STRETCH: f64 = 3.0;
+
 pub(super) struct WarmUp {
     pub executor: Ms,
     pub of_stage: PerStage<StageWarmUp>,
@@ -31,8 +34,8 @@ pub(super) struct StageWarmUp {
     pub time: Ms,
     /// How many tasks paid it.
     pub first_wave: u32,
-    /// What a task spends outside its own code once the stage is well under way, if it ever was.
-    pub settled_overhead: Option<u32>,
+    /// What the later tasks spent outside their own code: on average, and towards the end.
+    pub overheads: Option<[u32; 2]>,
 }
 
 pub(super) fn estimate(stages: &PerStage<Stage>, timelines: &Timelines, held: &PerAttempt<Ms>) -> WarmUp {
@@ -81,16 +84,20 @@ pub(super) fn estimate(stages: &PerStage<Stage>, timelines: &Timelines, held: &P
             let is_young = |attempt: &Attempt| attempt.launch < grown_up[attempt.executor];
             median(sample.iter().filter(|_| is_new_code).map(|attempt| {
                 let (most, share) = UNSEEN_SLOW_CODE[usize::from(!is_young(attempt))];
-                most.min((share * computing(attempt) as f64) as Ms)
+                let computing = computing(attempt) as f64;
+                // A task that shared its core took longer over the same computing.
+                let stretch = (attempt.run_time() as f64 / computing.max(1.0)).clamp(1.0, MOST_STRETCH);
+                (stretch * (most as f64).min(share * computing)) as Ms
             }))
         };
         let slow_code = waves.slow_code(&sample).or_else(unseen).unwrap_or(0);
         let time = median(sample.iter().map(|attempt| loading(attempt, waves))).unwrap_or(0) + slow_code;
-        let late = &waves.later[waves.later.len() / 2..];
+        let last = median(waves.later[waves.later.len() * 3 / 4..].iter().map(|attempt| attempt.overhead));
+        let total = waves.later.iter().map(|attempt| u64::from(attempt.overhead)).sum::<u64>();
         StageWarmUp {
             time: if time >= NEGLIGIBLE { time } else { 0 },
             first_wave: waves.first.len() as u32,
-            settled_overhead: median(late.iter().map(|attempt| attempt.overhead)),
+            overheads: last.map(|last| [last.max((total / waves.later.len() as u64) as u32), last]),
         }
     });
     let of_stage: PerStage<StageWarmUp> = of_stage.collect();

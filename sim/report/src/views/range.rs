@@ -8,7 +8,7 @@ use stagesim_study::{Doubt, Range, Uncertainty};
 pub(crate) fn about(time: Ms, aside: &str, [low, high]: [Ms; 2]) -> String {
     // Digits finer than a tenth of the range would only look exact.
     const STEPS: [Ms; 7] = [3_600_000, 600_000, 60_000, 10_000, 1_000, 100, 1];
-    let step = STEPS.into_iter().find(|step| *step <= (high - low) / 4 && *step <= low / 4).unwrap_or(1);
+    let step = STEPS.into_iter().find(|step| *step <= (high - low) / 4 && *step <= low / 10).unwrap_or(1);
     let [time, low, high] = [time, low, high].map(|time| show_duration(time.saturating_add(step / 2) / step * step));
     format!("about {time}{aside}, likely {low} to {high}")
 }

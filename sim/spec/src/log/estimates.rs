@@ -38,8 +38,8 @@ pub struct StageEstimate {
     pub grows: bool,
     /// Each task's time without warm-up, garbage collection, spill, recomputing and waiting for the network.
     pub work: PerPartition<Ms>,
-    /// The part of that which any task takes, however little data it has.
-    pub overhead: Ms,
+    /// The part of that which any task takes, however little data it has: on average, and for one more task.
+    pub overhead: [Ms; 2],
     /// How many tasks paid its warm-up.
     pub first_wave: u32,
     /// The share of its work that was on a CPU, if the log tells.

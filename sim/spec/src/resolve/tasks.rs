@@ -22,6 +22,9 @@ const SATURATED: f64 = 0.8;
 /// What the waves after the first lose to warm-up in all, for each unit that the first loses.
 const LATER_WARM_UP: f64 = 0.5;
 
+/// Disks and row widths differ so much that spilling may be this many times faster or slower.
+const SPILL_DOUBT: f64 = 3.0;
+
 /// What a question changes, beyond the model's own settings and cluster.
 #[derive(Clone, Copy)]
 pub(super) struct Question {
@@ -54,6 +57,7 @@ pub(super) fn rework(
     }
     set_memory(model, recorded, estimates, leaning);
 
+    let slots_on_a_host = f64::from(model.demand(None).slots(after.cores_on_a_host, limits::GPUS));
     let plannings = (
         &Planning { conf: &recorded.conf, cores: before.cores, scale: 1.0 },
         &Planning { conf: &model.conf, cores: after.cores, scale: question.scale },
@@ -73,9 +77,10 @@ pub(super) fn rework(
             stage,
             partitions,
             scale: if stage.grows { question.scale } else { 1.0 },
-            cpu: host_cores
-                .map(|cores| Cpu::of(stage, cores, estimates.jvm_share * leaning.factor(Doubt::HostCores, 2.0))),
+            cpu: host_cores.map(|cores| Cpu::of(stage, cores, estimates.jvm_share, leaning)),
             between_hosts: after.share_between_hosts() / before.share_between_hosts().max(f64::EPSILON),
+            hosts: after.hosts.max(1) as f64,
+            slots_on_a_host,
             coalesced_size: plannings.0.coalesced_size(stage.shuffle_bytes),
             leaning,
         };
@@ -150,7 +155,7 @@ fn set_memory(model: &mut Model, recorded: &Model, estimates: &Estimates, leanin
             model.conf.number(Key::MemoryFraction) / recorded.conf.number(Key::MemoryFraction).max(f64::EPSILON);
         set(&mut model.conf, Key::MemoryFraction, (share * change).min(1.0));
     }
-    let rate = estimates.spill_rate.unwrap_or(Heap::SPILL_RATE) as f64 * leaning.factor(Doubt::SpillRate, 2.0);
+    let rate = estimates.spill_rate.unwrap_or(Heap::SPILL_RATE) as f64 * leaning.factor(Doubt::SpillRate, SPILL_DOUBT);
     model.costs.spill_rate = Some((rate as u64).max(1));
 }
 
@@ -161,19 +166,25 @@ struct Cpu {
     alone: f64,
     /// The cores that it then keeps busy.
     cores: f64,
+    /// The same, as a share of its host's.
+    share_of_host: f64,
 }
 
 impl Cpu {
-    fn of(stage: &StageEstimate, host_cores: u32, jvm_share: f64) -> Self {
+    fn of(stage: &StageEstimate, host_cores: u32, jvm_share: f64, leaning: Leaning) -> Self {
+        let jvm_share = jvm_share * leaning.factor(Doubt::HostCores, 2.0);
         let (for_each, with_jvm) = (f64::from(host_cores) / stage.crowd.max(1.0), 1.0 + jvm_share);
         // Without its CPU time, a task is taken to compute.
         let seen = stage.cpu.unwrap_or(BUSY_ALONE.min(for_each / with_jvm));
+        let taking = |alone: f64, cores: f64| Self { alone, cores, share_of_host: cores / f64::from(host_cores) };
         if seen * with_jvm < SATURATED * for_each {
-            return Self { alone: 1.0, cores: seen * with_jvm };
+            return taking(1.0, seen * with_jvm);
         }
         // It had its share of the host and no more, so that share is what it takes, the JVM's threads included.
-        let alone = (seen / BUSY_ALONE).clamp(f64::EPSILON, 1.0);
-        Self { alone, cores: for_each / alone }
+        // Tasks that take turns on a core also evict each other's data from its caches, which no metric shows.
+        let thrashing = if for_each < 0.75 { leaning.factor(Doubt::HostCores, 1.4) } else { 1.0 };
+        let alone = (seen / BUSY_ALONE / thrashing).clamp(f64::EPSILON, 1.0);
+        taking(alone, for_each / alone)
     }
 }
 
@@ -184,6 +195,8 @@ struct Reworking<'a> {
     cpu: Option<Cpu>,
     /// The factor by which the share of a shuffle that crosses the network changes.
     between_hosts: f64,
+    hosts: f64,
+    slots_on_a_host: f64,
     /// Of the recorded run.
     coalesced_size: Option<f64>,
     leaning: Leaning,
@@ -209,6 +222,10 @@ impl Reworking<'_> {
             |total: f64, most: u64| whole_numbers(shares.iter().map(|share| total * self.scale * share / whole), most);
 
         let (mut work, warm_up) = (column(&stage.work), rdds[last].warm_up as f64);
+        // What was not spill was work.
+        let unspilled = stage.recorded.spill as f64 * (1.0 - 1.0 / leaning.factor(Doubt::SpillRate, SPILL_DOUBT));
+        let grown = (1.0 + unspilled / work.iter().sum::<f64>().max(1.0)).max(1.0 / SPILL_DOUBT);
+        work.iter_mut().for_each(|work| *work *= grown);
         if (self.partitions, self.scale) != (recorded, 1.0) {
             // What was not warm-up was work.
             let total: f64 = work.iter().sum();
@@ -222,6 +239,10 @@ impl Reworking<'_> {
             work = self.divided(&work, &sizes, &division);
         }
         let alone = self.cpu.map_or(1.0, |cpu| cpu.alone);
+        // The engine takes warm-up for a plain wait, so its wait for a core is reckoned here.
+        let crowd = self.slots_on_a_host.min((f64::from(self.partitions) / self.hosts).ceil());
+        let stretch = self.cpu.map_or(1.0, |cpu| (cpu.share_of_host * crowd).max(1.0));
+        rdds[last].warm_up = (rdds[last].warm_up as f64 * alone * stretch) as Ms;
         rdds[working].cost = whole_numbers(work.iter().map(|work| work * alone), limits::TIME);
         rdds[working].demands = Some(Box::new(Demands {
             cpu: self.cpu.map_or(0.0, |cpu| cpu.cores),
@@ -231,7 +252,8 @@ impl Reworking<'_> {
             ..Demands::default()
         }));
         for cache in &stage.caches {
-            let bytes = cache.bytes as f64 * leaning.factor(Doubt::CacheSize, if cache.measured { 1.15 } else { 2.5 });
+            // Even a measured size leaves out the room that Spark reserves while it unrolls a partition.
+            let bytes = cache.bytes as f64 * leaning.factor(Doubt::CacheSize, if cache.measured { 1.3 } else { 2.5 });
             let demands = rdds[cache.rdd.index() - stage.rdds[0].index()].demands.get_or_insert_default();
             (demands.cached_bytes, demands.storage) = (shared(bytes, limits::BYTES), cache.storage);
         }
@@ -258,8 +280,10 @@ impl Reworking<'_> {
         const MOST_LUCK: f64 = 1.5;
         const GROWTH_DOUBT: f64 = 0.1;
         let total: f64 = work.iter().sum();
-        let overhead =
-            (self.stage.overhead as f64 * self.leaning.factor(Doubt::TaskOverhead, 2.0)).min(total / work.len() as f64);
+        let [overhead, for_one_more] = (self.stage.overhead)
+            .map(|time| (time as f64 * self.leaning.factor(Doubt::TaskOverhead, 1.5)).min(total / work.len() as f64));
+        let added = (1.0 - work.len() as f64 / f64::from(self.partitions)).max(0.0);
+        let new_overhead = overhead + added * (for_one_more - overhead);
         let for_data: Vec<f64> = work.iter().map(|work| (work - overhead).max(0.0)).collect();
         let with_data: f64 = for_data.iter().sum::<f64>().max(f64::EPSILON);
         // Small tasks were as unequal in speed as they will be. In fewer and larger ones that evens out.
@@ -271,7 +295,7 @@ impl Reworking<'_> {
         let exponent =
             1.0 + self.leaning.on(Doubt::Growth).map_or(0.0, |up| if up { GROWTH_DOUBT } else { -GROWTH_DOUBT });
         let growth = libm::pow(self.scale, exponent) * (total - overhead * work.len() as f64) / with_data;
-        division.apply(&for_data, &weights).into_iter().map(|work| overhead + work * growth).collect()
+        division.apply(&for_data, &weights).into_iter().map(|work| new_overhead + work * growth).collect()
     }
 
     /// Gives the RDD's other lists a value for each new partition.
