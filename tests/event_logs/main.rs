@@ -67,3 +67,32 @@ fn a_stripped_scenario_has_no_name_from_the_log() {
         assert!(named.contains(name) && !stripped.contains(name), "{name}");
     }
 }
+
+fn busy_and_range(input: &str, flags: &[&str]) -> [f64; 3] {
+    let summary = summary(input, flags);
+    [&summary["range"]["busy_ms"][0], &summary["busy_ms"], &summary["range"]["busy_ms"][1]]
+        .map(|ms| ms.as_f64().unwrap())
+}
+
+#[test]
+fn a_range_holds_the_real_rerun_and_widens_with_the_distance_from_the_log() {
+    let [near, far] = ["2", "32"].map(|executors| busy_and_range(LOG, &["--executors", executors, "--scale", "1"]));
+    assert!((near[0]..near[2]).contains(&53_039.0), "{near:?}");
+    assert!(far[0] < far[1] && far[1] < far[2] && far[2] / far[0] > near[2] / near[0], "{far:?}");
+}
+
+#[test]
+fn another_log_of_the_program_corrects_the_prediction_and_narrows_its_range() {
+    let [base, tight, other] = ["caches-base-1", "caches-tight-3", "spills-base-3"]
+        .map(|name| format!("tests/event_logs/computed/{name}.zstd"));
+    let question = ["--conf", "spark.executor.memory=600m"];
+    let alone = busy_and_range(&base, &question);
+    let calibrated = busy_and_range(&base, &[&question[..], &["--calibrate", &tight]].concat());
+    let error = |[_, busy, _]: [f64; 3]| (busy / 104_221.0 - 1.0).abs();
+    assert!(error(calibrated) < error(alone) / 3.0, "{alone:?} {calibrated:?}");
+    assert!(calibrated[2] / calibrated[0] < alone[2] / alone[0]);
+
+    let refusal =
+        Command::new(env!("CARGO_BIN_EXE_stagesim")).args(["run", &base, "--calibrate", &other]).output().unwrap();
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("another program"));
+}

@@ -3,6 +3,7 @@
 mod arrivals;
 mod clusters;
 mod damage;
+mod demands;
 mod forms;
 mod fuzz;
 mod graph;
