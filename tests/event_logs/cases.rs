@@ -91,3 +91,10 @@ fn a_name_has_the_scripts_file_name_and_no_folder() {
     let imported = stagesim(&["import", &case("script-path.log")], Path::new("-"), Stdio::null());
     assert!(imported.contains("collect at report.py:28") && !imported.contains("login"), "{imported}");
 }
+
+#[test]
+fn jobs_that_never_end_hold_their_cores() {
+    assert_eq!(seconds("receivers.log", &[]), 28.0);
+    let (_, error) = printed(&["run", &case("receivers.log"), "--executors", "1"]);
+    assert!(error.contains("hold all 2 cores") && error.contains("never runs"), "{error}");
+}

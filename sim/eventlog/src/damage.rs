@@ -72,7 +72,7 @@ impl Damage {
                 self.endless_jobs,
                 "job",
                 "the log has # that never ended",
-                "the replay keeps the cores taken until the other jobs are done, and leaves the time out of its figures",
+                "the replay keeps the cores taken until the other jobs are done, and counts those jobs in no figure",
             ),
             (
                 self.unlinked_stages,

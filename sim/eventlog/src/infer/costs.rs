@@ -1,9 +1,9 @@
 //! Each partition's own work, and what befell its first launches.
 
-use stagesim_model::{Ms, limits};
+use stagesim_model::{IdVec, JobIndex, Ms, limits};
 
 use super::jobs::Job;
-use super::stage::{Attempt, Stage};
+use super::stage::{Attempt, PerStage, Stage};
 use super::stats::median;
 use crate::facts::End;
 
@@ -46,6 +46,34 @@ pub(super) struct Evidence<'a> {
     /// How many tasks the cluster runs at once, and since when it has run any.
     pub slots: u32,
     pub slots_since: Ms,
+    /// How many of its tasks never end.
+    pub endless: u32,
+}
+
+/// How many tasks of each stage never end. Those are the tasks of unfinished jobs' stages in which none ended, as far as
+/// the tasks that did run beside them left slots.
+pub(super) fn endless_tasks(stages: &PerStage<Stage>, jobs: &IdVec<JobIndex, Job>, slots: u32) -> PerStage<u32> {
+    let is_endless = |stage: &Stage| {
+        jobs[stage.job].unfinished
+            && stage.logged.first_attempt.is_some()
+            && stage.completed.is_none()
+            && stage.attempts.is_empty()
+    };
+    let Some(since) = stages.iter().filter(|stage| is_endless(stage)).map(|stage| stage.submitted).max() else {
+        return stages.map(|_| 0);
+    };
+    let beside = stages.iter().flat_map(|stage| &stage.attempts).filter(|attempt| attempt.launch >= since);
+    // A slot is handed on a little before its task's finish is stamped.
+    let mut changes: Vec<(Ms, i64)> =
+        beside.flat_map(|one| [(one.launch, 1), (one.launch + one.run_time(), -1)]).collect();
+    changes.sort_unstable();
+    let most = changes.iter().fold((0, 1), |(now, most), (_, change)| (now + change, most.max(now + change))).1;
+    let mut room = slots.saturating_sub(most as u32);
+    stages.map(|stage| {
+        let taken = if is_endless(stage) { stage.partitions.min(room) } else { 0 };
+        room -= taken;
+        taken
+    })
 }
 
 impl Evidence<'_> {
@@ -109,7 +137,7 @@ impl Evidence<'_> {
         let trailing = found.iter().rev().take_while(|cost| cost.is_none()).count() as u32;
         let shared_out = end.saturating_sub(last_finish) / Ms::from(trailing.div_ceil(self.slots.max(1)).max(1));
         let work = match usual {
-            None if self.job.unfinished => limits::ENDLESS,
+            None if self.job.unfinished => 1,
             None => shared_out,
             Some(usual) if stage.completed.is_some() && trailing > 0 => usual.max(shared_out),
             Some(usual) => usual,
@@ -125,6 +153,7 @@ impl Evidence<'_> {
         let launch_after =
             known().skip(first_missing).find_map(|cost| Some(stage.attempts[cost.attempt? as usize].launch));
         let least = match (stage.completed, launch_after) {
+            (None, _) if self.job.unfinished && usual.is_none() => 0,
             // All that is known of a stage that was given up is that it would have taken longer.
             (None, _) => end.saturating_sub(start) + 1,
             // The stage went on well past every known task, so a missing one did.
@@ -134,6 +163,7 @@ impl Evidence<'_> {
             _ => 0,
         };
         costs[first_missing].work = work.max(least);
+        costs[..self.endless as usize].iter_mut().for_each(|cost| cost.work = limits::ENDLESS);
         costs
     }
 }

@@ -92,6 +92,8 @@ pub(crate) fn log(facts: &Facts, mut damage: Damage) -> Result<Log, Problem> {
     let slots_of = |place: &&Executor| kinds.model.demand(None).slots(place.cores, kinds.model.gpus_of(place)).max(1);
     let first_join = lives.iter().flatten().map(|life| life.joins).min().unwrap_or(zero);
     let most_failures = conf.task_max_failures(places.len());
+    let slots = peak.iter().map(slots_of).fold(0, u32::saturating_add);
+    let endless = costs::endless_tasks(stages, &jobs, slots);
     let costs = stages.entries().map(|(index, stage)| {
         let evidence = costs::Evidence {
             stage,
@@ -104,12 +106,16 @@ pub(crate) fn log(facts: &Facts, mut damage: Damage) -> Result<Log, Problem> {
                 hung: lives[attempt.executor].is_some_and(|life| life.fetch_retry.is_none()),
                 keeps_failed_fetch: fetch_retry.is_none(),
             },
-            slots: peak.iter().map(slots_of).fold(0, u32::saturating_add),
+            slots,
+            endless: endless[index],
             slots_since: first_join,
         };
         // Failures in several attempts of a stage do not add up in Spark.
         let most = most_failures - u32::from(stage.completed.is_some());
-        evidence.costs().into_iter().map(|cost| Cost { failures: cost.failures.min(most), ..cost }).collect()
+        // A task that used up its attempts never showed that it can succeed.
+        let failures =
+            |cost: &Cost| if cost.failures.min(most) == most_failures { u32::MAX } else { cost.failures.min(most) };
+        evidence.costs().into_iter().map(|cost| Cost { failures: failures(&cost), ..cost }).collect()
     });
     let costs: PerStage<Vec<Cost>> = costs.collect();
 
@@ -133,7 +139,7 @@ pub(crate) fn log(facts: &Facts, mut damage: Damage) -> Result<Log, Problem> {
         damage.filled_tasks += filled as u64;
         damage.filled_stages += u64::from(filled > 0);
     }
-    add_jobs(&mut builder, &jobs, &graph, |stage| costs[stage].iter().any(|cost| cost.failures == most_failures));
+    add_jobs(&mut builder, &jobs, &graph, |stage| costs[stage].iter().any(|cost| cost.failures >= most_failures));
     let evidence = demands::Evidence {
         facts,
         conf,

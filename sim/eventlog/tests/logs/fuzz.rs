@@ -196,7 +196,10 @@ fn log_to_run() {
         let model = stagesim_spec::resolve(&log.spec, &changes, 0, policies.infos()).unwrap();
         match simulate(&model, &policies, Options::default()) {
             Ok(trace) => assert_eq!(trace.jobs.len(), crate::recording(&log).jobs.len()),
-            Err(refusal) => assert!(refusal.cause.ends_with("ms of simulated time"), "{refusal}"),
+            Err(refusal) => {
+                let is_starved = !changes.is_empty() && refusal.cause.contains("never end");
+                assert!(refusal.cause.ends_with("ms of simulated time") || is_starved, "{refusal}");
+            }
         }
     });
 }

@@ -32,7 +32,8 @@ fn each_new_task_pays_the_overhead_and_its_share_of_the_work() {
     assert_eq!(costs_of(&log, 1, "spark.sql.shuffle.partitions=8"), [550; 8]);
     assert_eq!(costs_of(&log, 1, "spark.sql.shuffle.partitions=1"), [4050]);
     assert_eq!(costs_of(&log, 0, "spark.sql.shuffle.partitions=8"), [4050; 2]);
-    assert_eq!(costs_of(&log, 0, "spark.sql.files.maxPartitionBytes=25m"), [1050; 8]);
+    // A task that opens a file has twice the overhead: 100 ms, and a quarter of the other 3,950.
+    assert_eq!(costs_of(&log, 0, "spark.sql.files.maxPartitionBytes=25m"), [1088; 8]);
 }
 
 #[test]

@@ -105,3 +105,14 @@ fn the_application_and_its_failures_are_in_sparks_words() {
     );
     assert_eq!(model.workload.jobs.first().unwrap().name, "count at report.py:7#0");
 }
+
+#[test]
+fn a_job_that_never_ends_holds_no_more_cores_than_the_others_left_it() {
+    let mut log = Writer::new("4.0.0", json!({"spark.scheduler.mode": "FAIR"})).with(1, 4);
+    log.job(&[result(0, queued(0, &[0; 3], 50, |_, _| 1000))]);
+    log.lines.retain(|line| !["TaskEnd", "StageCompleted", "JobEnd"].iter().any(|event| line.contains(event)));
+    log.job(&[result(1, queued(5000, &[0], 3, |_, _| 1000))]);
+    let log = read(log.text());
+    let finish = |settings| run(&log, settings).jobs.last().unwrap().finish;
+    assert_eq!([finish(""), finish("cores=6")], [8000, 6000]);
+}

@@ -98,9 +98,12 @@ impl Spec {
         let call_sites =
             |spec: &Self| BTreeSet::from_iter(spec.model.workload.jobs.iter().map(|job| job.template().to_owned()));
         let (own, theirs) = (call_sites(self), call_sites(other));
-        if 2 * own.intersection(&theirs).count() < own.len().min(theirs.len()) {
+        let names = [log, other_log].map(|log| &log.recording.application.name);
+        if 2 * own.intersection(&theirs).count() < own.union(&theirs).count()
+            && (names[0] != names[1] || names[0].is_empty())
+        {
             return Err(Problem::new(
-                "its jobs come from other call sites, so it is another program",
+                "it has another name and its jobs come from other call sites, so it is another program",
                 "give logs of the same program",
             ));
         }
