@@ -66,7 +66,7 @@ fn readers_that_wait_for_the_network_gain_from_hosts_and_not_from_cores() {
 
 /// An executor with 600 MB of unified memory caches four partitions of `size`, each 10 s to compute, and reads them in
 /// 1 s each. The last `missed` of them are not there, and are computed again.
-fn cached(size: u64, missed: u32) -> Log {
+pub(crate) fn caching(size: u64, missed: u32) -> Writer {
     let persisted = |id, tasks: Vec<Task>| Stage { rdds: vec![(1, true), (10 + id, false)], ..result(id, tasks) };
     let is_missed = |index: u32| index >= 4 - missed;
     let fill = queued(0, &[0], 4, |_, _| 10_000).into_iter().map(|task| task.reading(1000, 50 * MB));
@@ -78,12 +78,12 @@ fn cached(size: u64, missed: u32) -> Log {
     let mut log = Writer::new("4.0.0", json!({"spark.executor.memory": "1300m"})).with(1, 1);
     log.job(&[persisted(0, fill.collect())]);
     log.job(&[persisted(1, reads.collect())]);
-    read(log.text())
+    log
 }
 
 #[test]
 fn a_cache_stops_fitting_with_less_memory_or_more_data() {
-    let log = cached(140 * MB, 0);
+    let log = read(caching(140 * MB, 0).text());
     // 300 MB hold two partitions, and the other two are computed again.
     assert_eq!(
         ["", "spark.executor.memory=2g", "spark.executor.memory=800m"].map(|settings| busy(&log, settings)),
@@ -95,7 +95,7 @@ fn a_cache_stops_fitting_with_less_memory_or_more_data() {
 
 #[test]
 fn a_cache_that_did_not_fit_does_with_more_memory() {
-    let log = cached(280 * MB, 2);
+    let log = read(caching(280 * MB, 2).text());
     assert_eq!(
         ["", "spark.executor.memory=4g", "executors=2"].map(|settings| busy(&log, settings)),
         [64_000, 44_000, 22_000]

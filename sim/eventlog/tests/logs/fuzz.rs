@@ -162,6 +162,8 @@ fn log_to_run() {
         locality::two_racks(),
         work::slow_host(),
         work::speculated(),
+        crate::demands::caching(280 << 20, 2),
+        crate::partitions::querying([1000, 9000, 1000, 1000]),
     ];
     let settings = [
         "",
@@ -173,6 +175,10 @@ fn log_to_run() {
         "spark.dynamicAllocation.enabled=true",
         "spark.dynamicAllocation.enabled=false",
         "spark.locality.wait=0",
+        "scale=7 host-cores=1",
+        "scale=0.1 cores=3 host-cores=2",
+        "spark.executor.memory=500m spark.sql.shuffle.partitions=9",
+        "spark.sql.adaptive.enabled=true spark.sql.files.maxPartitionBytes=20m executors=3",
     ];
     let policies = Policies::default();
     fuzz("log_to_run", 300, |random| {
@@ -193,7 +199,10 @@ fn log_to_run() {
         let Ok(log) = try_read(lines.join("\n")) else { return };
         let changes = changes(settings[below(random, settings.len())]);
         log.spec.assumptions(&changes);
-        let model = stagesim_spec::resolve(&log.spec, &changes, 0, policies.infos()).unwrap();
+        let model = match stagesim_spec::resolve(&log.spec, &changes, 0, policies.infos()) {
+            Ok(model) => model,
+            Err(refusal) => return assert!(refusal.cause.contains("past the limit"), "{refusal}"),
+        };
         match simulate(&model, &policies, Options::default()) {
             Ok(trace) => assert_eq!(trace.jobs.len(), crate::recording(&log).jobs.len()),
             Err(refusal) => {

@@ -10,7 +10,7 @@ use crate::{costs, model, read, stage};
 const MB: u64 = 1 << 20;
 
 /// A scan of two files, and a SQL shuffle of four partitions whose tasks take 1 ms for each record, and 50 ms more.
-fn query(records: [u64; 4]) -> Log {
+pub(crate) fn querying(records: [u64; 4]) -> Writer {
     let scan = queued(0, &[0, 1], 2, |_, _| 4050).into_iter().map(|task| task.reading(100_000, 100 * MB));
     let reduce = queued(4050, &[0, 1], 4, |index, _| 50 + records[index as usize] as i64).into_iter().map(|task| {
         let records = records[task.index as usize];
@@ -19,7 +19,11 @@ fn query(records: [u64; 4]) -> Log {
     let settings = json!({"spark.sql.shuffle.partitions": "4", "spark.sql.adaptive.enabled": "false"});
     let mut log = Writer::new("4.0.0", settings).with(2, 1);
     log.job(&[map(0, scan.collect()).of("FileScanRDD"), result(1, reduce.collect()).of("ShuffledRowRDD").after(&[0])]);
-    read(log.text())
+    log
+}
+
+fn query(records: [u64; 4]) -> Log {
+    read(querying(records).text())
 }
 
 fn costs_of(log: &Log, id: u32, settings: &str) -> Vec<u64> {
