@@ -1,17 +1,17 @@
 //! What each stage's tasks asked of CPU, network and memory, and the work that is left when those waits are taken out.
 
 use rustc_hash::FxHashMap;
-use stagesim_model::{Conf, Heap, HostId, IdVec, Ms, PerPartition, RddId, RunningTime};
-use stagesim_spec::log::{CacheEstimate, Estimates, StageEstimate};
+use stagesim_model::{Conf, Heap, HostId, IdVec, Ms, PerPartition, RunningTime};
+use stagesim_spec::log::{CacheEstimate, Estimates, Partitioning, StageEstimate};
 
 use super::caches::{self, CacheUse};
 use super::costs::Cost;
+use super::driver;
 use super::hosts::{self, HostUse};
-use super::partitioning;
 use super::stage::{Attempt, PerStage, Stage, StageIndex};
 use super::stats::median;
 use super::warm_up::StageWarmUp;
-use super::workload::StageRdds;
+use super::workload::{Builder, StageRdds};
 use crate::facts::{ExecutorNo, Facts, RddNo};
 
 /// Setting a task up inside its own code (readers, buffers, output files) takes longer than sending and unpacking it,
@@ -38,8 +38,9 @@ pub(super) struct Evidence<'a> {
     pub caches: &'a PerStage<CacheUse>,
     pub costs: &'a PerStage<Vec<Cost>>,
     pub warm_ups: &'a PerStage<StageWarmUp>,
-    pub rdds: &'a PerStage<StageRdds>,
-    pub cached_rdds: &'a FxHashMap<RddNo, RddId>,
+    pub built: &'a Builder,
+    pub partitionings: &'a PerStage<Partitioning>,
+    pub grows: &'a PerStage<bool>,
     /// The cluster at its largest: its executors, and the tasks that one of them runs at once.
     pub executors: u32,
     pub slots: u32,
@@ -55,12 +56,13 @@ impl Evidence<'_> {
             network: host_use.network,
             unified_memory: self.facts.unified_memory,
             spill_rate: None,
+            launch_delay_us: driver::launch_delay_us(self.stages).unwrap_or(0) as u32,
         };
         let heap = estimates.heap(self.conf);
         estimates.spill_rate = heap.and_then(|heap| self.spill_rate(heap));
         let spill_rate = estimates.spill_rate.unwrap_or(Heap::SPILL_RATE);
         let sizes = caches::sizes(self.stages, self.caches, self.facts);
-        let (grows, overheads) = (partitioning::growth(self.stages, self.caches), self.overheads());
+        let overheads = self.overheads();
         let mut cached: u64 = 0;
         for (index, stage) in self.stages.entries() {
             let caches = self.filled(index, &sizes);
@@ -71,11 +73,11 @@ impl Evidence<'_> {
             let (memory_bytes, pressure) = heap.map_or((0, 1.0), |heap| self.memory(stage, heap, stored));
             let (work, recorded) = self.work(index, &host_use, spill_rate);
             let use_of_host = &host_use.of_stage[index];
-            let StageRdds { first, working, last } = self.rdds[index];
+            let StageRdds { first, working, last } = self.built.rdds[index];
             estimates.stages.push(StageEstimate {
                 rdds: [first, working, last],
-                partitioning: partitioning::of(self, index),
-                grows: grows[index],
+                partitioning: self.partitionings[index],
+                grows: self.grows[index],
                 work,
                 overhead: overheads[index],
                 first_wave: self.warm_ups[index].first_wave,
@@ -129,7 +131,7 @@ impl Evidence<'_> {
         let stage = &self.stages[index];
         let levels = stage.logged.persisted.iter().filter(|(rdd, _)| self.caches[index].fills.contains(rdd));
         let estimate = |(rdd, storage): &(RddNo, _)| CacheEstimate {
-            rdd: self.cached_rdds[rdd],
+            rdd: self.built.caches[rdd],
             bytes: sizes.get(rdd).copied().unwrap_or_else(|| stage.total(|attempt| attempt.metrics.bytes())),
             measured: sizes.contains_key(rdd),
             storage: *storage,

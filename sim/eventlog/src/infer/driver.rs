@@ -70,3 +70,15 @@ fn last_success(stage: &Stage) -> Option<Ms> {
     let last = stage.successes().map(|attempt| attempt.finish).max();
     if stage.lacks_tasks() { stage.completed.or(last) } else { last }
 }
+
+/// The driver's time to send one task, in microseconds: its best pace while it filled many free slots in a row.
+pub(super) fn launch_delay_us(stages: &PerStage<Stage>) -> Option<u64> {
+    const BURST: usize = 32;
+    // Any slower, and the tasks waited for slots and not for the driver.
+    const SLOWEST_US: u64 = 5000;
+    let bursts = stages.iter().flat_map(|stage| stage.attempts.windows(BURST).step_by(BURST));
+    bursts
+        .map(|burst| (burst[BURST - 1].launch - burst[0].launch) * 1000 / (BURST as u64 - 1))
+        .min()
+        .filter(|time| *time <= SLOWEST_US)
+}

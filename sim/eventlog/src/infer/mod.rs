@@ -17,6 +17,7 @@ mod jobs;
 mod locality_wait;
 mod partitioning;
 mod preferences;
+mod profiles;
 mod recording;
 mod remote_price;
 mod settings;
@@ -28,7 +29,6 @@ mod stats;
 mod warm_up;
 mod workload;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use costs::{Cost, Place};
@@ -36,18 +36,17 @@ use executors::Lives;
 use graph::Graph;
 use jobs::Job;
 use preferences::Preference;
+use profiles::ExecutorKinds;
 use stage::{Attempt, PerStage};
 use stagesim_model::units::show_duration;
-use stagesim_model::{
-    self as model, Conf, Executor, HostId, IdVec, JobIndex, Key, Locality, Model, Ms, Problem, Profile, ProfileId,
-};
+use stagesim_model::{self as model, Conf, Executor, IdVec, JobIndex, Key, Locality, Model, Ms, Problem};
 use stagesim_spec::Spec;
 use stagesim_spec::log::{Fleet, LogKnowledge, Unknowns};
 
 use crate::Log;
 use crate::conf::set;
 use crate::damage::Damage;
-use crate::facts::{End, ExecutorNo, Facts};
+use crate::facts::{End, Facts};
 
 /// `damage` counts what is found to be missing on the way. Nothing is inferred from it.
 pub(crate) fn log(facts: &Facts, mut damage: Damage) -> Result<Log, Problem> {
@@ -140,6 +139,7 @@ pub(crate) fn log(facts: &Facts, mut damage: Damage) -> Result<Log, Problem> {
         damage.filled_stages += u64::from(filled > 0);
     }
     add_jobs(&mut builder, &jobs, &graph, |stage| costs[stage].iter().any(|cost| cost.failures >= most_failures));
+    let planned = partitioning::Evidence { facts, conf, stages, caches: &caches, built: &builder, slots };
     let evidence = demands::Evidence {
         facts,
         conf,
@@ -148,8 +148,9 @@ pub(crate) fn log(facts: &Facts, mut damage: Damage) -> Result<Log, Problem> {
         caches: &caches,
         costs: &costs,
         warm_ups: &warm_up.of_stage,
-        rdds: &builder.rdds,
-        cached_rdds: &builder.caches,
+        built: &builder,
+        partitionings: &stages.ids().map(|index| partitioning::of(&planned, index)).collect(),
+        grows: &partitioning::growth(stages, &caches),
         executors: peak.len().max(1) as u32,
         slots: stats::median(peak.iter().map(slots_of)).unwrap_or(1),
     };
@@ -265,48 +266,5 @@ fn add_jobs(
             endless: job.unfinished,
             ..model::Job::new(format!("{name}#{}", job.id), target)
         });
-    }
-}
-
-/// The log's resource profiles, and which tasks each executor can run.
-struct ExecutorKinds<'a> {
-    facts: &'a Facts,
-    hosts: &'a IdVec<ExecutorNo, HostId>,
-    /// By Spark's id, those that an executor can serve.
-    profiles: BTreeMap<u32, ProfileId>,
-    /// It has the settings and the profiles, and nothing else.
-    model: Model,
-}
-
-impl<'a> ExecutorKinds<'a> {
-    fn of(facts: &'a Facts, conf: &Conf, hosts: &'a IdVec<ExecutorNo, HostId>) -> Self {
-        let mut model = Model { conf: conf.clone(), ..Model::default() };
-        let is_served = |(id, profile): &(&u32, &Profile)| {
-            profile.is_task_only() || facts.executors.iter().any(|executor| executor.profile == **id)
-        };
-        let known = &mut Arc::make_mut(&mut model.workload).profiles;
-        let profiles = facts.profiles.iter().filter(is_served).map(|(id, profile)| (*id, known.push(profile.clone())));
-        let mut kinds = Self { facts, hosts, profiles: profiles.collect(), model };
-        // Tasks did run, so they did not wait for GPUs that the log does not show.
-        if conf.is_set(Key::TaskGpus)
-            && facts.executors.ids().all(|number| kinds.model.gpus_of(&kinds.executor(number, 1)) == 0)
-        {
-            set(&mut kinds.model.conf, Key::TaskGpus, 0);
-        }
-        kinds
-    }
-
-    fn executor(&self, number: ExecutorNo, cores: u32) -> Executor {
-        let recorded = &self.facts.executors[number];
-        let id = if recorded.id.is_empty() { "unnamed".to_owned() } else { recorded.id.clone() };
-        let profile = self.profiles.get(&recorded.profile).copied();
-        let profile = profile.filter(|profile| !self.model.workload.profiles[*profile].is_task_only());
-        Executor { gpus: recorded.gpus, profile, ..Executor::new(id, self.hosts[number], cores) }
-    }
-
-    /// How many tasks of Spark's `profile` the executor runs at once.
-    fn slots(&self, number: ExecutorNo, cores: u32, profile: u32) -> u32 {
-        let profile = self.profiles.get(&profile).map(|id| &self.model.workload.profiles[*id]);
-        self.model.demand(profile).slots(cores, self.model.gpus_of(&self.executor(number, cores)))
     }
 }

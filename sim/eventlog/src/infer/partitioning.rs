@@ -1,14 +1,25 @@
 //! What decided each stage's partition count, and which stages grow with the input.
 
-use stagesim_model::Key;
+use stagesim_model::{Conf, Key};
 use stagesim_spec::log::Partitioning;
 
 use super::caches::CacheUse;
-use super::demands::Evidence;
 use super::stage::{PerStage, Stage, StageIndex};
+use super::workload::Builder;
+use crate::facts::Facts;
 
 /// A stage that passes on fewer records than this share of what it read has summed them up by a few keys.
 const AGGREGATED: f64 = 0.01;
+
+pub(super) struct Evidence<'a> {
+    pub facts: &'a Facts,
+    pub conf: &'a Conf,
+    pub stages: &'a PerStage<Stage<'a>>,
+    pub caches: &'a PerStage<CacheUse>,
+    pub built: &'a Builder,
+    /// Of the cluster at its largest.
+    pub slots: u32,
+}
 
 /// A setting governs a stage only if the stage has the count that it gives.
 pub(super) fn of(evidence: &Evidence, index: StageIndex) -> Partitioning {
@@ -19,7 +30,7 @@ pub(super) fn of(evidence: &Evidence, index: StageIndex) -> Partitioning {
     let parallelism = conf.optional_number(Key::DefaultParallelism);
     match cache.reads.keys().next() {
         _ if stage.whole_rdd.is_none() || stage.logged.barrier => Partitioning::Given,
-        Some(rdd) => Partitioning::Cache(evidence.cached_rdds[rdd]),
+        Some(rdd) => Partitioning::Cache(evidence.built.caches[rdd]),
         // A union or a coalesce mixes several rules.
         None if pipeline.is_uneven && (stage.partitions == 1 || !reads_input) => Partitioning::Given,
         None if pipeline.is_uneven => Partitioning::Blocks,
@@ -35,9 +46,9 @@ pub(super) fn of(evidence: &Evidence, index: StageIndex) -> Partitioning {
         None if parallelism.is_some() || pipeline.reads_sql_shuffle => Partitioning::Given,
         None => match cache.shuffles.iter().max_by_key(|parent| stages[**parent].partitions) {
             Some(widest) if stages[*widest].partitions == stage.partitions => {
-                Partitioning::Parallelism { unset_follows: Some(evidence.rdds[*widest].last) }
+                Partitioning::Parallelism { unset_follows: Some(evidence.built.rdds[*widest].last) }
             }
-            None if pipeline.parallelizes && stage.partitions == evidence.executors.saturating_mul(evidence.slots) => {
+            None if pipeline.parallelizes && stage.partitions == evidence.slots => {
                 Partitioning::Parallelism { unset_follows: None }
             }
             _ => Partitioning::Given,

@@ -130,3 +130,13 @@ fn too_small_a_share_of_memory_is_a_risk() {
         risk("spark.executor.memory=450m spark.memory.fraction=0.1").unwrap().contains("needs 500 MB, and gets 15 MB")
     );
 }
+
+#[test]
+fn all_tasks_share_the_driver() {
+    // The driver fills 40 slots at 2 ms a task, so 4,000 tasks take 8 s on any cluster.
+    let wave =
+        |wave: u32| (0..40).map(move |slot| task(40 * wave + slot, slot, i64::from(1000 * wave + 2 * slot), 1000));
+    let mut log = Writer::on(40, 1);
+    log.job(&[result(0, (0..100).flat_map(wave).collect())]);
+    assert_near(busy(&read(log.text()), "executors=4000"), 9000);
+}

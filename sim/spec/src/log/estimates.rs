@@ -26,6 +26,8 @@ pub struct Estimates {
     /// Bytes a second, if spilling was seen to be faster than is usual.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spill_rate: Option<u64>,
+    /// The driver's time to send one task, in microseconds, or 0 if it never had many to send at once.
+    pub launch_delay_us: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

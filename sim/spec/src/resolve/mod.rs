@@ -4,6 +4,7 @@ mod fleet;
 mod master;
 mod partitions;
 mod size;
+mod stage;
 mod tasks;
 
 pub(crate) use fleet::Supply;
