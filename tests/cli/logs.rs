@@ -79,3 +79,14 @@ fn an_import_keeps_the_release_of_its_log() {
     let again = succeeded(stagesim("expand").arg(scratch.write("old.toml", &imported)));
     assert!(again.contains(r#""spark_version": "2.4""#) && again.contains(r#""spark.blacklist.enabled": "true""#));
 }
+
+#[test]
+fn tune_writes_only_the_names_that_the_log_s_release_reads() {
+    let (scratch, out) = (Scratch::new(), Scratch::new());
+    let log = scratch.write("old.log", &include_str!("../cases/local-exclusion.log").replace("4.3.0", "2.4.8"));
+    let given = "-c spark.blacklist.enabled=true -c spark.excludeOnFailure.timeout=5min";
+    let done = out.receiving(&format!("tune {given}")).arg(log).output().unwrap();
+    assert!(String::from_utf8(done.stderr).unwrap().contains("write `spark.blacklist.timeout`"));
+    let written = std::fs::read_to_string(out.path("spark-defaults.conf")).unwrap();
+    assert!(written.contains("spark.blacklist.enabled") && !written.contains("excludeOnFailure"), "{written}");
+}

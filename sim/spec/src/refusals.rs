@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use stagesim_model::{
-    Change, DEFAULT_POOL, FIFO, Key, Master, Model, PolicyInfo, Problem, SparkVersion, closest, units,
-};
+use stagesim_model::{Change, DEFAULT_POOL, FIFO, Key, Master, Model, PolicyInfo, Problem, closest, units};
 
 use crate::Spec;
 
@@ -24,7 +22,7 @@ impl Spec {
         // What a log shows did start, if only through a vendor's shuffle plugin.
         let did_start =
             |keys: &[Key]| self.log.is_some() && keys.iter().all(|key| conf.text(*key) == self.model.conf.text(*key));
-        let has_tracking = !self.predates(SparkVersion(3, 0));
+        let has_tracking = self.has_key(Key::ShuffleTracking);
         let keeps_output = conf.flag(Key::ShuffleService) || (has_tracking && conf.flag(Key::ShuffleTracking));
         refuse(
             model.is_dynamic()

@@ -1,6 +1,6 @@
 //! What the keys that size a cluster mean on each master, and which of them ask Spark for a given size.
 
-use stagesim_model::{Change, Conf, Key, Master, Problem, SparkVersion, limits, units};
+use stagesim_model::{Change, Conf, Key, Master, Problem, limits, units};
 
 use super::fleet::{FIRST_REQUEST, peak};
 use crate::Spec;
@@ -27,9 +27,9 @@ impl Spec {
         }
     }
 
-    /// Whether its release of Spark is older than this one.
-    pub fn predates(&self, version: SparkVersion) -> bool {
-        self.model.conf.version() < version
+    /// Whether its release of Spark has the key, under any name.
+    pub fn has_key(&self, key: Key) -> bool {
+        key.name_in(self.model.conf.version()).is_some()
     }
 
     /// Whether the application has dynamic allocation under these settings. A number of executors fixes a log's cluster.

@@ -1,6 +1,6 @@
 //! Locality waits that are too long, or too short.
 
-use stagesim_model::{Change, Key, SparkVersion};
+use stagesim_model::{Change, Key};
 
 use super::{Case, Remedy, Suspicion};
 use crate::Cause;
@@ -16,7 +16,7 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
         let finding = format!("cores idle while tasks wait: {}", case.spends(Cause::LocalityWait));
         found.push(suspicion("locality_wait", finding, waits(shorter)));
         // Earlier releases have no other rule.
-        if case.model.conf.flag(Key::LegacyLocalityReset) && !case.setup.spec.predates(SparkVersion(3, 1)) {
+        if case.model.conf.flag(Key::LegacyLocalityReset) && case.setup.spec.has_key(Key::LegacyLocalityReset) {
             let finding = "the legacy rule restarts the locality wait at every launch, so it may never run out".into();
             found.push(suspicion(
                 "legacy_reset",

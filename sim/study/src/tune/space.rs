@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use stagesim_engine::Catalogue;
 use stagesim_model::units::spark_duration;
-use stagesim_model::{Change, FAIR, FIFO, Key, Master, Model, Ms, PolicyInfo, Problem, SparkVersion, limits};
+use stagesim_model::{Change, FAIR, FIFO, Key, Master, Model, Ms, PolicyInfo, Problem, limits};
 
 use super::Request;
 use super::size::Size;
@@ -196,7 +196,7 @@ fn allocation(model: &Model, setup: &Setup) -> Choices {
     let mut on = vec![Change::set(Key::Dynamic, true)];
     // A shuffle service has to be installed on every host, so it is not ours to switch on.
     if !model.conf.flag(Key::ShuffleService) && !model.conf.flag(Key::ShuffleTracking) {
-        if setup.spec.predates(SparkVersion(3, 0)) {
+        if !setup.spec.has_key(Key::ShuffleTracking) {
             return Vec::new();
         }
         on.push(Change::set(Key::ShuffleTracking, true));
