@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use stagesim_engine::{Attempt, Departure, Note, Outcome, TaskSetOutcome, Trace};
-use stagesim_model::{CancellationTarget, Key, Model, Ms};
+use stagesim_model::{CancellationTarget, Key, Model, Ms, RunningTime};
 
 /// The generator's amounts are exact in binary.
 fn cpus(model: &Model) -> f64 {
@@ -101,6 +101,15 @@ pub(crate) fn every_job_ends_with_its_work_done(model: &Model, trace: &Trace) {
         let done: BTreeSet<u32> = in_time.map(|task| task.partition).collect();
         let is_whole = done.len() as u32 == model.workload.rdds[model.workload.last_rdd(spec)].partitions;
         assert_eq!(is_whole, job.failure.is_none(), "job `{}`", spec.name);
+    }
+}
+
+pub(crate) fn running_time_adds_up_to_the_attempts(trace: &Trace) {
+    for (id, set) in trace.task_sets.entries() {
+        let RunningTime { compute, gc, spill, fetch, recompute, contention } = set.usage.time;
+        let attempts = trace.tasks.iter().filter(|task| task.task_set == id);
+        let ran: Ms = attempts.map(|task| task.finish - task.launch).sum();
+        assert_eq!(compute + gc + spill + fetch + recompute + contention, ran, "task set {id}");
     }
 }
 

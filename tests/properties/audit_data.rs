@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stagesim_engine::{Outcome, Trace};
+use stagesim_engine::{Attempt, Outcome, Trace};
 use stagesim_model::{Model, Ms, Parent, RddId, ShuffleId};
 
 type Block = (RddId, u32);
@@ -21,6 +21,8 @@ impl Copies {
 #[derive(Default)]
 struct Computation {
     work: Ms,
+    /// Core-milliseconds, disk bytes and network bytes.
+    demand: [f64; 3],
     stores: Vec<Block>,
     reads: Vec<ShuffleId>,
 }
@@ -33,6 +35,11 @@ impl Computation {
                 continue;
             }
             computation.work += rdds[id].cost.at(partition);
+            if let Some(demands) = &rdds[id].demands {
+                computation.demand[0] += rdds[id].cost.at(partition) as f64 * demands.cpu;
+                computation.demand[1] += demands.disk_bytes.at(partition) as f64;
+                computation.demand[2] += demands.network_bytes.at(partition) as f64;
+            }
             computation.stores.extend(rdds[id].cache.then_some((id, partition)));
             for parent in &rdds[id].parents {
                 match *parent {
@@ -49,11 +56,38 @@ impl Computation {
     }
 }
 
+/// Between any two instants, the tasks that ran on a host from start to success got no more than it has.
+pub(crate) fn no_host_gives_more_than_its_capacity(model: &Model, trace: &Trace) {
+    for (id, host) in model.cluster.hosts.entries() {
+        let per_ms = |rate: Option<u64>| rate.unwrap() as f64 / 1000.0;
+        let capacity = [host.capacity.cores.unwrap().into(), per_ms(host.capacity.disk), per_ms(host.capacity.network)];
+        let is_here = |task: &&Attempt| task.outcome == Outcome::Success && trace.executors[task.executor].host == id;
+        let least_demand = |task: &Attempt| {
+            let block = (trace.stages[trace.task_sets[task.task_set].stage].rdd, task.partition);
+            Computation::of(block, model, |(rdd, _)| model.workload.rdds[rdd].cache).demand
+        };
+        let mut tasks: Vec<_> = trace.tasks.iter().filter(is_here).map(|task| (task, least_demand(task))).collect();
+        tasks.sort_by_key(|(task, _)| task.finish);
+        for from in tasks.iter().map(|(task, _)| task.launch) {
+            let mut used = [0.0; 3];
+            // Each end is rounded to a whole millisecond.
+            for (slack, (task, demand)) in (1..).zip(tasks.iter().filter(|(task, _)| task.launch >= from)) {
+                for r in 0..3 {
+                    used[r] += demand[r];
+                    assert!(used[r] <= capacity[r] * (task.finish - from + slack) as f64, "{task:?} overuses {r}");
+                }
+            }
+        }
+    }
+}
+
 /// A task does the work that no live executor has cached, and no more, and the shuffles that it needs were written.
 ///
 /// The trace does not show the order within an instant, so there are two books: what may be cached, and what surely is.
+/// Under demands nothing is surely cached, and a task may take any time longer.
 pub(crate) fn tasks_compute_what_is_not_cached_from_inputs_that_exist(model: &Model, trace: &Trace) {
     let (mut possible, mut certain) = (Copies::default(), Copies::default());
+    let has_demands = model.workload.rdds.iter().any(|rdd| rdd.demands.is_some());
     let mut written: BTreeMap<(ShuffleId, u32), Ms> = BTreeMap::new();
     for task in trace.tasks.iter().filter(|task| task.outcome == Outcome::Success) {
         let (stage, executor) = (&trace.stages[trace.task_sets[task.task_set].stage], &trace.executors[task.executor]);
@@ -63,6 +97,7 @@ pub(crate) fn tasks_compute_what_is_not_cached_from_inputs_that_exist(model: &Mo
 
         let slowdown = model.cluster.executors[executor.place].slowdown;
         let [shortest, longest] = [least.work, most.work].map(|work| ((work as f64 * slowdown).round() as Ms).max(1));
+        let longest = if has_demands { Ms::MAX } else { longest };
         let computing = task.finish - task.launch - Ms::from(task.remote_ms);
         assert!((shortest..=longest).contains(&computing), "{task:?} should compute for {shortest} to {longest} ms");
         for shuffle in least.reads {
@@ -72,7 +107,11 @@ pub(crate) fn tasks_compute_what_is_not_cached_from_inputs_that_exist(model: &Mo
         }
 
         let copy = (task.finish, executor.left.map_or(Ms::MAX, |(time, _)| time));
-        least.stores.into_iter().for_each(|block| certain.0.entry(block).or_default().push(copy));
+        least
+            .stores
+            .into_iter()
+            .filter(|_| !has_demands)
+            .for_each(|block| certain.0.entry(block).or_default().push(copy));
         most.stores.into_iter().for_each(|block| possible.0.entry(block).or_default().push(copy));
         if let Some(shuffle) = stage.shuffle {
             let first = written.entry((shuffle, task.partition)).or_insert(task.finish);

@@ -79,6 +79,30 @@ pub(crate) fn scenario(dice: &mut Dice, features: Features) -> Value {
     })
 }
 
+/// Gives most RDDs demands, and the hosts and executors too little for them.
+pub(crate) fn add_demands(scenario: &mut Value, dice: &mut Dice) {
+    scenario["conf"]["spark.executor.memory"] = json!(dice.pick(&["500m", "1g", "4g"]));
+    for host in scenario["hosts"].as_array_mut().unwrap() {
+        host["capacity"] = json!({ "cores": 1 + dice.upto(2), "disk": "100MB/s", "network": "50MB/s" });
+    }
+    for rdd in scenario["rdds"].as_array_mut().unwrap() {
+        let [disk, network, memory, cached] = [(); 4].map(|()| dice.upto(1) * dice.upto(200 << 20));
+        rdd["records"] = json!(dice.upto(1) * 1000);
+        rdd["cache"] = json!(dice.chance(40));
+        if dice.chance(80) {
+            rdd["demands"] = json!({
+                "cpu": dice.pick(&[0.0, 0.3, 1.0, 1.5]),
+                "gc": dice.pick(&[0.0, 0.1]),
+                "disk_bytes": disk,
+                "network_bytes": network,
+                "memory_bytes": memory,
+                "cached_bytes": cached,
+                "storage": dice.pick(&["MEMORY_ONLY", "MEMORY_ONLY", "MEMORY_AND_DISK", "DISK_ONLY"]),
+            });
+        }
+    }
+}
+
 /// Puts a hundred executors, on hosts without data, among a scenario's own.
 pub(crate) fn add_bystanders(scenario: &mut Value, dice: &mut Dice) {
     for nth in 0..100 {

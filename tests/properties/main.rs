@@ -10,12 +10,19 @@ use generate::{Dice, Features};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use stagesim_engine::{
-    Catalogue, Declines, Departure, JobFailure, Note, Options, Outcome, Policies, Simulation, Trace,
+    Catalogue, Declines, Departure, JobFailure, Note, Options, Outcome, Policies, Simulation, Trace, Usage,
 };
-use stagesim_model::{Model, PerPartition};
+use stagesim_model::{Demands, Model, PerPartition};
 
 fn model(seed: u64, features: Features) -> Model {
     read(&generate::scenario(&mut Dice::new(seed), features).to_string(), seed)
+}
+
+fn model_with_demands(seed: u64, features: Features) -> Model {
+    let dice = &mut Dice::new(seed);
+    let mut scenario = generate::scenario(dice, features);
+    generate::add_demands(&mut scenario, dice);
+    read(&scenario.to_string(), seed)
 }
 
 fn read(text: &str, seed: u64) -> Model {
@@ -31,6 +38,17 @@ fn simulate(model: &Model, declines: Declines) -> Option<Trace> {
     let may_hang = model.cluster.executors.iter().any(|executor| executor.leaves.is_some())
         || model.workload.rdds.iter().any(|rdd| rdd.barrier || rdd.failures != PerPartition::Same(0));
     result.map_err(|problem| assert!(may_hang && problem.cause.contains("can never finish"), "{problem:?}")).ok()
+}
+
+fn audit_all(model: &Model, trace: &Trace) {
+    audit::no_core_or_gpu_is_booked_twice(model, trace);
+    audit_data::tasks_compute_what_is_not_cached_from_inputs_that_exist(model, trace);
+    audit::barrier_tasks_start_together(trace);
+    audit::excluded_executors_get_no_task(model, trace);
+    audit::allocation_keeps_its_maximum_and_releases_only_idle_executors(model, trace);
+    audit::no_job_outlives_its_cancellation(model, trace);
+    audit::every_job_ends_with_its_work_done(model, trace);
+    audit::running_time_adds_up_to_the_attempts(trace);
 }
 
 fn start(model: &Model) -> Simulation {
@@ -53,14 +71,29 @@ proptest! {
         let model = model(seed, features);
         let trace = simulate(&model, Declines::None);
         prop_assume!(trace.is_some());
-        let trace = trace.unwrap();
-        audit::no_core_or_gpu_is_booked_twice(&model, &trace);
-        audit_data::tasks_compute_what_is_not_cached_from_inputs_that_exist(&model, &trace);
-        audit::barrier_tasks_start_together(&trace);
-        audit::excluded_executors_get_no_task(&model, &trace);
-        audit::allocation_keeps_its_maximum_and_releases_only_idle_executors(&model, &trace);
-        audit::no_job_outlives_its_cancellation(&model, &trace);
-        audit::every_job_ends_with_its_work_done(&model, &trace);
+        audit_all(&model, &trace.unwrap());
+    }
+
+    #[test]
+    fn every_run_under_demands_is_sound_and_within_capacity(seed: u64, features in any_features()) {
+        let model = model_with_demands(seed, features);
+        let trace = simulate(&model, Declines::None);
+        prop_assume!(trace.is_some());
+        audit_all(&model, trace.as_ref().unwrap());
+        audit_data::no_host_gives_more_than_its_capacity(&model, &trace.unwrap());
+    }
+
+    #[test]
+    fn a_task_that_lacks_nothing_runs_as_in_the_fixed_form(seed: u64, features in any_features(), delay in 0..3u64) {
+        let mut fixed = model(seed, features);
+        (fixed.costs.launch_delay_us, fixed.costs.executor_warm_up) = (delay * 700, delay * 100);
+        let mut shared = fixed.clone();
+        shared.cluster.hosts.iter_mut().for_each(|host| host.capacity.cores = Some(64));
+        for rdd in Arc::make_mut(&mut shared.workload).rdds.iter_mut() {
+            rdd.demands = Some(Box::new(Demands { cpu: 1.0, gc: 0.5, memory_bytes: PerPartition::Same(1 << 40), ..Demands::default() }));
+        }
+        let decisions = |model| simulate(model, Declines::None).map(|trace| (trace.tasks, trace.jobs));
+        prop_assert_eq!(decisions(&shared), decisions(&fixed));
     }
 
     /// With declines listed, every task set is offered every slot at every tick, as in Spark.
@@ -152,4 +185,26 @@ fn the_scenarios_reach_every_kind_of_trouble() {
     occurs("a barrier", &|trace| trace.tasks.iter().any(|it| trace.stages[trace.task_sets[it.task_set].stage].barrier));
     occurs("GPUs", &|trace| trace.stages.iter().any(|stage| stage.needs_more_than_cores));
     occurs("a cancelled job", &|trace| trace.jobs.iter().any(|job| job.failure == Some(JobFailure::Cancelled)));
+}
+
+#[test]
+fn the_scenarios_with_demands_run_short_of_everything() {
+    let traces = (0..30).filter_map(|seed| simulate(&model_with_demands(seed, Features::default()), Declines::None));
+    let mut sums = [0; 8];
+    for Usage { time, cache_misses, evicted_blocks, blocks_without_room, .. } in
+        traces.flat_map(|trace| trace.task_sets.map(|set| set.usage).to_vec())
+    {
+        let amounts = [
+            time.gc,
+            time.spill,
+            time.fetch,
+            time.recompute,
+            time.contention,
+            cache_misses,
+            evicted_blocks,
+            blocks_without_room,
+        ];
+        sums.iter_mut().zip(amounts).for_each(|(sum, amount)| *sum += amount);
+    }
+    assert!(!sums.contains(&0), "{sums:?}");
 }

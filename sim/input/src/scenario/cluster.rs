@@ -1,6 +1,6 @@
 //! Racks, hosts, executors and resource profiles.
 
-use stagesim_model::{Cluster, Executor, Host, HostId, IdVec, Profile, ProfileId, RackId, limits};
+use stagesim_model::{Capacity, Cluster, Executor, Host, HostId, IdVec, Profile, ProfileId, RackId, limits};
 
 use super::keys;
 use super::stored::Record;
@@ -36,7 +36,7 @@ impl<'a> ClusterReader<'a> {
             // If the scenario lists no hosts, those of its executors are all there are.
             let name = table.read("host", Value::spelling).filter(|_| !hosts_are_listed);
             if let Some(name) = name.filter(|name| reader.hosts.find(name).is_none()) {
-                reader.add_host(name.into(), None);
+                reader.add_host(name.into(), None, Capacity::default());
             }
             reader.cluster.executors.push(executor(&table, &reader.hosts, profiles));
         }
@@ -59,9 +59,10 @@ impl<'a> ClusterReader<'a> {
         let racks = table.read("racks", |racks| racks.whole(1, hosts));
         let cores = table.read("cores", |cores| cores.whole(1, limits::CORES)).unwrap_or(limits::CORES);
         let gpus = table.read("gpus", |gpus| gpus.whole(0, limits::GPUS));
+        let capacity = table.stored("capacity").unwrap_or_default();
         for index in 0..hosts {
             let rack = racks.map(|racks| RackId(self.racks.find_or_add(format!("rack{}", index % racks + 1).into())));
-            self.add_host(format!("host{}", index + 1), rack);
+            self.add_host(format!("host{}", index + 1), rack, capacity);
         }
         for index in 0..executors {
             let id = (index + 1).to_string();
@@ -70,9 +71,9 @@ impl<'a> ClusterReader<'a> {
         }
     }
 
-    fn add_host(&mut self, name: String, rack: Option<RackId>) {
+    fn add_host(&mut self, name: String, rack: Option<RackId>, capacity: Capacity) {
         self.hosts.add(name.clone().into());
-        self.cluster.hosts.push(Host::new(name, rack));
+        self.cluster.hosts.push(Host { name, rack, capacity });
     }
 }
 

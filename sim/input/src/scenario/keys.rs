@@ -145,6 +145,7 @@ sections! {
         ? "executors_per_host": Count, "how many executors on each host";
         ! "cores" | "cores_per_executor" | "cpus": Count, "the cores of each executor";
         ? "gpus": Count, "the GPUs of each executor";
+        ? "capacity": Table(&CAPACITY), "what the tasks on each host share";
     }
     POOL "pool" "a pool" open=true {
         ! "name": Text, "the name that jobs call it by";

@@ -2,6 +2,7 @@
 
 mod amounts;
 mod cluster;
+mod demands;
 mod faults;
 mod graph;
 mod jobs;

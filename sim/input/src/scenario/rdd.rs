@@ -4,8 +4,8 @@ use stagesim_model::{HostId, Locations, PerPartition, ProfileId, Rdd};
 
 use super::amounts::{check_length, distribution};
 use super::cluster::host_set;
-use super::keys;
 use super::stored::{Record, Stored};
+use super::{demands, keys};
 use crate::document::{Names, Table, Value};
 use crate::limits::REPLICAS;
 use stagesim_spec::plan::{Bandwidth, Distribution, Draw, HostSet, Placement, RddPlan, read_times};
@@ -15,6 +15,8 @@ pub(super) struct Surroundings<'s> {
     pub(super) hosts: &'s Names<'s>,
     pub(super) profiles: &'s Names<'s>,
     pub(super) bandwidth: Option<Bandwidth>,
+    /// `None` for a log, whose demands nobody wrote.
+    pub(super) limits: Option<demands::Limits>,
 }
 
 pub(super) fn read(
@@ -30,6 +32,9 @@ pub(super) fn read(
         profile: table.read("profile", |name| surroundings.profiles.resolve(name)).map(ProfileId),
         ..Record::from_table(table, partitions)
     };
+    if let (Some(value), Some(limits)) = (table.get("demands"), surroundings.limits) {
+        demands::warn_of_idle_keys(value, &rdd, limits);
+    }
     let mut draws = Vec::new();
     // Gives the amount instead, if the distribution has only one.
     let mut draw = |key, draw: fn(Distribution) -> Draw| {

@@ -9,7 +9,7 @@ use super::graph::Graph;
 use super::jobs::{self, JobReader};
 use super::question::QuestionReader;
 use super::rdd::Surroundings;
-use super::{faults, keys, settings};
+use super::{demands, faults, keys, settings};
 use crate::FORMAT_VERSION;
 use crate::diagnostics::Severity;
 use crate::document::{Names, NodeId, Table, Value};
@@ -57,8 +57,9 @@ pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Conte
     let faults = root.table("faults", &keys::FAULTS);
     let cluster_faults = faults.map(|table| faults::of_cluster(&table, &cluster)).unwrap_or_default();
 
+    let limits = root.get("log").is_none().then(|| demands::Limits::of(&configuration.conf, &cluster.cluster));
     let surroundings =
-        Surroundings { hosts: &cluster.hosts, profiles: &profile_names, bandwidth: model_table.bandwidth };
+        Surroundings { hosts: &cluster.hosts, profiles: &profile_names, bandwidth: model_table.bandwidth, limits };
     let (shared, shuffles) = Graph::shared(&root, &surroundings);
     let job_tables = root.tables("jobs", &keys::JOB, limits::JOBS as usize);
     if let Some(list) = root.get("jobs").filter(|list| list.is_empty_list()) {
