@@ -269,9 +269,7 @@ fn endless_jobs_that_keep_the_others_from_running_are_named_as_the_cause() {
 #[test]
 fn a_streaming_log_ends_with_its_last_batch_and_needs_cores_beside_its_receivers() {
     let log = stagesim::Scenario::open("tests/cases/receivers.log", &Policies::default()).unwrap();
-    let run = log.run().unwrap();
-    let (first_batch, last_end) = (run.jobs().nth(2).unwrap(), run.jobs().filter_map(|job| job.finish_ms).max());
-    assert_eq!(last_end, Some(first_batch.submit_ms + 28_000));
+    assert_eq!(log.run().unwrap().metric("makespan").unwrap(), Some(28_000.0));
     let error = log.with("executors", "1").and_then(|log| log.run()).err().unwrap().to_string();
     assert!(error.contains("such as streaming receivers, hold all 2 cores"), "{error}");
 }

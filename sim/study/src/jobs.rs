@@ -41,7 +41,7 @@ pub(crate) fn stage_number(model: &Model, trace: &Trace, stage: StageId) -> u32 
 
 /// Whether the job was still running where its log stops, so that its time means nothing.
 pub(crate) fn is_unfinished(model: &Model, job: &JobRun) -> bool {
-    model.recorded_job(job.spec).is_some_and(|job| job.unfinished)
+    model.workload.jobs[job.spec].endless
 }
 
 /// Why a job failed in the simulation, to follow "it failed:".
