@@ -107,11 +107,11 @@ fn databricks_is_sized_by_its_workers_and_by_no_spark_key() {
 
 #[test]
 fn local_mode_is_sized_by_its_master_and_keeps_its_retries() {
-    let tuned = case("tune-local.log", &[]).tune("--deadline 6s");
+    let tuned = case("tune-local.log", &[]).tune("--deadline 8s --host-cores 32");
     assert_eq!(pasted(&tuned), ["master=local[8]"]);
     assert_eq!(tuned["spark_submit_flags"], "--master 'local[8]'");
     assert_eq!(
-        pasted(&case("tune-local.log", &[("local[2]", "local[2,3]")]).tune("--deadline 6s")),
+        pasted(&case("tune-local.log", &[("local[2]", "local[2,3]")]).tune("--deadline 8s --host-cores 32")),
         ["master=local[8,3]"]
     );
 }

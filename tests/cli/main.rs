@@ -6,6 +6,7 @@ mod errors;
 mod folder;
 mod logs;
 mod names;
+mod ranges;
 mod shipped;
 mod sweeps;
 

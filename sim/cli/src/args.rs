@@ -222,7 +222,8 @@ pub(crate) struct Tune {
     /// Search these values, written as for compare, in the place of the usual settings
     #[arg(long, value_name = "KEY=A,B,...")]
     pub vary: Vec<String>,
-    /// Leave these of the usual settings alone: executors, cores, allocation, mode, pools, locality, speculation
+    /// Leave these of the usual settings alone: executors, cores, allocation, mode, pools, locality, speculation,
+    /// memory, partitions
     #[arg(long, value_name = "SETTING,...", value_delimiter = ',')]
     pub keep: Vec<String>,
     /// Also try the policies that Spark lacks

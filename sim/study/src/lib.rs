@@ -12,6 +12,7 @@ mod explain;
 mod frontier;
 mod jobs;
 mod metrics;
+mod outlook;
 mod plan;
 mod range;
 mod repeats;
@@ -35,6 +36,7 @@ pub use explain::{
 pub use frontier::frontier;
 pub use jobs::{failure_words, find_job};
 pub use metrics::{ExecutorFigures, Figures, JobFigures, LEVELS, Metrics, Slowdowns, StageFigures, Work, rounded};
+pub use outlook::{LikelyTime, Outlook};
 pub use plan::{JobPlan, Planner, StagePlan, StageStatus};
 pub use range::{Range, Uncertainty, range, reference, run_times};
 pub use settings::modes_not_in_spark;

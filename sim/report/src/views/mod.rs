@@ -5,6 +5,7 @@ mod compare;
 mod explain;
 mod failures;
 mod gallery;
+mod outlook;
 mod plan;
 mod range;
 mod replay;

@@ -7,6 +7,7 @@ use stagesim_model::{Metric, Problem};
 use stagesim_study::{Paste, Point, Tuning, frontier, rounded};
 
 use super::gallery::Gallery;
+use super::outlook::{self, RangeJson};
 use super::replay::ReplayWords;
 use super::{Printable, capitalised, estimate_cell, metric_cell};
 use crate::document::{Block, Cell, Section, Table};
@@ -38,6 +39,8 @@ struct Json<'a> {
     candidates: usize,
     exhaustive: bool,
     spark_submit_flags: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    range: Option<RangeJson>,
 }
 
 #[derive(Serialize)]
@@ -60,6 +63,8 @@ struct PointJson<'a> {
     chosen: bool,
     app_core_hours: Number,
     failure: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory_risk: Option<&'a str>,
 }
 
 impl<'a> From<&'a Point> for PointJson<'a> {
@@ -77,6 +82,7 @@ impl<'a> From<&'a Point> for PointJson<'a> {
             chosen,
             app_core_hours: Number(rounded(point.app_core_hours)),
             failure: point.failure.as_deref(),
+            memory_risk: point.memory_risk.as_deref(),
         }
     }
 }
@@ -101,7 +107,10 @@ impl<'a> TuneReport<'a> {
     }
 
     fn answer(&self) -> Vec<String> {
-        super::compare::opening(&self.tuning.verdict, self.origin, None)
+        let Tuning { verdict, outlook, changes, meets_constraints, .. } = self.tuning;
+        let opening = if changes.is_empty() { "As things stand" } else { "With these settings" };
+        let range = outlook.as_ref().filter(|_| *meets_constraints).map(|outlook| outlook::words(opening, outlook));
+        super::compare::opening(verdict, range, self.origin, None)
     }
 
     fn findings(&self) -> Vec<Section<'a>> {
@@ -150,6 +159,7 @@ impl<'a> TuneReport<'a> {
         let rows = curve.iter().enumerate().filter(|(index, _)| is_shown(*index)).map(|(_, point)| {
             let standing = match (point.chosen, point.meets_constraints) {
                 _ if point.failure.is_some() => "jobs fail",
+                _ if point.memory_risk.is_some() => "memory risk",
                 (true, true) => "chosen",
                 (true, false) => "closest",
                 (false, true) => "",
@@ -214,6 +224,7 @@ impl<'a> TuneReport<'a> {
             candidates: tuning.candidates,
             exhaustive: tuning.exhaustive,
             spark_submit_flags: &tuning.paste.flags,
+            range: tuning.outlook.as_ref().map(Into::into),
         };
         Summary::new("tune", self.answer(), own, self.origin.replay.as_ref())
     }

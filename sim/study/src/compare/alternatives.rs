@@ -1,18 +1,21 @@
 //! Lists and ranges of values for one key, as `--vary` writes them.
 
-use stagesim_model::{Change, Problem, units};
+use stagesim_model::{Change, Key, Problem, units};
 
 /// The most values of one key.
 const MOST: usize = 100_000;
-const FORMS: &str = "write a range such as 1..8, 2..32:2, 0s..10s:500ms or 1..64:x2";
+const FORMS: &str = "write a range such as 1..8, 2..32:2, 0s..10s:500ms, 1..64:x2 or 2g..8g:x2";
+/// The keys whose values are sizes, so that `m` is megabytes and not minutes.
+const SIZES: [Key; 3] = [Key::ExecutorMemory, Key::AdvisorySize, Key::MaxPartitionBytes];
 
 /// Reads values and ranges between commas. A range `A..B` includes both ends; `:STEP` adds and `:xFACTOR` multiplies.
 pub fn alternatives(key: &str, text: &str) -> Result<Vec<Change>, Problem> {
+    let is_size = Key::named(key.trim()).is_some_and(|key| SIZES.contains(&key));
     let read = || {
         let mut values = Vec::new();
         for item in text.split(',').map(str::trim) {
             match item.split_once("..") {
-                Some((first, rest)) => values.extend(range(item, first, rest.trim_start_matches('='))?),
+                Some((first, rest)) => values.extend(range(item, first, rest.trim_start_matches('='), is_size)?),
                 None if item.is_empty() => {
                     return Err(Problem::new("a value is missing", "write a list such as A,B,C"));
                 }
@@ -51,17 +54,22 @@ fn check_commas(text: &str) -> Result<(), Problem> {
 }
 
 /// At most one value past the limit.
-fn range(item: &str, first: &str, rest: &str) -> Result<Vec<String>, Problem> {
+fn range(item: &str, first: &str, rest: &str, is_size: bool) -> Result<Vec<String>, Problem> {
     let (last, step) = rest.split_once(':').map_or((rest, None), |(last, step)| (last, Some(step.trim())));
     let factor = step.and_then(|step| step.strip_prefix(['x', '*'])).map(units::number).transpose()?;
     let step = step.filter(|_| factor.is_none());
     // A bare number takes the unit of its neighbours, so that 0..10s:2 means what it seems to.
     let unit_of = |text: &str| text.trim()[text.trim().trim_end_matches(char::is_alphabetic).len()..].to_owned();
     let unit = [last, first, step.unwrap_or("")].map(unit_of).into_iter().find(|unit| !unit.is_empty());
-    let unit = unit.map(|unit| units::exact_duration(&format!("1{unit}"), 1.0));
-    let unit =
-        unit.transpose().map_err(|_| Problem::new(format!("`{item}` is no range of numbers or times"), FORMS))?;
-    let read = |text| unit.map_or_else(|| units::number(text), |unit| units::exact_duration(text, unit));
+    let amount = |text: &str, bare_unit: f64| match units::number(text) {
+        _ if !is_size => units::exact_duration(text, bare_unit),
+        Ok(number) => Ok(number * bare_unit),
+        Err(_) => units::bytes(text).map(|bytes| bytes as f64),
+    };
+    let unit = unit.map(|unit| amount(&format!("1{unit}"), 1.0));
+    let kind = if is_size { "sizes" } else { "numbers or times" };
+    let unit = unit.transpose().map_err(|_| Problem::new(format!("`{item}` is no range of {kind}"), FORMS))?;
+    let read = |text| unit.map_or_else(|| units::number(text), |unit| amount(text, unit));
     let (first, last) = (read(first)?, read(last)?);
     let fault = match (step.map(read).transpose()?, factor) {
         _ if last < first => "runs backwards",
@@ -72,7 +80,8 @@ fn range(item: &str, first: &str, rest: &str) -> Result<Vec<String>, Problem> {
             let step = step.or(unit).unwrap_or(1.0);
             let nth = |n: usize| factor.map_or(first + step * n as f64, |factor| first * libm::pow(factor, n as f64));
             let values = (0..=MOST).map(|n| (nth(n) * 1e9).round() / 1e9).take_while(|value| *value <= last);
-            let spell = |value: f64| unit.map_or(value.to_string(), |_| units::spark_duration(value.round() as u64));
+            let with_unit = if is_size { units::spark_size } else { units::spark_duration };
+            let spell = |value: f64| unit.map_or(value.to_string(), |_| with_unit(value.round() as u64));
             return Ok(values.map(spell).collect());
         }
     };
@@ -104,6 +113,18 @@ mod tests {
         ] {
             assert_eq!(values(text), Ok(expected.into()));
         }
+    }
+
+    #[test]
+    fn a_range_of_memory_is_in_sizes() {
+        let sizes = |text| {
+            let changes = alternatives("spark.executor.memory", text).map_err(|problem| problem.cause)?;
+            Ok::<_, String>(Vec::from_iter(changes.iter().map(Change::value)).join(" "))
+        };
+        assert_eq!(sizes("2g..8g:x2").unwrap(), "2g 4g 8g");
+        assert_eq!(sizes("512m..2g:512m,3g").unwrap(), "512m 1g 1536m 2g 3g");
+        assert_eq!(sizes("1..3g").unwrap(), "1g 2g 3g");
+        assert!(sizes("1s..3s").unwrap_err().contains("no range of sizes"));
     }
 
     #[test]

@@ -151,7 +151,8 @@ impl<'a> Sweep<'a> {
             let base = base.get_or_init(|| self.setup.spec.drawn(self.setup.nth_seed(index)));
             (index, variant, base.as_ref().map_err(Clone::clone).and_then(|base| self.run_one(base, variant)))
         };
-        Workers::new(self.setup.threads)?.stream(runs, work, |(index, variant, outcome)| {
+        let workers = Workers::new(self.setup.threads)?;
+        workers.stream(runs, work, |(index, variant, outcome)| {
             let cells = outcome.as_ref().map(|(outcome, _)| cells(outcome)).map_err(Clone::clone);
             on_row(&Row { variant, seed: self.setup.nth_seed(index), cells })?;
             match outcome {
@@ -163,8 +164,9 @@ impl<'a> Sweep<'a> {
             }
             Ok(())
         })?;
-        let standings = Standings::new(self, &tallies, kept_pools, natural.unwrap_or(Metric::Makespan))?;
-        Ok(standings.comparison(verdict::verdict(&standings)))
+        let mut standings = Standings::new(self, &tallies, kept_pools, natural.unwrap_or(Metric::Makespan))?;
+        standings.weigh_doubt(&workers);
+        Ok(standings.comparison(verdict::verdict(&standings), standings.outlook()?))
     }
 
     /// Also gives the metric that best tells such runs apart.

@@ -10,7 +10,11 @@ use crate::words::{list, percent, sentence, some_of};
 impl Teller<'_> {
     pub(super) fn ties(&self, ties: &[usize]) -> Option<String> {
         let exact = ties.iter().all(|other| self.0.badness(*other) == self.0.badness(self.0.best()));
-        let how = if exact { "Just as good" } else { "Within the noise of the leader" };
+        let how = match (exact, self.0.in_doubt.is_empty()) {
+            (true, _) => "Just as good",
+            (false, true) => "Within the noise of the leader",
+            (false, false) => "Too close to the leader for the log's estimates to tell",
+        };
         let present = self.0.current.filter(|current| ties.contains(current));
         let others = ties.iter().filter(|other| Some(**other) != present).map(|other| self.marked(*other));
         let names = present.map(|current| format!("the present {}", self.name(current))).into_iter().chain(others);
@@ -79,7 +83,7 @@ impl Teller<'_> {
         ))
     }
 
-    /// Variants that cannot run, and those under which jobs fail.
+    /// Variants that cannot run, and those under which memory runs out or jobs fail.
     pub(super) fn troubles(&self) -> Vec<String> {
         let broken =
             || self.0.tallies.iter().enumerate().filter_map(|(index, tally)| Some((index, tally.problem.as_ref()?)));
@@ -92,6 +96,13 @@ impl Teller<'_> {
                 format!(". Under {},", self.name(first))
             };
             lines.push(format!("{names} cannot run{whose} {problem}."));
+        }
+        let risky = || {
+            self.0.tallies.iter().enumerate().filter_map(|(index, tally)| Some((index, tally.memory_risk.as_ref()?)))
+        };
+        if let Some((first, risk)) = risky().next() {
+            let names = some_of(risky().map(|(variant, _)| self.name(variant)));
+            lines.push(format!("{names} cannot win. Under {}, {risk}.", self.name(first)));
         }
         let failing = self.0.ranking.iter().filter(|variant| self.0.fails_more(**variant));
         let failing = some_of(failing.map(|variant| self.name(*variant)));

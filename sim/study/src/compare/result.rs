@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use stagesim_model::{ByLevel, Measure, Metric, Ms, Problem};
 
-use crate::{Estimate, Verdict};
+use crate::{Estimate, Outlook, Verdict};
 
 /// One run of a sweep: a line of `compare.csv`, less the columns that [`Sweep::key_values`](super::Sweep) gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,10 +25,21 @@ pub struct Comparison {
     pub variants: Vec<VariantSummary>,
     /// The named variants, if any, then one axis for each key of the grid.
     pub axes: Vec<Axis>,
-    /// The variants that ran, best first.
+    /// The variants that ran, best first. Those with a memory risk are left out, unless all have one.
     pub ranking: Vec<usize>,
+    /// Whether the lead of the first over some other is within the doubt of a log's estimates.
+    pub is_lead_in_doubt: bool,
+    /// For a log, where real runs of the first of them should fall.
+    pub outlook: Option<Outlook>,
     /// The variant that the others are held against: the input's own settings if they are among them, else the first.
     pub baseline: usize,
+}
+
+impl Comparison {
+    /// The first of the ranking, unless it is likely to run out of memory.
+    pub fn best(&self) -> Option<usize> {
+        self.ranking.first().copied().filter(|best| self.variants[*best].memory_risk.is_none())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,13 +57,15 @@ pub struct VariantSummary {
     pub position: Vec<usize>,
     /// Why it could not run, on the first seed where it could not.
     pub problem: Option<Problem>,
+    /// Why its executors are likely to run out of memory.
+    pub memory_risk: Option<Problem>,
     /// The policies that it uses and Spark lacks.
     pub not_in_spark: Vec<String>,
     /// The measure that it is ranked by.
     pub score: Option<Estimate>,
     /// That measure against the baseline's, seed by seed: -0.1 is a tenth less.
     pub change: Option<Estimate>,
-    /// Whether its score is the winner's, or within the noise of it.
+    /// Whether its score is the winner's, or within the noise of it or the doubt of a log's estimates.
     pub ties_with_best: bool,
     pub overall: Summary,
     /// Empty when there is one pool, and in a very large sweep.

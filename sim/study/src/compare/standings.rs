@@ -1,12 +1,16 @@
 //! The variants in order, and any two of them side by side.
 
+use std::collections::BTreeSet;
+
 use stagesim_engine::Catalogue;
-use stagesim_model::{Measure, Metric, Problem};
+use stagesim_model::{Change, Measure, Metric, Problem};
 
 use super::tally::Tally;
 use super::{Comparison, Sweep, VariantSummary};
+use crate::outlook::{Sensitivity, replayed};
 use crate::stats::Sample;
-use crate::{Estimate, Verdict};
+use crate::workers::Workers;
+use crate::{Estimate, Outlook, Setup, Verdict};
 
 pub(super) struct Standings<'a> {
     pub(super) sweep: &'a Sweep<'a>,
@@ -14,10 +18,12 @@ pub(super) struct Standings<'a> {
     /// The pools that the tallies keep: scope 1 and on.
     pub(super) pools: &'a [String],
     pub(super) by: Measure,
-    /// The variants that ran on every seed, best first. Never empty.
+    /// The variants that ran on every seed, best first, less those with a memory risk unless all have one. Never empty.
     pub(super) ranking: Vec<usize>,
     /// The variant that is the input as it stands.
     pub(super) current: Option<usize>,
+    /// Those that the best beats beyond the noise, but not wherever a log's estimates lie.
+    pub(super) in_doubt: BTreeSet<usize>,
 }
 
 impl<'a> Standings<'a> {
@@ -33,9 +39,13 @@ impl<'a> Standings<'a> {
             let cause = format!("no variant can run; under {}, {}", sweep.grid.label(0), problem.cause);
             return Err(Problem::new(cause, problem.fix.clone()));
         }
+        let is_safe = |variant: &usize| tallies[*variant].memory_risk.is_none();
+        if ranking.iter().any(is_safe) {
+            ranking.retain(is_safe);
+        }
         let current = sweep.grid.current(&sweep.current, sweep.setup.policies.infos()).filter(ran);
         let by = sweep.by.clone().unwrap_or(Measure::overall(natural));
-        let mut standings = Self { sweep, tallies, pools, by, ranking: Vec::new(), current };
+        let mut standings = Self { sweep, tallies, pools, by, ranking: Vec::new(), current, in_doubt: BTreeSet::new() };
         // A job that fails ends early, which must not pass for speed. Of equals, the cheaper wins, then the present one.
         let keys: Vec<[f64; 4]> = (0..tallies.len())
             .map(|variant| {
@@ -47,6 +57,35 @@ impl<'a> Standings<'a> {
         ranking.sort_by(|a, b| keys[*a].partial_cmp(&keys[*b]).expect("no metric is NaN"));
         standings.ranking = ranking;
         Ok(standings)
+    }
+
+    fn settings(&self, variant: usize) -> Vec<Change> {
+        [self.sweep.setup.changes, &self.sweep.changes(variant)].concat()
+    }
+
+    /// Holds the best against the others in their order until it surely beats one, and against the present settings.
+    pub(super) fn weigh_doubt(&mut self, workers: &Workers) {
+        let of = |variant| Sensitivity::new(&self.sweep.setup, self.settings(variant), vec![self.by.clone()]);
+        let mut best = of(self.best());
+        let mut is_in_doubt = |other: &usize| {
+            self.score_shift(*other, self.best())
+                .is_some_and(|shift| best.sure_gain(&mut of(*other), &self.by, [shift.to, shift.from], workers) <= 0.0)
+        };
+        let beaten = || self.ranking.iter().copied().filter(|it| !self.ties_with_best(*it) && !self.fails_more(*it));
+        let mut in_doubt: BTreeSet<usize> = beaten().take_while(&mut is_in_doubt).collect();
+        let unweighed = beaten().skip(in_doubt.len() + 1).find(|other| Some(*other) == self.current);
+        in_doubt.extend(unweighed.filter(is_in_doubt));
+        self.in_doubt = in_doubt;
+    }
+
+    /// Of the best, in the measure that ranks if that is a time.
+    pub(super) fn outlook(&self) -> Result<Option<Outlook>, Problem> {
+        let setup = Setup { changes: &self.settings(self.best()), ..self.sweep.setup };
+        if setup.spec.log.is_none() || self.tallies[self.best()].memory_risk.is_some() {
+            return Ok(None);
+        }
+        let time = if self.by.metric.is_duration() { self.by.clone() } else { Measure::overall(Metric::Makespan) };
+        Outlook::new(&setup, &[time], replayed(&setup)?)
     }
 
     pub(super) fn best(&self) -> usize {
@@ -87,15 +126,20 @@ impl<'a> Standings<'a> {
 
     pub(super) fn ties_with_best(&self, variant: usize) -> bool {
         let close = self.score_shift(variant, self.best()).map_or(variant == self.best(), |shift| !shift.is_clear());
-        close && !self.fails_more(variant) && self.tallies[variant].problem.is_none()
+        let tally = &self.tallies[variant];
+        (close || self.in_doubt.contains(&variant))
+            && !self.fails_more(variant)
+            && tally.problem.is_none()
+            && tally.memory_risk.is_none()
     }
 
-    pub(super) fn comparison(&self, verdict: Verdict) -> Comparison {
+    pub(super) fn comparison(&self, verdict: Verdict, outlook: Option<Outlook>) -> Comparison {
         let (grid, baseline) = (&self.sweep.grid, self.baseline());
         let variants = self.tallies.iter().enumerate().map(|(variant, tally)| VariantSummary {
             label: grid.label(variant),
             position: grid.position(variant),
             problem: tally.problem.clone(),
+            memory_risk: tally.memory_risk.clone(),
             not_in_spark: tally.not_in_spark.clone(),
             score: self.score(variant).estimate(),
             change: self.score(variant).change_from(self.score(baseline)),
@@ -111,6 +155,8 @@ impl<'a> Standings<'a> {
             variants: variants.collect(),
             axes: grid.axes(),
             ranking: self.ranking.clone(),
+            is_lead_in_doubt: !self.in_doubt.is_empty(),
+            outlook,
             baseline,
         }
     }

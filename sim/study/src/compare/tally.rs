@@ -17,6 +17,7 @@ pub(super) struct Outcome {
     /// In the order of `figures`, or empty.
     pub(super) job_times: Vec<Histogram>,
     pub(super) not_in_spark: Vec<String>,
+    memory_risk: Option<Problem>,
 }
 
 impl Outcome {
@@ -36,7 +37,13 @@ impl Outcome {
             }
         }
         let figures = [Some(metrics.overall.clone())].into_iter().chain(by_pool).collect();
-        Self { figures, score, job_times, not_in_spark: settings::modes_not_in_spark(model) }
+        Self {
+            figures,
+            score,
+            job_times,
+            memory_risk: model.memory_risk(),
+            not_in_spark: settings::modes_not_in_spark(model),
+        }
     }
 }
 
@@ -73,6 +80,7 @@ pub(super) struct Tally {
     sums: Vec<Batch>,
     job_times: Vec<Histogram>,
     pub(super) problem: Option<Problem>,
+    pub(super) memory_risk: Option<Problem>,
     pub(super) not_in_spark: Vec<String>,
 }
 
@@ -84,7 +92,7 @@ impl Tally {
 
     pub(super) fn new(scopes: usize, batches: usize) -> Self {
         let sums = vec![Batch::default(); Self::width(scopes) * batches];
-        Self { batches, sums, job_times: Vec::new(), problem: None, not_in_spark: Vec::new() }
+        Self { batches, sums, job_times: Vec::new(), problem: None, memory_risk: None, not_in_spark: Vec::new() }
     }
 
     /// Scopes beyond those that it was made for are dropped.
@@ -102,6 +110,7 @@ impl Tally {
             one.0.into_values().for_each(|(ms, count)| all.add(ms, count));
         }
         self.not_in_spark = outcome.not_in_spark;
+        self.memory_risk = self.memory_risk.take().or(outcome.memory_risk);
     }
 
     fn slot(&self, index: usize) -> Sample<'_> {

@@ -15,6 +15,10 @@ const NOTABLE: f64 = 0.02;
 pub(super) fn verdict(standings: &Standings) -> Verdict {
     let teller = Teller(standings);
     let (best, ranking) = (standings.best(), &standings.ranking);
+    if standings.tallies[best].memory_risk.is_some() {
+        let headline = "No winner: every variant that ran is likely to run out of memory.".into();
+        return Verdict { headline, details: teller.troubles() };
+    }
     let (ties, beaten): (Vec<usize>, Vec<usize>) =
         ranking[1..].iter().partition(|other| standings.ties_with_best(**other));
     // The winner is held against what the user has now, or else against its nearest real rival.
@@ -26,7 +30,7 @@ pub(super) fn verdict(standings: &Standings) -> Verdict {
             let (headline, told) = teller.winner_headline(rival, &ties);
             details.extend(teller.side_effects(rival, best, &told).map(|effects| format!("It also takes {effects}.")));
             details.extend(teller.ties(&ties));
-            headline
+            if standings.in_doubt.is_empty() { headline } else { format!("No clear winner: {headline}") }
         }
         None => {
             details.extend(ties.first().and_then(|other| teller.trade_off(*other)));
@@ -177,7 +181,9 @@ impl Teller<'_> {
         let (standings, best) = (self.0, self.0.best());
         let (by, score) = (&standings.by, self.score(best));
         let Some(&last) = others.last() else {
-            return format!("Only {} ran: {}{}.", self.name(best), self.standing(best), self.noise(None));
+            let is_any_at_risk = standings.tallies.iter().any(|tally| tally.memory_risk.is_some());
+            let ran = if is_any_at_risk { "is safe to run" } else { "ran" };
+            return format!("Only {} {ran}: {}{}.", self.name(best), self.standing(best), self.noise(None));
         };
         let all = match others {
             [other] => format!("{} and {}", self.name(best.min(*other)), self.name(best.max(*other))),
@@ -188,7 +194,8 @@ impl Teller<'_> {
             Some(shift) => {
                 let gap = shift.change.map_or(String::new(), |change| format!(" by {}", percent(change.mean)));
                 format!(
-                    "No clear winner: {all} differ in {by}{gap}, which is within the noise{}.",
+                    "No clear winner: {all} differ in {by}{gap}, which is within {}{}.",
+                    if standings.in_doubt.is_empty() { "the noise" } else { "the doubt of the log's estimates" },
                     self.noise(Some(shift))
                 )
             }

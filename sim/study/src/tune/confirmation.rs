@@ -3,6 +3,7 @@
 use stagesim_model::{Change, Metric, Problem};
 
 use super::Confirmed;
+use super::caution::Caution;
 use super::search::Search;
 use super::trial::{Aim, Trial};
 use crate::words::list;
@@ -23,6 +24,7 @@ pub(super) struct Confirmation<'a> {
 /// of its own, so that the last word is never from seeds that took part in a choice.
 pub(super) fn confirm<'a>(
     search: &mut Search<'a, '_>,
+    caution: &mut Caution<'a>,
     mut best: Trial<'a>,
     used: u32,
     seeds: u32,
@@ -33,8 +35,9 @@ pub(super) fn confirm<'a>(
         let (before, after) = (search.lab.try_current(&bases)?, search.lab.try_one(&bases, &best.changes)?);
         let (strain, seen) = (after.strain(&before), best.strain(current));
         let tries_again = strain > 0.0 && seen <= 0.0 && round < CONFIRMATIONS;
-        match tries_again.then(|| successor(search, &best, seen - strain, round + 1 == CONFIRMATIONS)).flatten() {
-            Some(next) => rejected.push(std::mem::replace(&mut best, next.clone()).changes),
+        let next = tries_again.then(|| successor(search, &best, seen - strain, round + 1 == CONFIRMATIONS));
+        match next.flatten().cloned() {
+            Some(next) => rejected.push(std::mem::replace(&mut best, caution.settle(search, next)?).changes),
             None => return Ok((best, Confirmation { before, after, seeds, rejected })),
         }
     }
@@ -58,7 +61,7 @@ fn successor<'a, 's>(
             trial.strain(current) < best.strain(current)
         }
     };
-    let trials = search.tried.values().filter_map(|(_, trial)| trial.as_ref().ok()).chain([current]);
+    let trials = search.trials().chain([current]);
     let mut roomier: Vec<_> =
         trials.filter(|trial| trial.score(current).is_feasible() && has_more_room(trial)).collect();
     roomier.sort_by(|a, b| a.score(current).order(&b.score(current)));

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use stagesim_model::{Change, Key, Metric};
-use stagesim_spec::Spec;
 
-use super::space::Space;
-use super::trial::{Lab, Trial};
+use super::search::Search;
+use super::trial::Trial;
 use super::{Point, search};
 use crate::frontier;
 
@@ -19,6 +18,7 @@ pub(super) fn point(trial: &Trial, current: &Trial, label: String) -> Point {
         app_core_hours: trial.mean(Metric::AppCoreHours),
         time_ms: trial.sample(trial.aim.time()).mean().unwrap_or(0.0),
         failure: trial.failure.clone().filter(|_| trial.fails_more_than(current)),
+        memory_risk: trial.memory_risk.clone(),
         meets_constraints: trial.score(current).is_feasible(),
         efficient: true,
         chosen: false,
@@ -26,14 +26,8 @@ pub(super) fn point(trial: &Trial, current: &Trial, label: String) -> Point {
 }
 
 /// The best settings on smaller and larger clusters, each with its size.
-pub(super) fn curve(
-    lab: &mut Lab,
-    space: &Space,
-    bases: &[Spec],
-    current: &Trial,
-    best: &Trial,
-    rejected: &[Vec<Change>],
-) -> Vec<(u32, Point)> {
+pub(super) fn curve(search: &mut Search, best: &Trial, rejected: &[Vec<Change>]) -> Vec<(u32, Point)> {
+    let (space, current, model) = (search.space, search.current, search.lab.model);
     let size = &space.size;
     let chosen = size.of(&best.changes).unwrap_or(size.now);
     let mut candidates: Vec<(u32, Vec<Change>)> = match space.listed_sizes() {
@@ -53,11 +47,11 @@ pub(super) fn curve(
     candidates.retain(|(count, _)| *count != chosen);
     candidates.push((chosen, best.changes.clone()));
     candidates.sort_by_key(|(count, _)| *count);
-    let trials = lab.try_all(bases, &Vec::from_iter(candidates.iter().map(|(_, changes)| changes.clone())));
+    let trials = search.try_beside(&Vec::from_iter(candidates.iter().map(|(_, changes)| changes.clone())));
     let points = candidates.iter().zip(trials).filter_map(|((count, changes), trial)| {
         let label = match changes.iter().any(|change| change.spark_key() == Some(Key::MaxExecutors)) {
             true => format!("at most {}", size.words(*count)),
-            false if size.of(changes).is_none() && lab.model.releases_executors() => "the present limit".into(),
+            false if size.of(changes).is_none() && model.releases_executors() => "the present limit".into(),
             false => size.words(*count),
         };
         let point = point(&trial.ok()?, current, label);
@@ -66,7 +60,12 @@ pub(super) fn curve(
     });
     let mut points: Vec<(u32, Point)> = points.collect();
     let place = |point: &Point| (point.time_ms, point.core_hours);
-    let unbeaten = frontier(points.iter().filter(|(_, point)| point.failure.is_none()).map(|(_, point)| place(point)));
+    let unbeaten = frontier(
+        points
+            .iter()
+            .filter(|(_, point)| point.failure.is_none() && point.memory_risk.is_none())
+            .map(|(_, point)| place(point)),
+    );
     points.iter_mut().for_each(|(_, point)| point.efficient = unbeaten.contains(&place(point)));
     points
 }

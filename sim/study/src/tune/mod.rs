@@ -1,8 +1,10 @@
 //! Searches for the settings that best serve a goal, and confirms them on seeds that the search did not see.
 
+mod caution;
 mod confirmation;
 mod curve;
 mod paste;
+mod resources;
 mod result;
 mod search;
 mod size;
@@ -12,6 +14,7 @@ mod verdict;
 
 use std::collections::BTreeMap;
 
+use caution::Caution;
 use confirmation::{Confirmation, confirm, confirmed};
 use curve::{curve, point};
 pub use paste::Paste;
@@ -100,14 +103,25 @@ pub(crate) fn tune_within(
         }
         _ => current.clone(),
     };
-    let (mut best, mut fresh) = confirm(&mut search, best, seeds, usual(FRESH_SEEDS))?;
-    let may_stay = current.score(&current).is_feasible() && fresh.before.score(&fresh.before).is_feasible();
+    let mut caution = Caution::new(setup, &current, least)?;
+    let best = caution.settle(&mut search, best)?;
+    let (mut best, mut fresh) = confirm(&mut search, &mut caution, best, seeds, usual(FRESH_SEEDS))?;
+    let may_stay = caution.is_safe(&current, &search.lab.workers)? && fresh.before.score(&fresh.before).is_feasible();
     if may_stay && !fresh.after.is_worth_it(&fresh.before, least) {
         (best, fresh.after) = (current.clone(), fresh.before.clone());
     }
     let replayed = fresh.after.luckier_rival(&fresh.before).map(|anew| std::mem::replace(&mut fresh.before, anew));
     let (candidates, exhaustive) = (search.tried.len(), search.is_exhaustive());
-    let curve = curve(&mut lab, &space, &bases, &current, &best, &fresh.rejected);
+    let doubts = verdict::Doubts {
+        objection: caution.objection(&best, &search.lab.workers)?.map(|objection| objection.reason),
+        present: caution.objection(&current, &search.lab.workers)?.map(|objection| objection.reason),
+        passed_over: caution.passed_over.take().filter(|(changes, _)| *changes != best.changes),
+        has_unproven_cores: search.trials().any(|trial| trial.has_unproven_cores),
+    };
+    let mut curve = curve(&mut search, &best, &fresh.rejected);
+    for (count, point) in &mut curve {
+        point.meets_constraints &= doubts.objection.is_none() && (point.chosen || *count > caution.too_small);
+    }
 
     let for_spark = setup.spec.for_spark(&[setup.changes, &best.changes].concat());
     let tuned = setup.advised(&first, &best.changes)?;
@@ -121,6 +135,7 @@ pub(crate) fn tune_within(
         best: &best,
         curve: &curve,
         fresh: &fresh,
+        doubts: &doubts,
         replayed: replayed.as_ref(),
         candidates,
         exhaustive,
@@ -140,9 +155,13 @@ pub(crate) fn tune_within(
         meets_constraints,
         changes,
         paste,
+        outlook: caution.outlook(&best)?,
         confirmed: confirmed(&aim, &fresh),
         time: aim.time().clone(),
-        current: point(&current, &current, "now".into()),
+        current: Point {
+            meets_constraints: caution.is_safe(&current, &lab.workers)?,
+            ..point(&current, &current, "now".into())
+        },
         curve: curve.into_iter().map(|(_, point)| point).collect(),
         candidates,
         exhaustive,

@@ -3,7 +3,7 @@
 use stagesim_model::{Change, Expectation, Measure};
 
 use super::Paste;
-use crate::{Estimate, Verdict};
+use crate::{Estimate, Outlook, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
@@ -12,7 +12,8 @@ pub struct Request {
     pub constraints: Vec<Expectation>,
     /// One list of alternatives for each key to search. Empty searches the usual settings.
     pub space: Vec<Vec<Change>>,
-    /// Usual settings to leave alone: `executors`, `cores`, `allocation`, `mode`, `pools`, `locality` or `speculation`.
+    /// Usual settings to leave alone: `executors`, `cores`, `allocation`, `mode`, `pools`, `locality`, `speculation`,
+    /// `memory` or `partitions`.
     pub keep: Vec<String>,
     /// Whether the usual modes include the policies that Spark lacks.
     pub all_policies: bool,
@@ -28,6 +29,8 @@ pub struct Tuning {
     /// What differs from the input, as `run` takes it.
     pub changes: Vec<Change>,
     pub paste: Paste,
+    /// For a log, where real runs with `changes` should fall.
+    pub outlook: Option<Outlook>,
     /// The goal, the constraints, times and core-hours, on seeds that the search did not use.
     pub confirmed: Vec<Confirmed>,
     /// What the curve's time is: the goal or a constraint if that is a duration, else the makespan.
@@ -61,6 +64,8 @@ pub struct Point {
     pub time_ms: f64,
     /// If more jobs fail than with the present settings: the first, and why.
     pub failure: Option<String>,
+    /// Why executors are likely to run out of memory.
+    pub memory_risk: Option<String>,
     pub meets_constraints: bool,
     /// Whether no other point is both cheaper and faster.
     pub efficient: bool,

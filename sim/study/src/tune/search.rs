@@ -41,10 +41,14 @@ pub(super) fn ladder(length: usize) -> BTreeSet<usize> {
     (0..=SHORT_AXIS).map(rung).collect()
 }
 
-fn moved(position: &[usize], axis: usize, at: usize) -> Position {
+pub(super) fn moved(position: &[usize], axis: usize, at: usize) -> Position {
     let mut position = position.to_vec();
     position[axis] = at;
     position
+}
+
+fn key(changes: &[Change]) -> String {
+    changes.iter().map(spelled).collect::<Vec<_>>().join("\n")
 }
 
 impl<'a> Search<'a, '_> {
@@ -95,8 +99,21 @@ impl<'a> Search<'a, '_> {
         &self.tried[&self.key(position)].1
     }
 
+    /// Those that could run.
+    pub(super) fn trials(&self) -> impl Iterator<Item = &Trial<'a>> {
+        self.tried.values().filter_map(|(_, trial)| trial.as_ref().ok())
+    }
+
+    /// Candidates that need not be in the space. Those that were tried do not run again.
+    pub(super) fn try_beside(&mut self, candidates: &[Vec<Change>]) -> Vec<Result<Trial<'a>, Problem>> {
+        let new = Vec::from_iter(candidates.iter().filter(|changes| !self.tried.contains_key(&key(changes))).cloned());
+        let mut new = self.lab.try_all(self.bases, &new).into_iter();
+        let known = candidates.iter().map(|changes| self.tried.get(&key(changes)).map(|(_, trial)| trial.clone()));
+        known.filter_map(|trial| trial.or_else(|| new.next())).collect()
+    }
+
     fn key(&self, position: &[usize]) -> String {
-        self.space.changes(position).iter().map(spelled).collect::<Vec<_>>().join("\n")
+        key(&self.space.changes(position))
     }
 
     fn try_all(&mut self, positions: &[Position]) {
@@ -138,7 +155,7 @@ impl<'a> Search<'a, '_> {
     }
 
     /// Tries a ladder, then halves the gaps on both sides of the best place until none is left.
-    fn best_along(&mut self, mut best: Position, axis: usize) -> Position {
+    pub(super) fn best_along(&mut self, mut best: Position, axis: usize) -> Position {
         let mut seen = BTreeSet::from([best[axis]]);
         let mut next: Vec<usize> = ladder(self.space.axes[axis].choices.len()).into_iter().collect();
         while !next.is_empty() {

@@ -13,7 +13,8 @@ use crate::compare::Grid;
 use crate::settings::{self, IDLE_TIMEOUTS, set_pool};
 
 /// What `keep` can name.
-const GROUPS: [&str; 7] = ["executors", "cores", "allocation", "mode", "pools", "locality", "speculation"];
+const GROUPS: [&str; 9] =
+    ["executors", "cores", "allocation", "mode", "pools", "locality", "speculation", "memory", "partitions"];
 const WAITS: [Ms; 6] = [0, 300, 1_000, 3_000, 10_000, 30_000];
 const WEIGHTS: [u32; 3] = [1, 4, 16];
 /// Only the pools with the most jobs are tuned.
@@ -166,6 +167,7 @@ fn usual(model: &Model, setup: &Setup, all_policies: bool) -> Vec<(&'static str,
         }
     }
     let master = setup.spec.master(setup.changes);
+    axes.extend(super::resources::axes(setup, model));
     if master == Master::Local {
         return axes;
     }

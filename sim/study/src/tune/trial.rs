@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use stagesim_engine::Catalogue;
 use stagesim_model::{Change, Expectation, Measure, Metric, Model, Problem, Scope};
-use stagesim_spec::Spec;
+use stagesim_spec::{Spec, resolve_leaning};
 
+use super::resources;
 use crate::jobs::{job_name, why_failed};
 use crate::metrics::peak;
 use crate::stats::{Batch, Sample};
@@ -63,6 +64,12 @@ pub(super) struct Trial<'a> {
     pub(super) total_cores: u64,
     /// A job that fails, and why.
     pub(super) failure: Option<String>,
+    /// Why executors are likely to run out of memory.
+    pub(super) memory_risk: Option<String>,
+    /// The heap of all executors, if a log shows it.
+    pub(super) memory: Option<u64>,
+    /// Whether its executors are larger than the log shows room for.
+    pub(super) has_unproven_cores: bool,
     /// How many of its changes differ from the input.
     novelty: usize,
     /// Whether its cluster is another than the input's.
@@ -77,6 +84,7 @@ pub(super) struct Trial<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) struct Score {
     /// Failed jobs beyond the input's own: a job that fails ends early, which must not pass for speed.
+    /// A risk of running out of memory counts as one.
     failures: f64,
     /// How far it is from meeting the constraints, or 0.
     shortfall: f64,
@@ -174,7 +182,8 @@ impl<'a> Trial<'a> {
         let sign = if objective.metric.more_is_better() { -1.0 } else { 1.0 };
         let goal = self.sample(&objective).mean().map_or(f64::MAX, |mean| sign * mean);
         Score {
-            failures: (self.mean(Metric::FailedJobs) - current.mean(Metric::FailedJobs)).max(0.0),
+            failures: (self.mean(Metric::FailedJobs) - current.mean(Metric::FailedJobs)).max(0.0)
+                + f64::from(self.memory_risk.is_some()),
             shortfall: self.excesses(current).into_iter().filter(|excess| *excess > 0.0).sum(),
             goal,
             core_hours: self.mean(Metric::AppCoreHours),
@@ -205,37 +214,48 @@ impl<'a> Lab<'a> {
     }
 
     /// Each candidate on each base, in the keys that Spark obeys. One that cannot run on some seed gets the reason.
+    /// Larger executors get no more physical cores than a host is known to have.
     pub(super) fn try_all(&mut self, bases: &[Spec], candidates: &[Vec<Change>]) -> Vec<Result<Trial<'a>, Problem>> {
         let (setup, own) = (self.setup, self.model);
         self.try_models(bases, candidates, |base, changes| {
             let model = setup.advised(base, changes)?;
-            setup.check_obeyed(own, &model).map(|()| model)
+            setup.check_obeyed(own, &model)?;
+            let Some(lean) = resources::unproven_cores(setup, own, &model) else { return Ok((model, false)) };
+            let settings = setup.spec.for_spark(&[setup.changes, changes].concat());
+            Ok((resolve_leaning(base, &settings, base.seed(), setup.policies.infos(), Some(lean))?, true))
         })
     }
 
+    /// The runs that `run` would give.
     pub(super) fn try_one(&mut self, bases: &[Spec], changes: &[Change]) -> Result<Trial<'a>, Problem> {
-        self.try_all(bases, &[changes.to_vec()]).remove(0)
+        let (setup, own) = (self.setup, self.model);
+        let model_of = |base: &Spec, changes: &[Change]| {
+            let model = setup.advised(base, changes)?;
+            setup.check_obeyed(own, &model).map(|()| (model, false))
+        };
+        self.try_models(bases, &[changes.to_vec()], model_of).remove(0)
     }
 
     /// The input as it stands.
     pub(super) fn try_current(&mut self, bases: &[Spec]) -> Result<Trial<'a>, Problem> {
         let (setup, current) = (self.setup, self.try_one(bases, &[])?);
         let remade = Vec::from_iter(settings::remade(setup, self.model, current.executors));
-        let control = self.try_models(bases, &remade, |base, changes| setup.vary(base, changes)).pop();
+        let control = self.try_models(bases, &remade, |base, changes| Ok((setup.vary(base, changes)?, false))).pop();
         Ok(Trial { control: control.and_then(Result::ok).map(Box::new), is_remade: false, ..current })
     }
 
+    /// `model_of` also tells whether the model has unproven cores.
     fn try_models(
         &mut self,
         bases: &[Spec],
         candidates: &[Vec<Change>],
-        model_of: impl Fn(&Spec, &[Change]) -> Result<Model, Problem> + Sync,
+        model_of: impl Fn(&Spec, &[Change]) -> Result<(Model, bool), Problem> + Sync,
     ) -> Vec<Result<Trial<'a>, Problem>> {
         let (setup, aim, own) = (self.setup, self.aim, self.model);
         let slowdowns = Slowdowns::for_metrics(aim.measures.iter().map(|measure| measure.metric));
         let run = |candidate: usize, base: &Spec| -> Result<Trial<'a>, Problem> {
             let changes = &candidates[candidate];
-            let model = model_of(base, changes)?;
+            let (model, has_unproven_cores) = model_of(base, changes)?;
             let trace = setup.simulate(&model)?;
             let metrics = Metrics::new(&model, &trace, setup.policies, slowdowns);
             // One that succeeded in the log tells more than one that fails in any case.
@@ -251,6 +271,9 @@ impl<'a> Lab<'a> {
                 failure: failed.and_then(|id| {
                     Some(format!("job {} fails: {}", job_name(&model, &trace, id), why_failed(&model, &trace, id)?))
                 }),
+                memory_risk: model.memory_risk().map(|risk| risk.cause),
+                memory: resources::heap(setup, &model).map(|heap| heap.saturating_mul(peak(&trace, |_| 1))),
+                has_unproven_cores,
                 novelty: changes.iter().filter(is_novel).count(),
                 is_remade: !changes.is_empty()
                     && (model.cluster != own.cluster || model.is_dynamic() != own.is_dynamic()),

@@ -7,12 +7,22 @@ use stagesim_model::{Change, Expectation, Key, Master, Measure, Metric, Model, R
 
 use super::space::Space;
 use super::trial::{Aim, SAVING, TOLERANCE, Trial};
-use super::{Confirmation, Point};
+use super::{Confirmation, Point, resources};
 use crate::words::{clipped, list, margin, pair, percent, sentence};
 use crate::{Setup, Verdict, settings};
 
 /// Executors that idle outside the jobs are worth a word from this share of the cost on.
 const IDLE_SHARE: f64 = 0.33;
+
+/// What the uncertainty of a log has to say about the choice.
+pub(super) struct Doubts {
+    /// Against the best settings, and against the present ones.
+    pub(super) objection: Option<String>,
+    pub(super) present: Option<String>,
+    /// Settings that looked better, and what is against them.
+    pub(super) passed_over: Option<(Vec<Change>, String)>,
+    pub(super) has_unproven_cores: bool,
+}
 
 /// What the search did and found.
 pub(super) struct Searched<'a> {
@@ -27,6 +37,7 @@ pub(super) struct Searched<'a> {
     pub(super) best: &'a Trial<'a>,
     pub(super) curve: &'a [(u32, Point)],
     pub(super) fresh: &'a Confirmation<'a>,
+    pub(super) doubts: &'a Doubts,
     /// The log's replay on the fresh seeds, if `fresh` starts from a cluster made anew instead.
     pub(super) replayed: Option<&'a Trial<'a>>,
     pub(super) candidates: usize,
@@ -42,6 +53,7 @@ impl Searched<'_> {
             self.fresh.after.sample(&constraint.measure()).mean().is_some_and(|mean| constraint.bound.holds(mean))
         };
         self.best.score(self.current).is_feasible()
+            && self.doubts.objection.is_none()
             && self.aim.constraints.iter().all(on_average)
             && self.setup.spec.refusals(self.tuned).is_empty()
     }
@@ -68,6 +80,11 @@ impl Searched<'_> {
         if !not_in_spark.is_empty() {
             details.push(format!("Not in Spark: {}. Spark would not give this run.", list(not_in_spark)));
         }
+        details.extend(self.doubts.passed_over.iter().filter(|_| self.is_met()).map(|(changes, reason)| {
+            let first = if changes.is_empty() { "the present settings".into() } else { self.spelled(changes) };
+            format!("Going by the middle of its range, the search would choose {first}. But {reason}.")
+        }));
+        details.extend(self.doubts.has_unproven_cores.then(|| resources::host_note(self.model)));
         details.extend(self.idle_outside_jobs());
         details.extend(self.slow_host().into_iter().chain(self.ignored_pools()));
         details.extend(self.fresh.rejected.first().map(|changes| {
@@ -128,7 +145,9 @@ impl Searched<'_> {
         let longer = |point: &Point| point.time_ms / self.current.mean(Metric::Makespan).max(1.0) - 1.0;
         let reason = match fewer {
             None if size.now == 1 => format!("the application cannot do with less than its {}", size.words(1)),
-            Some((count, Point { failure: Some(failure), .. })) => format!("with {count}, {failure}"),
+            Some((count, Point { failure: Some(failure), .. } | Point { memory_risk: Some(failure), .. })) => {
+                format!("with {count}, {failure}")
+            }
             Some((count, point)) if longer(point) > TOLERANCE && !self.model.releases_executors() => {
                 format!("with {count} the jobs take {} longer", percent(longer(point)))
             }
@@ -155,7 +174,7 @@ impl Searched<'_> {
             );
         }
         let (changes, movement) = (self.spelled(&self.best.changes), self.movement(goal));
-        match self.fresh.before.score(&self.fresh.before).is_feasible() {
+        match self.fresh.before.score(&self.fresh.before).is_feasible() && self.doubts.present.is_none() {
             true => format!("Set {changes}: that takes {goal} {movement}{within}."),
             false => format!(
                 "Set {changes}: that meets the constraints, which the present settings do not, and takes {goal} {movement}."
@@ -217,7 +236,13 @@ impl Searched<'_> {
             found.push(format!("The {owner} must have {needed} free, against {now} now.{}", edge.unwrap_or_default()));
         }
         let width = |trial: &Trial| trial.total_cores / u64::from(trial.executors.max(1));
-        if self.model.recording.is_some() && master != Master::Local && width(best) != width(current) {
+        found.extend(resources::memory_note(best, current));
+        // Where the log shows the memory, it is simulated as it stands.
+        if self.model.recording.is_some()
+            && best.memory.is_none()
+            && master != Master::Local
+            && width(best) != width(current)
+        {
             found
                 .push("Change spark.executor.memory in step with the cores, so that each task keeps its share.".into());
         }
@@ -293,7 +318,10 @@ impl Searched<'_> {
         });
         let reason = match (&self.best.failure, list(broken)) {
             (Some(failure), _) if self.best.fails_more_than(self.current) => failure.clone(),
-            (_, broken) if broken.is_empty() => "a constraint has no value".into(),
+            (_, broken) if broken.is_empty() => {
+                let doubt = self.best.memory_risk.as_ref().or(self.doubts.objection.as_ref());
+                doubt.map_or("a constraint has no value", String::as_str).into()
+            }
             (_, broken) => broken,
         };
         let closest =

@@ -11,6 +11,7 @@ use stagesim_study::{Checked, Comparison, VariantSummary, Verdict};
 
 use super::Printable;
 use super::gallery::Gallery;
+use super::outlook::{self, RangeJson};
 use super::replay::ReplayWords;
 use crate::document::{Block, Section};
 use crate::files::summary::{self, Estimate, Expectation, Ordered, Summary};
@@ -26,12 +27,12 @@ pub struct CompareReport<'a> {
     pub expectations: &'a [Checked],
 }
 
-/// A study's first lines. Doubt about the replay follows the answer at once.
-pub(super) fn opening(verdict: &Verdict, origin: &Origin, unmet: Option<String>) -> Vec<String> {
+/// A study's first lines. Doubt about the replay and the `range` follow the answer at once.
+pub(super) fn opening(verdict: &Verdict, range: Option<String>, origin: &Origin, unmet: Option<String>) -> Vec<String> {
     let replay = origin.replay.as_ref();
     let doubt = replay.and_then(ReplayWords::doubt);
     let trust = replay.filter(|_| doubt.is_none()).map(ReplayWords::trust);
-    let answer = [verdict.headline.clone()].into_iter().chain(doubt).chain(verdict.details.clone());
+    let answer = [verdict.headline.clone()].into_iter().chain(doubt).chain(range).chain(verdict.details.clone());
     answer.chain(unmet).chain(trust).chain(replay.and_then(ReplayWords::application)).collect()
 }
 
@@ -62,6 +63,8 @@ struct Json<'a> {
     baseline: usize,
     variants: Vec<VariantJson<'a>>,
     expectations: Vec<Expectation<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    range: Option<RangeJson>,
 }
 
 #[derive(Serialize)]
@@ -76,6 +79,8 @@ struct VariantJson<'a> {
     pools: BTreeMap<&'a str, Ordered<Estimate>>,
     not_in_spark: &'a [String],
     error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory_risk: Option<String>,
 }
 
 impl<'a> CompareReport<'a> {
@@ -103,7 +108,10 @@ impl<'a> CompareReport<'a> {
     }
 
     fn answer(&self) -> Vec<String> {
-        opening(&self.comparison.verdict, self.origin, super::unmet(self.expectations))
+        let comparison = self.comparison;
+        let range = comparison.best().zip(comparison.outlook.as_ref());
+        let range = range.map(|(best, it)| outlook::words(&format!("With {}", label(&comparison.variants[best])), it));
+        opening(&comparison.verdict, range, self.origin, super::unmet(self.expectations))
     }
 
     fn caveats(&self) -> Vec<Section<'a>> {
@@ -129,15 +137,17 @@ impl<'a> CompareReport<'a> {
                 pools: variant.pools.iter().map(|(name, summary)| (name.as_str(), estimates(summary))).collect(),
                 not_in_spark: &variant.not_in_spark,
                 error: variant.problem.as_ref().map(Problem::to_string),
+                memory_risk: variant.memory_risk.as_ref().map(Problem::to_string),
             }
         });
         let own = Json {
             by: summary::measure(&comparison.by),
             seeds: comparison.seeds,
-            best: comparison.ranking.first().copied(),
+            best: comparison.best(),
             baseline: comparison.baseline,
             variants: variants.collect(),
             expectations: summary::expectations(self.expectations),
+            range: comparison.outlook.as_ref().map(Into::into),
         };
         Summary::new("compare", self.answer(), own, self.origin.replay.as_ref())
     }

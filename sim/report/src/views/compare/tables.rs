@@ -25,11 +25,13 @@ pub(super) fn variants(comparison: &Comparison, metrics: &[Metric], most: usize)
     let Comparison { by, variants, baseline, ranking, seeds, .. } = comparison;
     let metrics: Vec<Metric> = metrics.iter().copied().filter(|metric| Measure::overall(*metric) != *by).collect();
     let shown = if variants.len() <= most { (0..variants.len()).collect() } else { leaders(comparison, most) };
-    let is_draw = ranking.len() > 1 && ranking.iter().all(|index| variants[*index].ties_with_best);
+    let is_draw = comparison.is_lead_in_doubt
+        || (ranking.len() > 1 && ranking.iter().all(|index| variants[*index].ties_with_best));
     let rows = shown.into_iter().map(|index| {
-        let (variant, is_best) = (&variants[index], ranking.first() == Some(&index) && !is_draw);
+        let (variant, is_best) = (&variants[index], comparison.best() == Some(index) && !is_draw);
         let standing = match (&variant.problem, is_best, variant.ties_with_best) {
             (Some(_), ..) => "cannot run",
+            _ if variant.memory_risk.is_some() => "memory risk",
             (_, true, _) => "best",
             (_, _, true) => "ties",
             _ => "",
