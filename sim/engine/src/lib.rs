@@ -11,6 +11,7 @@ mod execution;
 mod lineage;
 mod messages;
 mod options;
+mod prefetch;
 mod simulation;
 mod trace;
 

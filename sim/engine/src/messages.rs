@@ -8,7 +8,26 @@ use crate::lineage::Block;
 use crate::trace::*;
 
 /// Messages are delivered in the order in which they were sent, at the same instant.
-pub(crate) type Outbox = VecDeque<Message>;
+#[derive(Clone, Default)]
+pub(crate) struct Outbox {
+    /// Goes before the queue. Most events send one launch and nothing else.
+    pub first_launch: Option<TaskDescription>,
+    pub queue: VecDeque<Message>,
+}
+
+impl Outbox {
+    pub(crate) fn push_back(&mut self, message: Message) {
+        self.queue.push_back(message);
+    }
+
+    pub(crate) fn launch(&mut self, task: TaskDescription) {
+        if self.first_launch.is_none() && self.queue.is_empty() {
+            self.first_launch = Some(task);
+        } else {
+            self.push_back(Message::LaunchTask(task));
+        }
+    }
+}
 
 #[derive(Clone)]
 pub(crate) enum Message {

@@ -50,14 +50,6 @@ pub struct Rdd {
     pub warm_up: Ms,
 }
 
-impl Rdd {
-    /// Whether the first launches of some partition may fail or stall.
-    #[inline]
-    pub fn has_mishaps(&self) -> bool {
-        !matches!((&self.failures, &self.stall), (PerPartition::Same(0), PerPartition::Same(0)))
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Parent {
     /// Partition `i` reads partition `i`.

@@ -8,6 +8,7 @@ use stagesim_model::{HostId, IdVec, Key, Model, ShuffleId, Workload};
 use super::context::Context;
 use super::scheduler_backend::Executors;
 use crate::messages::ExecutionRequest;
+use crate::prefetch::prefetch;
 use crate::trace::ExecutorId;
 
 /// Reducers have preferences only below this many maps and reducers (`SHUFFLE_PREF_MAP_THRESHOLD`, `..REDUCE..`).
@@ -51,6 +52,7 @@ impl MapOutputTracker {
         self.written_by.is_some()
     }
 
+    #[inline(always)]
     pub(crate) fn register(&mut self, shuffle: ShuffleId, map: u32, writer: ExecutorId, cx: &mut Context) {
         let status = &mut self.shuffles[shuffle];
         if status.writers.is_empty() {
@@ -63,6 +65,10 @@ impl MapOutputTracker {
         if let Some(written_by) = &mut self.written_by {
             written_by.entry(writer).or_default().push((shuffle, map));
         }
+    }
+
+    pub(crate) fn prefetch(&self, shuffle: ShuffleId, map: u32) {
+        self.shuffles[shuffle].writers.get(map as usize).map(prefetch);
     }
 
     /// From now on its outputs cannot be read, though they stay registered until [`Self::forget_executor`].

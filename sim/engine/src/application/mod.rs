@@ -30,6 +30,7 @@ use self::task_scheduler::TaskScheduler;
 use self::user_program::UserProgram;
 use crate::messages::*;
 use crate::options::Options;
+use crate::prefetch::prefetch;
 use crate::trace::{Departure, ExecutorId, JobId, TaskId, TaskSetId};
 
 /// How far [`Application::proceed`] got.
@@ -190,6 +191,22 @@ impl Application {
 
     pub(crate) fn reserve(&mut self, attempts: usize) {
         self.scheduler.attempts.reserve(attempts);
+    }
+
+    /// Until then, its records stay in the processor's cache, and prefetching only costs.
+    pub(crate) fn outgrows_cache(&self) -> bool {
+        self.scheduler.running_tasks >= 2_000 || self.scheduler.live.len() >= 200
+    }
+
+    /// For the next four attempts to end. Each step reads what the one above it fetched at the last end.
+    pub(crate) fn prefetch(&self, tasks: [TaskId; 4]) {
+        let [first, second, third, fourth] = tasks.map(|task| &self.scheduler.attempts[task]);
+        prefetch(fourth);
+        self.scheduler.prefetch_task_set(third);
+        self.scheduler.prefetch_task(second).inspect(|set| self.dag.prefetch_stage(set.spec.stage));
+        if let Some(set) = self.scheduler.live_set(first.task_set) {
+            self.dag.prefetch_partition(set.spec.stage, set.task(first.index).partition);
+        }
     }
 
     pub(crate) fn is_before_offer(&self) -> bool {

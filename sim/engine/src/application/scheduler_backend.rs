@@ -4,6 +4,7 @@ use stagesim_model::{Cluster, Cpus, Demand, GpuShare, HostId, Id, IdVec, PlaceId
 
 use super::resource_profile_manager::{Limit, Need};
 use crate::messages::{ExecutorInfo, ProfileKey};
+use crate::prefetch::prefetch;
 use crate::trace::ExecutorId;
 
 /// Where an executor is: the three keys of a task set's pending lists.
@@ -185,6 +186,10 @@ impl Executors {
 
     pub(crate) fn site(&self, executor: ExecutorId) -> Site {
         self.states[executor].site
+    }
+
+    pub(crate) fn prefetch(&self, executor: ExecutorId) {
+        prefetch(&self.states[executor]);
     }
 
     pub(crate) fn profile(&self, executor: ExecutorId) -> ProfileKey {

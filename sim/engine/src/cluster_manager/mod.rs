@@ -51,7 +51,7 @@ impl ClusterManager {
     pub(crate) fn new(model: Arc<Model>, outbox: &mut Outbox) -> Self {
         for (place, spec) in model.cluster.executors.entries() {
             outbox.push_back(set_timer(spec.joins, ClusterTimer::Join(place)));
-            outbox.extend(spec.leaves.map(|time| set_timer(time, ClusterTimer::Leave(place))));
+            outbox.queue.extend(spec.leaves.map(|time| set_timer(time, ClusterTimer::Leave(place))));
         }
         let places = model.cluster.executors.map(|_| Place::default());
         Self { places, place_of: IdVec::new(), supplies: model.is_dynamic().then(BTreeMap::new), model }
@@ -106,7 +106,7 @@ impl ClusterManager {
     }
 
     fn remove_executor(&mut self, place: PlaceId, how: Departure, outbox: &mut Outbox) {
-        outbox.extend(self.places[place].executor.take().map(|id| Message::ExecutorRemoved(id, how)));
+        outbox.queue.extend(self.places[place].executor.take().map(|id| Message::ExecutorRemoved(id, how)));
     }
 
     fn set_status(&mut self, place: PlaceId, status: Status, now: Ms, outbox: &mut Outbox) {

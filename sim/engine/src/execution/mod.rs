@@ -23,6 +23,7 @@ use self::wheel::Wheel;
 use self::work::Work;
 use crate::lineage::Block;
 use crate::messages::*;
+use crate::prefetch::prefetch;
 use crate::trace::{ExecutorId, Outcome, TaskId, TaskSetId};
 
 #[derive(Clone, Default)]
@@ -137,6 +138,15 @@ impl Execution {
             let missing_input = if outcome == Outcome::FetchFailed { self.missing_inputs.remove(&task) } else { None };
             return Some((time, TaskResult { task, outcome, missing_input }));
         }
+    }
+
+    pub(crate) fn upcoming_ends<const N: usize>(&self) -> Option<[TaskId; N]> {
+        self.ends.upcoming()
+    }
+
+    pub(crate) fn prefetch(&self, task: TaskId, executor: ExecutorId) {
+        prefetch(&self.outcomes[task]);
+        prefetch(&self.executors[executor]);
     }
 
     pub(crate) fn launch(&mut self, launch: &TaskDescription, now: Ms, outbox: &mut Outbox) -> TaskPlan {

@@ -95,6 +95,23 @@ impl Wheel {
         (self.len > 0 && self.first <= last_time).then(|| self.pop_first_bucket())
     }
 
+    /// The attempts that will probably end next.
+    pub(super) fn upcoming<const N: usize>(&self) -> Option<[TaskId; N]> {
+        let mut bucket = self.first as usize % BUCKETS;
+        let mut link = self.last[bucket];
+        (self.len > N).then(|| {
+            std::array::from_fn(|_| {
+                link = self.links[link as usize].next;
+                let task = self.links[link as usize].task;
+                if link == self.last[bucket] {
+                    bucket = (bucket + 1 + self.distance_to_occupied(bucket + 1)) % BUCKETS;
+                    link = self.last[bucket];
+                }
+                task
+            })
+        })
+    }
+
     fn head(&self) -> u32 {
         self.links[self.last[self.first as usize % BUCKETS] as usize].next
     }
@@ -138,6 +155,10 @@ mod tests {
             for (id, (pops, delay)) in steps.into_iter().enumerate() {
                 wheel.push(now, now + delay, TaskId(id as u32));
                 heap.push(Reverse((now + delay, TaskId(id as u32))));
+                if let Some(upcoming) = wheel.upcoming::<3>() {
+                    let mut near = Wheel { overflow: BinaryHeap::new(), ..wheel.clone() };
+                    prop_assert_eq!(upcoming, [(); 3].map(|()| near.pop_until(Ms::MAX).unwrap().1));
+                }
                 for _ in 1..pops {
                     let expected = heap.pop().map(|Reverse(end)| end);
                     prop_assert_eq!(wheel.pop_until(Ms::MAX), expected);

@@ -12,9 +12,10 @@ use self::agenda::Agenda;
 use crate::application::{Application, Policies, Progress};
 use crate::cluster_manager::ClusterManager;
 use crate::execution::Execution;
-use crate::messages::{DriverTimer, ExecutionRequest, Message, Outbox, Tick, Timer};
+use crate::messages::{DriverTimer, ExecutionRequest, Message, Outbox, TaskDescription, Tick, Timer};
 use crate::options::Options;
-use crate::trace::{JobId, Outcome, TaskSetId, Trace};
+use crate::prefetch::prefetch;
+use crate::trace::{JobId, Outcome, TaskId, TaskSetId, Trace};
 
 /// How much work may go into offer rounds that launch nothing, with no other event between them, before the run counts
 /// as stuck.
@@ -23,6 +24,16 @@ const RETRY_BUDGET: u64 = 1_000_000;
 const AS_GOOD_AS_ENDLESS: Ms = limits::ENDLESS / 1000;
 /// Room is made for at most so many attempts in advance: shared and skipped stages can make the estimate far too high.
 const MOST_RESERVED: u64 = 5_000_000;
+
+/// How many coming task ends are listed at a time.
+const LOOKAHEAD: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Until {
+    EventHandled,
+    Offer,
+    End,
+}
 
 /// A run of a checked model, one event at a time. A clone goes on by itself, on any thread.
 #[derive(Clone)]
@@ -37,11 +48,13 @@ pub struct Simulation {
     /// The time of the last event that was no revive tick.
     last_event: Ms,
     limit_passed: Option<Problem>,
+    /// The attempts that will probably end next, the first one last.
+    upcoming: Vec<TaskId>,
 }
 
 impl Simulation {
     pub fn new(model: Arc<Model>, policies: &Policies, options: Options) -> Result<Self, Problem> {
-        let mut outbox = Outbox::new();
+        let mut outbox = Outbox::default();
         let mut simulation = Self {
             now: 0,
             agenda: Agenda::new(Application::tick_intervals(&model)),
@@ -52,6 +65,7 @@ impl Simulation {
             trace: Trace::default(),
             last_event: 0,
             limit_passed: None,
+            upcoming: Vec::new(),
         };
         let attempts = model.workload.task_estimate().min(MOST_RESERVED) as usize;
         simulation.trace.tasks.reserve(attempts);
@@ -75,7 +89,7 @@ impl Simulation {
 
     /// Takes the remaining steps.
     pub fn finish(mut self) -> Result<Trace, Problem> {
-        while self.step()? {}
+        self.run(Until::End)?;
         self.application.stop(self.now, &mut self.outbox);
         self.deliver();
         Ok(self.trace)
@@ -83,19 +97,13 @@ impl Simulation {
 
     /// Handles the next event in full, or the rest of the one that [`Self::run_to_offer`] stopped in.
     /// False if the run is over: every job has ended, and nothing runs.
-    #[inline(always)]
     pub fn step(&mut self) -> Result<bool, Problem> {
-        self.advance(false)
+        self.run(Until::EventHandled)
     }
 
     /// Runs until just before the next offer round in which a core is free and a task waits. False if none is left.
     pub fn run_to_offer(&mut self) -> Result<bool, Problem> {
-        while self.advance(true)? {
-            if self.application.is_before_offer() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        self.run(Until::Offer)
     }
 
     /// The task sets that have tasks to launch, by stage.
@@ -109,23 +117,28 @@ impl Simulation {
         self.application.offer_first_to(task_set)
     }
 
-    #[inline(always)]
-    fn advance(&mut self, stops_before_offer: bool) -> Result<bool, Problem> {
-        if !self.application.is_before_offer() {
-            if let Some(problem) = &self.limit_passed {
-                return Err(problem.clone());
-            }
-            if self.application.is_done() {
-                return Ok(false);
-            }
-            if !self.begin_event()? {
-                return Ok(true);
-            }
-        }
+    /// False if the run is over.
+    fn run(&mut self, until: Until) -> Result<bool, Problem> {
+        let mut is_within_event = self.application.is_before_offer();
         loop {
-            let progress = self.application.proceed(stops_before_offer, self.now, &mut self.outbox);
-            self.deliver();
-            if progress != Progress::AwaitsReply {
+            if !is_within_event {
+                if let Some(problem) = &self.limit_passed {
+                    return Err(problem.clone());
+                }
+                if self.application.is_done() {
+                    return Ok(false);
+                }
+                is_within_event = self.begin_event()?;
+            }
+            while is_within_event {
+                let progress = self.application.proceed(until == Until::Offer, self.now, &mut self.outbox);
+                self.deliver();
+                if progress == Progress::BeforeOffer {
+                    return Ok(true);
+                }
+                is_within_event = progress == Progress::AwaitsReply;
+            }
+            if until == Until::EventHandled {
                 return Ok(true);
             }
         }
@@ -146,13 +159,34 @@ impl Simulation {
             }
             (self.now, self.last_event) = (time, time);
             self.agenda.task_ended(time);
-            if !self.outbox.is_empty() {
-                self.deliver();
-            }
+            self.deliver_queue();
             recorder::task_ended(&mut self.trace, time, result.task, result.outcome);
             self.application.task_ended(result);
+            if self.application.outgrows_cache() {
+                self.prefetch();
+            }
             return Ok(true);
         }
+        self.fire_timer()
+    }
+
+    #[inline(never)]
+    fn prefetch(&mut self) {
+        if self.upcoming.len() < 4 {
+            self.upcoming.clear();
+            self.upcoming.extend(self.execution.upcoming_ends::<LOOKAHEAD>().iter().flatten().rev());
+        }
+        let Some(&[fourth, third, second, first]) = self.upcoming.last_chunk() else { return };
+        self.upcoming.pop();
+        prefetch(&self.trace.tasks[fourth]);
+        let attempt = &self.trace.tasks[third];
+        prefetch(&self.trace.task_sets[attempt.task_set].usage.time.compute);
+        self.execution.prefetch(third, attempt.executor);
+        self.application.prefetch([first, second, third, fourth]);
+    }
+
+    #[inline(never)]
+    fn fire_timer(&mut self) -> Result<bool, Problem> {
         self.deliver();
         // An application may wait for ever. The run is stuck when nothing is left that could end the wait.
         let (time, timer) = self.agenda.pop().ok_or_else(|| self.explain_stall())?;
@@ -172,16 +206,24 @@ impl Simulation {
         Ok(time <= limits::TIME)
     }
 
+    #[inline(always)]
     fn deliver(&mut self) {
-        while let Some(message) = self.outbox.pop_front() {
-            // Nearly every message is a launch, so those have a short way of their own.
-            let Message::LaunchTask(task) = message else {
-                self.route(message);
-                continue;
-            };
-            let plan = self.execution.launch(&task, self.now, &mut self.outbox);
-            recorder::task_launched(&mut self.trace, self.now, &task, plan);
+        if let Some(task) = self.outbox.first_launch.take() {
+            self.launch(&task);
         }
+        self.deliver_queue();
+    }
+
+    #[inline(always)]
+    fn deliver_queue(&mut self) {
+        while let Some(message) = self.outbox.queue.pop_front() {
+            self.route(message);
+        }
+    }
+
+    fn launch(&mut self, task: &TaskDescription) {
+        let plan = self.execution.launch(task, self.now, &mut self.outbox);
+        recorder::task_launched(&mut self.trace, self.now, task, plan);
     }
 
     #[inline(never)]
@@ -196,7 +238,7 @@ impl Simulation {
                 }
                 self.execution.receive(request, now, outbox);
             }
-            Message::LaunchTask(_) => unreachable!("a launch takes the short way"),
+            Message::LaunchTask(task) => self.launch(&task),
             Message::ExecutorAdded(executor) => {
                 self.execution.executor_added(&executor);
                 self.application.executor_added(&executor, now, outbox);
@@ -215,6 +257,7 @@ impl Simulation {
         }
     }
 
+    #[cold]
     fn explain_stall(&self) -> Problem {
         let Problem { cause, fix } = self.application.explain_wait();
         Problem::new(format!("the run can never finish: at {}, {cause}", show_duration(self.last_event)), fix)

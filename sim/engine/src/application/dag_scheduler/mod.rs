@@ -21,6 +21,7 @@ use super::task_scheduler::TaskScheduler;
 use super::task_set_manager::TaskSet;
 use super::user_program::UserProgram;
 use crate::messages::DriverTimer;
+use crate::prefetch::prefetch;
 use crate::trace::{JobId, Stage, StageId, TaskId, TaskSetOutcome, Trigger};
 
 /// A stage that some job still needs.
@@ -154,6 +155,17 @@ impl DagScheduler {
             scheduler.partition_completed(stage, partition, cx);
         } else if let Some(event) = cx.queues.dag_events.pop_front() {
             self.handle(event, scheduler, cx);
+        }
+    }
+
+    pub(crate) fn prefetch_stage(&self, stage: StageId) {
+        self.stages[stage].as_deref().map(prefetch);
+    }
+
+    pub(crate) fn prefetch_partition(&self, stage: StageId, partition: u32) {
+        if let Some(state) = &self.stages[stage] {
+            state.pending.get(partition as usize).map(prefetch);
+            state.spec.shuffle.inspect(|shuffle| self.map_outputs.prefetch(*shuffle, partition));
         }
     }
 

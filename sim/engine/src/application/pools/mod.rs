@@ -16,6 +16,7 @@ use self::tournament::Tournament;
 use self::tree::{JobState, Node, NodeId, Pool, ROOT, Standing, Ties, Tree};
 use self::view::Child;
 use super::policy::{InputsRead, Policy};
+use crate::prefetch::prefetch;
 use crate::trace::{JobId, StageId, TaskSetId};
 
 #[derive(Clone, Default)]
@@ -145,6 +146,10 @@ impl Pools {
     /// Whether time alone can change what a policy says.
     pub(crate) fn watches_time(&self) -> bool {
         self.tree.watched.time.get()
+    }
+
+    pub(crate) fn prefetch(&self, set: TaskSetId) {
+        prefetch(&self.tree.nodes[self.node_of(set)]);
     }
 
     pub(crate) fn node_of(&self, set: TaskSetId) -> NodeId {

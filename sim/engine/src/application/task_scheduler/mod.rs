@@ -27,10 +27,11 @@ use super::scheduler_backend::{Executors, GpuClaim};
 use super::task_set_manager::delay::{Delay, Waits};
 use super::task_set_manager::exclude_list::ExclusionRules;
 use super::task_set_manager::speculation::{Speculation, SpeculationRules};
-use super::task_set_manager::task::TaskInfos;
+use super::task_set_manager::task::{TaskInfo, TaskInfos};
 use super::task_set_manager::{Life, Pick, TaskSet, TaskSetManager};
 use crate::messages::{ExecutionRequest, ExecutorInfo, Record, TaskResult, Tick};
 use crate::options::Declines;
+use crate::prefetch::prefetch;
 use crate::trace::{ExecutorId, StageId, TaskId, TaskSetId, TaskSetOutcome, TaskSetRun, Usage};
 
 #[derive(Clone, Default)]
@@ -59,7 +60,7 @@ pub(super) struct TaskScheduler {
     pub pools: Pools,
     /// `None` once a task set is finished.
     sets: IdVec<TaskSetId, Option<Box<TaskSetManager>>>,
-    live: BTreeSet<(StageId, TaskSetId)>,
+    pub live: BTreeSet<(StageId, TaskSetId)>,
     pub attempts: TaskInfos,
     pub running_tasks: u64,
     gpu_claims: FxHashMap<TaskId, GpuClaim>,
@@ -196,6 +197,21 @@ impl TaskScheduler {
         self.live_sets().into_iter().for_each(|id| self.retire(id, TaskSetOutcome::Aborted, cx));
         debug_assert!(self.live.is_empty() && self.gpu_claims.is_empty(), "every attempt has been handled");
         debug_assert!(self.executors.live().all(|site| self.executors.is_idle(site.executor)), "every core is free");
+    }
+
+    pub(super) fn prefetch_task_set(&self, info: &TaskInfo) {
+        self.live_set(info.task_set).map(prefetch);
+        self.pools.prefetch(info.task_set);
+        self.executors.prefetch(info.executor);
+    }
+
+    pub(super) fn prefetch_task(&self, info: &TaskInfo) -> Option<&TaskSetManager> {
+        self.parking.prefetch(self.executors.site(info.executor));
+        self.live_set(info.task_set).inspect(|set| set.prefetch(info.index))
+    }
+
+    pub(super) fn live_set(&self, id: TaskSetId) -> Option<&TaskSetManager> {
+        self.sets[id].as_deref()
     }
 
     fn ask_for_round(&mut self, offer: Offer) {

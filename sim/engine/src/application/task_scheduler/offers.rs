@@ -67,6 +67,7 @@ impl TaskScheduler {
     }
 
     /// Holds the round that is due. After that of a tick, it asks for the next tick that could decide anything.
+    #[inline(always)]
     pub(crate) fn make_offers(&mut self, cx: &mut Context) {
         let (offer, launched_before) = (self.due_offer.take().expect("a round is due"), self.attempts.len());
         if let Some(health) = &mut self.health {
@@ -109,7 +110,9 @@ impl TaskScheduler {
         if offer == Offer::All {
             self.lineup.begin([cx.now, self.attempts.len() as u64]);
         }
-        while let Some(id) = self.first_turn.take().or_else(|| self.parking.next_in_turn(&self.pools)) {
+        while let Some(id) =
+            if self.first_turn.is_some() { self.first_turn.take() } else { self.parking.next_in_turn(&self.pools) }
+        {
             let held = self.take_turn(id, offer, cx);
             if !self.can_decide(offer) {
                 break;
@@ -232,14 +235,7 @@ impl TaskScheduler {
     fn launch(&mut self, set: &mut TaskSetManager, Booking { pick, executor, gpus }: Booking, cx: &mut Context) {
         let (task, Pick { locality, speculative, .. }) = (set.record_launch(pick, executor, &mut self.attempts), pick);
         let block = Block { rdd: set.spec.rdd, partition: set.task(pick.index).partition };
-        cx.send(Message::LaunchTask(TaskDescription {
-            task,
-            task_set: set.id,
-            block,
-            executor,
-            locality,
-            speculative,
-        }));
+        cx.outbox.launch(TaskDescription { task, task_set: set.id, block, executor, locality, speculative });
         if u64::from(task.0) == limits::TASKS {
             cx.refuse_more_tasks();
         }

@@ -15,6 +15,7 @@ use super::lineup::Offer;
 use crate::application::pools::Pools;
 use crate::application::scheduler_backend::{Executors, Site};
 use crate::application::task_set_manager::TaskSetManager;
+use crate::prefetch::prefetch;
 use crate::trace::{ExecutorId, TaskSetId};
 
 /// One stay of one task set. It is void once the task set's count of stays has moved on.
@@ -107,16 +108,25 @@ impl Parking {
     }
 
     /// The earlier of the first open task set and the first parked one that wants this offer.
+    #[inline(always)]
     pub(super) fn next_in_turn(&mut self, pools: &Pools) -> Option<TaskSetId> {
         let open = pools.first();
-        if self.interested.is_empty() {
-            return open;
-        }
+        if self.interested.is_empty() { open } else { self.first_interested_or(open, pools) }
+    }
+
+    fn first_interested_or(&mut self, open: Option<TaskSetId>, pools: &Pools) -> Option<TaskSetId> {
         match self.interested.iter().enumerate().min_by(|a, b| pools.compare(*a.1, *b.1)) {
             Some((at, id)) if open.is_none_or(|open| pools.compare(*id, open).is_lt()) => {
                 Some(self.interested.swap_remove(at))
             }
             _ => open,
+        }
+    }
+
+    pub(super) fn prefetch(&self, site: Site) {
+        if self.parked > 0 {
+            prefetch(&self.by_executor[site.executor]);
+            self.by_host[site.host].first().map(prefetch);
         }
     }
 

@@ -20,6 +20,7 @@ use super::context::{Context, DagEvent, ListenerEvent, TaskAttempt};
 use super::resource_profile_manager::Need;
 use super::scheduler_backend::{Executors, Site};
 use crate::messages::{ExecutionRequest, Tick};
+use crate::prefetch::prefetch;
 use crate::trace::{ExecutorId, JobId, Note, StageId, TaskId, TaskSetId, Trigger};
 
 /// What the DAG scheduler hands over.
@@ -67,6 +68,9 @@ pub(crate) struct TaskSetManager {
     pub spec: TaskSetSpec,
     pub life: Life,
     tasks: Vec<Task>,
+    /// By task: it waits and is not reserved. Most entries of the lists are out of date. Finding that out from `tasks`
+    /// misses the cache so often that it takes 15% of the engine's time on the `shared` benchmark.
+    is_wanted: Vec<bool>,
     pub waiting: u32,
     succeeded: u32,
     pub running: u32,
@@ -98,6 +102,7 @@ impl TaskSetManager {
             spec,
             life: Life::Preparing,
             tasks: partitions.iter().map(|&partition| Task { partition, ..Task::default() }).collect(),
+            is_wanted: vec![true; partitions.len()],
             waiting: partitions.len() as u32,
             succeeded: 0,
             running: 0,
@@ -121,6 +126,11 @@ impl TaskSetManager {
         self.tasks[index as usize]
     }
 
+    pub(crate) fn prefetch(&self, index: u32) {
+        prefetch(&self.tasks[index as usize]);
+        prefetch(&self.is_wanted[index as usize]);
+    }
+
     pub(crate) fn task_count(&self) -> usize {
         self.tasks.len()
     }
@@ -137,6 +147,7 @@ impl TaskSetManager {
         let (waited, had_succeeded) = (task.waits(), task.succeeded);
         change(task);
         let (waits, succeeded) = (task.waits(), task.succeeded);
+        self.is_wanted[index as usize] = waits & !task.reserved;
         self.waiting = self.waiting + u32::from(waits) - u32::from(waited);
         self.succeeded = self.succeeded + u32::from(succeeded) - u32::from(had_succeeded);
     }
@@ -317,7 +328,7 @@ impl TaskSetManager {
     ) -> Option<Pick> {
         let (tasks, exclude_list) = (&self.tasks, self.exclude_list.as_deref());
         let avoids = |index| exclude_list.is_some_and(|list| list.excludes_task(index, site));
-        let is_wanted = |index: u32| tasks[index as usize].waits() & !tasks[index as usize].reserved;
+        let is_wanted = |index: u32| self.is_wanted[index as usize];
         let taken = if exclude_list.is_some() {
             self.pending.take(site, worst, cluster, |index| verdict(avoids(index), is_wanted(index)))
         } else if self.waiting > 0 {

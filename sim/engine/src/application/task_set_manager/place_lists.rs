@@ -49,20 +49,22 @@ impl PlaceLists {
 
     /// Fills empty stacks with tasks by place, from the bottom up. `places` has the place of each of them, in any order.
     pub(super) fn fill(&mut self, places: impl Iterator<Item = u32>, tasks: impl Iterator<Item = (u32, u32)>) {
-        let mut heights = vec![0; self.tops.len()];
-        places.for_each(|place| heights[self.stack_of(place).expect("the place is preferred")] += 1);
+        let (sparse, tops) = (self.sparse.as_deref(), &mut self.tops[..]);
+        let stack_of = |place| sparse.map_or(place as usize, |places| places.partition_point(|other| *other < place));
+        let mut heights = vec![0; tops.len()];
+        places.for_each(|place| heights[stack_of(place)] += 1);
         let mut end = 0;
-        for (top, height) in self.tops.iter_mut().zip(heights) {
+        for (top, height) in tops.iter_mut().zip(heights) {
             *top = std::hint::select_unpredictable(height > 0, end + height, *top);
             end += height + u32::from(height > 0);
         }
-        self.entries = vec![LINK | EMPTY; end as usize];
+        let mut entries = vec![LINK | EMPTY; end as usize];
         tasks.for_each(|(place, task)| {
-            let stack = self.stack_of(place).expect("the place is preferred");
-            self.tops[stack] -= 1;
-            self.entries[self.tops[stack] as usize] = task;
+            let top = &mut tops[stack_of(place)];
+            *top -= 1;
+            entries[*top as usize] = task;
         });
-        self.first_in_use = 0;
+        (self.entries, self.first_in_use) = (entries, 0);
     }
 
     fn stack_of(&self, place: u32) -> Option<usize> {
