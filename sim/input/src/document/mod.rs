@@ -65,6 +65,7 @@ impl Tree {
         self.nodes.len() as NodeId
     }
 
+    #[inline(always)]
     fn push_written(&mut self, file: &str, span: Range<usize>, is_number: bool) {
         match u16::try_from(span.end - span.start) {
             Ok(len) => self.nodes.push(Node::Written { start: span.start as u32, len, is_number }),

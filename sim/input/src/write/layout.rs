@@ -2,8 +2,6 @@
 //!
 //! The libraries' own layouts put a list on one line or take a line for each item, and a list can have millions.
 
-use std::fmt::Write;
-
 use serde_json::Value;
 
 use crate::document::TOML_NULL;
@@ -18,14 +16,14 @@ pub(super) enum Syntax {
 }
 
 pub(super) struct Layout {
-    out: String,
+    out: Vec<u8>,
     syntax: Syntax,
     line_start: usize,
 }
 
 impl Layout {
     pub(super) fn new(syntax: Syntax) -> Self {
-        Self { out: String::new(), syntax, line_start: 0 }
+        Self { out: Vec::new(), syntax, line_start: 0 }
     }
 
     /// A line for each key. At the top of the file these must come before any table.
@@ -39,7 +37,7 @@ impl Layout {
     pub(super) fn table(&mut self, key: &str, fields: &Fields) {
         if fields.iter().all(|(_, value)| value.is_null()) {
         } else if self.syntax == Syntax::Toml {
-            self.out += &format!("\n\n[{key}]");
+            self.push(&format!("\n\n[{key}]"));
             self.lines(fields);
         } else {
             self.start_line(key);
@@ -60,7 +58,7 @@ impl Layout {
             }
             self.break_line(if index == 0 { "[\n    " } else { ",\n    " });
             self.inline_table(fields.iter().map(|(key, value)| (&**key, value)));
-            self.out += if index + 1 == count { "\n  ]" } else { "" };
+            self.push(if index + 1 == count { "\n  ]" } else { "" });
         }
     }
 
@@ -71,19 +69,27 @@ impl Layout {
             .into_iter()
             .partition(|(key, value)| self.syntax == Syntax::Toml && value.is_object() && is_bare(key));
         if self.syntax == Syntax::Toml && plain.iter().all(|(_, value)| value.is_null()) && sections.is_empty() {
-            self.out += &format!("\n\n[{key}]");
+            self.push(&format!("\n\n[{key}]"));
         }
         self.table(key, &plain.into_iter().map(|(key, value)| (key.into(), value)).collect());
         sections.into_iter().for_each(|(inner, table)| self.nested(&format!("{key}.{inner}"), table));
     }
 
     /// Escapes the control characters that JSON leaves as they are. TOML refuses one, and a terminal acts on others.
-    pub(super) fn finish(self) -> String {
-        let mut out = self.out + if self.syntax == Syntax::Json { "\n}\n" } else { "\n" };
-        while let Some(control) = out.chars().find(|c| ('\u{7f}'..='\u{9f}').contains(c)) {
+    pub(super) fn finish(mut self) -> String {
+        self.push(if self.syntax == Syntax::Json { "\n}\n" } else { "\n" });
+        let mut out = String::from_utf8(self.out).expect("only text was written");
+        while let Some(control) = memchr::memchr2_iter(0x7f, 0xc2, out.as_bytes())
+            .find_map(|at| out[at..].chars().next().filter(|first| first.is_control()))
+        {
             out = out.replace(control, &format!("\\u{:04x}", u32::from(control)));
         }
         out
+    }
+
+    #[inline(always)]
+    fn push(&mut self, text: &str) {
+        self.out.extend_from_slice(text.as_bytes());
     }
 
     fn start_line(&mut self, key: &str) {
@@ -98,7 +104,7 @@ impl Layout {
 
     fn break_line(&mut self, text: &str) {
         self.line_start = self.out.len();
-        self.out += text;
+        self.push(text);
     }
 
     fn is_full(&self) -> bool {
@@ -106,50 +112,50 @@ impl Layout {
     }
 
     /// What comes before the item of this index in a list or table.
-    fn separate(&mut self, index: usize, before_first: &str, breaks: bool) {
-        self.out += if index == 0 { "" } else { "," };
+    fn separate(&mut self, index: usize, is_padded: bool, breaks: bool) {
+        self.out.extend((index > 0).then_some(b','));
         if breaks {
             self.break_line(if self.syntax == Syntax::Json { "\n      " } else { "\n  " });
-        } else {
-            self.out += if index == 0 { before_first } else { " " };
+        } else if index > 0 || is_padded {
+            self.push(" ");
         }
     }
 
     fn key(&mut self, key: &str) {
         if self.syntax == Syntax::Toml && is_bare(key) {
-            self.out += key
+            self.push(key)
         } else {
             self.value(&key.into())
         }
-        self.out += if self.syntax == Syntax::Json { ": " } else { " = " };
+        self.push(if self.syntax == Syntax::Json { ": " } else { " = " });
     }
 
     fn inline_table<'a>(&mut self, entries: impl Iterator<Item = (&'a str, &'a Value)>) {
-        self.out += "{";
+        self.push("{");
         for (index, (key, value)) in entries.filter(|(_, value)| !value.is_null()).enumerate() {
             // TOML allows a break only within a list.
-            self.separate(index, " ", self.syntax == Syntax::Json && self.is_full());
+            self.separate(index, true, self.syntax == Syntax::Json && self.is_full());
             self.key(key);
             self.value(value);
         }
-        self.out += " }";
+        self.push(" }");
     }
 
     fn value(&mut self, value: &Value) {
         match value {
             Value::Object(entries) => self.inline_table(entries.iter().map(|(key, value)| (key.as_str(), value))),
             Value::Array(items) => {
-                self.out += "[";
+                self.push("[");
                 for (index, item) in items.iter().enumerate() {
-                    self.separate(index, "", item.is_object() || (self.is_full() && index > 0));
+                    self.separate(index, false, item.is_object() || (self.is_full() && index > 0));
                     self.value(item);
                 }
-                self.out += "]";
+                self.push("]");
             }
-            Value::Null if self.syntax == Syntax::Toml => self.out += TOML_NULL,
+            Value::Null if self.syntax == Syntax::Toml => self.push(TOML_NULL),
             // TOML promises only signed 64-bit integers.
             Value::Number(number) if number.is_u64() && !number.is_i64() => self.value(&number.to_string().into()),
-            scalar => write!(self.out, "{scalar}").expect("a string takes any text"),
+            scalar => serde_json::to_writer(&mut self.out, scalar).expect("a vector takes any text"),
         }
     }
 }
