@@ -1,9 +1,7 @@
 #!/usr/bin/env python3
-"""run.py [LOG]: measures every figure of docs/performance.md, and prints its tables.
+"""Measures the times of docs/performance.md, and prints its tables."""
 
-It needs Java 17 and pip for Spark's side. LOG is an event log to time the engine on as well.
-"""
-
+import argparse
 import json
 import os
 import subprocess
@@ -103,13 +101,18 @@ def at_scale(work: Path) -> dict[str, tuple[Engine, Cost]]:
     return at_one
 
 
+def at_scale_one(ours: dict[str, tuple[Engine, Cost]]) -> None:
+    table("Workload", "Engine", "Whole process", "Floor", "Engine over floor")
+    for name, (alone, whole) in ours.items():
+        cells = [f"{alone.engine_ms:.0f} ms", f"{whole.ms:.0f} ms", f"{alone.floor_ms:.1f} ms"]
+        row(f"`{name}`", *cells, f"{alone.engine_ms / alone.floor_ms:.1f}×")
+
+
 def against_spark(work: Path, ours: dict[str, tuple[Engine, Cost]]) -> None:
-    table("Workload", "Spark's loop", "Engine", "Faster", "Whole process", "Faster", "Floor", "Engine over floor")
+    table("Workload", "Spark's loop", "The engine is faster by", "The whole process is faster by")
     for name, spark in spark_ms(work).items():
         alone, whole = ours[name]
-        cells = [f"{spark / 1e3:.1f} s", f"{alone.engine_ms:.0f} ms", f"{spark / alone.engine_ms:.0f}×"]
-        cells += [f"{whole.ms:.0f} ms", f"{spark / whole.ms:.0f}×"]
-        row(f"`{name}`", *cells, f"{alone.floor_ms:.1f} ms", f"{alone.engine_ms / alone.floor_ms:.1f}×")
+        row(f"`{name}`", f"{spark / 1e3:.1f} s", f"{spark / alone.engine_ms:,.0f}×", f"{spark / whole.ms:,.0f}×")
 
 
 def sweep(out: Path, threads: int) -> Command:
@@ -140,14 +143,20 @@ def other_figures(work: Path, logs: list[Path]) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("logs", nargs="*", type=Path, metavar="LOG", help="an event log to time the engine on as well")
+    parser.add_argument("--no-spark", action="store_true", help="leave out the table that needs Java 17 and pip")
+    arguments = parser.parse_args()
     output("cargo", "build", "--quiet", "--release")
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         for scale in (1, 5, 10):
             output(REFERENCE / "workloads.py", work, scale)
         ours = at_scale(work)
-        other_figures(work, [Path(log).resolve() for log in sys.argv[1:]])
-        against_spark(work, ours)
+        at_scale_one(ours)
+        other_figures(work, [log.resolve() for log in arguments.logs])
+        if not arguments.no_spark:
+            against_spark(work, ours)
 
 
 if __name__ == "__main__":
