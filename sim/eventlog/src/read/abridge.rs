@@ -1,4 +1,6 @@
 //! Cuts the accumulators out of a task's end: they are most of a log's text, and none is used.
+//!
+//! Without it, `run` takes 35 to 50% more user time on an uncompressed log.
 
 use memchr::memmem::Finder;
 
