@@ -2,6 +2,7 @@
 
 mod advice;
 mod commands;
+mod cures;
 mod errors;
 mod folder;
 mod logs;

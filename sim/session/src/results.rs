@@ -106,6 +106,17 @@ impl Run {
         self.log_job_id(id).unwrap_or(id.0.into())
     }
 
+    /// For a place beside its id. The number that makes the name of a log's job unique is left out.
+    pub fn shown_job_name(&self, id: JobId) -> &str {
+        if self.log_job_id(id).is_some() { self.job(id).template() } else { &self.job(id).name }
+    }
+
+    /// For a place without its id: `etl`, or for a log `7 (count at Etl.scala:12)`.
+    pub fn job_label(&self, id: JobId) -> String {
+        let name = self.shown_job_name(id);
+        self.log_job_id(id).map_or_else(|| name.into(), |number| format!("{number} ({name})"))
+    }
+
     pub fn shown_stage_id(&self, id: StageId) -> u32 {
         self.log_stage_id(id).unwrap_or(id.0)
     }

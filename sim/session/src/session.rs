@@ -120,9 +120,19 @@ impl Session {
 
     /// Says why the run, a job or a task took as long as it did, and simulates what might help.
     pub fn explain(&self, focus: &Focus, progress: OnProgress) -> Result<ExplainResult, Error> {
-        let RunResult { origin, run, .. } = self.quick_run(progress)?;
+        let RunResult { mut origin, run, .. } = self.quick_run(progress)?;
         progress(Progress::Advising);
         let explanation = self.answer(|| stagesim_study::explain(&self.setup(), &run.model, &run.trace, focus))?;
+        if let Some(Replay { assumptions, .. }) = &mut origin.replay {
+            let advised = explanation.advice.iter().filter(|advice| !advice.changes.is_empty());
+            for assumed in
+                advised.flat_map(|it| self.input.spec().assumptions(&[&self.changes[..], &it.changes].concat()))
+            {
+                if !assumptions.iter().any(|known| known.ends_with(&assumed)) {
+                    assumptions.push(format!("For the advice: {assumed}"));
+                }
+            }
+        }
         Ok(ExplainResult { origin, run, explanation })
     }
 

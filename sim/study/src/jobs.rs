@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use stagesim_engine::{JobFailure, JobId, JobRun, StageId, Trace};
-use stagesim_model::{Model, Problem};
+use stagesim_model::{Model, Problem, RddId};
 
 use crate::words::{clipped, quoted};
 
@@ -33,6 +33,15 @@ pub(crate) fn job_name(model: &Model, trace: &Trace, job: JobId) -> String {
     let index = trace.jobs[job].spec;
     let spec = &model.workload.jobs[index];
     model.log_job_id(index).map_or_else(|| quoted(&spec.name), |id| format!("{id} ({})", clipped(spec.template(), 60)))
+}
+
+/// The stage that ends in this RDD: `parse`, or for a log `stage 7 (count at Etl.scala:12)`.
+pub(crate) fn stage_name(model: &Model, rdd: RddId) -> String {
+    let name = &model.workload.rdds[rdd].name;
+    let call_site = name.split_once(": ").map_or(name.as_str(), |(_, call_site)| call_site);
+    model
+        .log_stage(rdd)
+        .map_or_else(|| quoted(name), |stage| format!("stage {} ({})", stage.id, clipped(call_site, 60)))
 }
 
 pub(crate) fn stage_number(model: &Model, trace: &Trace, stage: StageId) -> u32 {

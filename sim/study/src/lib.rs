@@ -31,7 +31,8 @@ pub use causes::{Cause, Causes, causes};
 pub use compare::{Axis, Comparison, Row, Summary, Sweep, VariantSummary, alternatives};
 pub use expect::{Checked, check_expectations};
 pub use explain::{
-    Explanation, Focus, JobExplanation, PathStage, TaskExplanation, causes_headline, explain, explain_run,
+    Activities, Activity, Explanation, Focus, JobExplanation, PathStage, Running, TaskExplanation, causes_headline,
+    explain, explain_run,
 };
 pub use frontier::frontier;
 pub use jobs::{failure_words, find_job};
@@ -44,5 +45,5 @@ pub use setup::Setup;
 pub use stagesim_spec::Doubt;
 pub use stats::Estimate;
 pub use tune::{Confirmed, Paste, Point, Request, Tuning, tune};
-pub use words::Verdict;
+pub use words::{Verdict, about};
 pub use workers::side_by_side;

@@ -1,8 +1,8 @@
 //! Small parts of sentences.
 
-use stagesim_model::Metric;
 use stagesim_model::text::{capitalised, counted};
 use stagesim_model::units::show_duration;
+use stagesim_model::{Metric, Ms};
 
 use crate::{Estimate, Figures, rounded};
 
@@ -80,6 +80,15 @@ pub(crate) fn pair(metric: Metric, first: f64, second: f64) -> (String, String) 
     (exact(first), exact(second))
 }
 
+/// "about 14 min (+20%), likely 12 min to 17 min", where `aside` is what follows the first figure.
+pub fn about(time: Ms, aside: &str, [low, high]: [Ms; 2]) -> String {
+    // Digits finer than a tenth of the range would only look exact.
+    const STEPS: [Ms; 7] = [3_600_000, 600_000, 60_000, 10_000, 1_000, 100, 1];
+    let step = STEPS.into_iter().find(|step| *step <= (high - low) / 4 && *step <= low / 10).unwrap_or(1);
+    let [time, low, high] = [time, low, high].map(|time| show_duration(time.saturating_add(step / 2) / step * step));
+    format!("about {time}{aside}, likely {low} to {high}")
+}
+
 pub(crate) fn run_headline(figures: &Figures) -> String {
     let shown = |metric: Metric| metric.show(figures.value(metric).unwrap_or(0.0));
     let (jobs, tasks, time) =
@@ -100,6 +109,12 @@ pub(crate) fn run_headline(figures: &Figures) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_range_shows_no_more_digits_than_it_knows() {
+        assert_eq!(about(851_234, "", [733_000, 1_012_000]), "about 14 min, likely 12 min to 17 min");
+        assert_eq!(about(53_730, " (+96%)", [48_900, 59_100]), "about 54 s (+96%), likely 49 s to 59 s");
+    }
 
     #[test]
     fn numbers_and_lists_read_as_prose() {

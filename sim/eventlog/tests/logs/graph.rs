@@ -141,5 +141,5 @@ fn an_excluded_executor_stays_out_of_its_stage_and_aborts_nothing() {
     log.job(&[result(0, tasks)]);
     let log = read(log.text());
     assert_eq!(busy(&log, ""), 3000);
-    assert!(crate::assumes(&log, "", "Exclusion after failures is off"));
+    assert!(crate::assumes(&log, "", "Spark excluded executors"));
 }

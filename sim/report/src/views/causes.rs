@@ -45,7 +45,7 @@ pub(super) fn plot(runs: &[Run]) -> Plot {
             let jobs = largest(run.causes.ids(), MOST_JOBS, |id| run.causes[id].total());
             let which =
                 if jobs.len() < run.causes.len() { format!("the {MOST_JOBS} longest jobs") } else { "each job".into() };
-            (which, jobs.into_iter().map(|id| (run.job(id).name.clone(), amounts(&run.causes[id], 1))).collect())
+            (which, jobs.into_iter().map(|id| (run.job_label(id), amounts(&run.causes[id], 1))).collect())
         }
         _ => ("the mean job".into(), by_pool(runs)),
     };

@@ -3,7 +3,7 @@
 use stagesim_engine::{Decline, JobId};
 use stagesim_model::units::show_duration;
 use stagesim_session::ExplainResult;
-use stagesim_study::{Causes, Explanation, JobExplanation, TaskExplanation};
+use stagesim_study::{Activity, Causes, Explanation, JobExplanation, Running, TaskExplanation};
 
 use super::failures::Failures;
 use super::replay::ReplayWords;
@@ -36,7 +36,7 @@ fn answer(ExplainResult { origin, run, explanation }: &ExplainResult) -> Vec<Str
 
 /// Its id, name and pool.
 fn job_cells(run: &Run, id: JobId) -> Vec<Cell> {
-    vec![Cell::id(run.shown_job_id(id)), Cell::name(&run.job(id).name), Cell::name(run.job(id).pool())]
+    vec![Cell::id(run.shown_job_id(id)), Cell::name(run.shown_job_name(id)), Cell::name(run.job(id).pool())]
 }
 
 fn slowest_jobs<'a>(run: &Run, jobs: &[JobExplanation]) -> Section<'a> {
@@ -64,8 +64,13 @@ fn critical_path<'a>(run: &Run, job: &JobExplanation) -> Section<'a> {
         ]
     });
     let table = Table::new(["From", "Time", "Stage", "Name", "Last task", "Causes"], rows);
-    let title = format!("Critical path of job {}", crate::text::name(&run.job(job.job).name));
-    Section::new(title, [Block::Table(table.part_of(path.len(), "the longest steps", "--json"))])
+    let title = format!("Critical path of job {}", crate::text::name(&run.job_label(job.job)));
+    let mut table = table.part_of(path.len(), "the longest steps", "--json");
+    if run.model.recording.is_some() {
+        let ids = "Task ids are the simulation's, which --task takes, and not the Spark UI's.";
+        table.note = Some(table.note.map_or(ids.into(), |note| format!("{note} {ids}")));
+    }
+    Section::new(title, [Block::Table(table)])
 }
 
 fn behind<'a>(run: &Run, job: &JobExplanation) -> Section<'a> {
@@ -95,10 +100,44 @@ fn declines<'a>(run: &Run, task: &TaskExplanation) -> Section<'a> {
     Section::new("Offers declined", [Block::Table(table.part_of(offers.len(), "the first and the last", "--json"))])
 }
 
+/// Empty if tasks did nothing but their own work.
+fn running<'a>(running: Option<Running>) -> Section<'a> {
+    let table =
+        running.filter(|running| running.all_tasks[Activity::Compute] < running.all_tasks.total()).map(|running| {
+            let Running { on_path, all_tasks, is_recorded } = running;
+            let mut activities: Vec<_> =
+                Activity::ALL.into_iter().filter(|activity| all_tasks[*activity] > 0).collect();
+            activities.sort_by_key(|activity| std::cmp::Reverse(all_tasks[*activity]));
+            let rows = activities.into_iter().map(|activity| {
+                vec![
+                    Cell::words(activity.name()),
+                    Cell::duration(on_path[activity]),
+                    Cell::duration(all_tasks[activity]),
+                    Cell::percent(all_tasks.share(activity)),
+                    Cell::words(activity.words()),
+                ]
+            });
+            let mut table = Table::new(["Part", "Critical path", "All tasks", "Share", "Spent"], rows);
+            table.note = is_recorded.then(|| {
+                "From the log, which times gc and fetch. Times of spill, recompute and contention are estimates.".into()
+            });
+            Block::Table(table)
+        });
+    Section::new("What running tasks did", table)
+}
+
+/// A finding with several cures is told once.
 fn advice<'a>(explanation: &Explanation) -> Section<'a> {
-    let numbered = explanation.advice.iter().zip(1..);
-    let pieces = numbered
-        .flat_map(|(advice, number)| [format!("{number}. {}", advice.finding), format!("   {}", advice.remedy)]);
+    let mut findings: Vec<&str> = Vec::new();
+    for advice in &explanation.advice {
+        if !findings.contains(&advice.finding.as_str()) {
+            findings.push(&advice.finding);
+        }
+    }
+    let pieces = findings.into_iter().zip(1..).flat_map(|(finding, number)| {
+        let cures = explanation.advice.iter().filter(move |advice| advice.finding == finding);
+        [format!("{number}. {finding}")].into_iter().chain(cures.map(|advice| format!("   {}", advice.remedy)))
+    });
     Section::new("Advice", pieces.chain(explanation.no_advice.clone()).map(Block::Text))
 }
 
@@ -111,6 +150,7 @@ impl Printable for ExplainResult {
             (None, [job]) => vec![spent("Where its time went", causes), critical_path(run, job), behind(run, job)],
             (None, _) => vec![spent("Where the time went, summed over jobs", causes), slowest_jobs(run, jobs)],
         };
+        sections.insert(1, running(self.explanation.running.filter(|_| task.is_none())));
         sections.push(advice(&self.explanation));
         let times = (!Failures::of(origin, run).are_predicted()).then(|| run.times());
         sections.extend(origin.replay.iter().flat_map(|replay| replay.sections(times)));

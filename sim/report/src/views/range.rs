@@ -1,17 +1,7 @@
 //! A prediction's range in words.
 
-use stagesim_model::Ms;
-use stagesim_model::units::show_duration;
+pub(crate) use stagesim_study::about;
 use stagesim_study::{Doubt, Range, Uncertainty};
-
-/// "about 14 min (+20%), likely 12 min to 17 min", where `aside` is what follows the first figure.
-pub(crate) fn about(time: Ms, aside: &str, [low, high]: [Ms; 2]) -> String {
-    // Digits finer than a tenth of the range would only look exact.
-    const STEPS: [Ms; 7] = [3_600_000, 600_000, 60_000, 10_000, 1_000, 100, 1];
-    let step = STEPS.into_iter().find(|step| *step <= (high - low) / 4 && *step <= low / 10).unwrap_or(1);
-    let [time, low, high] = [time, low, high].map(|time| show_duration(time.saturating_add(step / 2) / step * step));
-    format!("about {time}{aside}, likely {low} to {high}")
-}
 
 /// What widens the range most, and the rerun that would narrow it.
 pub(crate) fn widest(range: &Range) -> String {
@@ -44,16 +34,5 @@ fn in_words(doubt: Doubt) -> (&'static str, &'static str) {
         Doubt::Growth => ("whether work grows in step with the data", "on another size of input"),
         Doubt::RemoteRead => ("what a task loses by reading from another host", "with spark.locality.wait=0"),
         Doubt::Stragglers => ("how long the killed stragglers would have run", "with speculation off"),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_range_shows_no_more_digits_than_it_knows() {
-        assert_eq!(about(851_234, "", [733_000, 1_012_000]), "about 14 min, likely 12 min to 17 min");
-        assert_eq!(about(53_730, " (+96%)", [48_900, 59_100]), "about 54 s (+96%), likely 49 s to 59 s");
     }
 }

@@ -70,8 +70,9 @@ impl ReplayWords for Replay {
     fn trust(&self) -> String {
         self.doubt().unwrap_or_else(|| {
             let [replayed, recorded] = [self.replayed.makespan, self.recorded.makespan].map(show_duration);
+            let pointer = if self.assumptions.is_empty() { "" } else { ": see the assumptions" };
             format!(
-                "Replaying the log unchanged gives {replayed}, against the real {recorded}. That does not show that a prediction is right: see the assumptions."
+                "Replaying the log unchanged gives {replayed}, against the real {recorded}. That does not show that a prediction is right{pointer}."
             )
         })
     }

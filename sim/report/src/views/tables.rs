@@ -64,7 +64,7 @@ pub(super) fn jobs(run: &Run) -> Table {
         };
         vec![
             Cell::id(run.shown_job_id(id)),
-            Cell::name(&spec.name),
+            Cell::name(run.shown_job_name(id)),
             Cell::name(spec.pool()),
             Cell::duration(job.submit - run.metrics.start),
             Cell::duration(job.duration()),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 use stagesim_model::Ms;
+use stagesim_study::{Activities, Activity};
 
 use super::{Number, Ordered, Settings};
 use crate::{ExplainResult, Replay};
@@ -11,6 +12,8 @@ use crate::{ExplainResult, Replay};
 #[derive(Serialize)]
 struct Json<'a> {
     causes_ms: Ordered<Ms>,
+    running_ms: Option<Ordered<Ms>>,
+    task_time_ms: Option<Ordered<Ms>>,
     jobs: Vec<JobJson<'a>>,
     task: Option<TaskJson<'a>>,
     advice: Vec<AdviceJson<'a>>,
@@ -69,6 +72,12 @@ struct AdviceJson<'a> {
     measure: &'a str,
     before: Number,
     after: Number,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    range_ms: Option<[Ms; 2]>,
+}
+
+fn activities(times: Activities) -> Ordered<Ms> {
+    Ordered(Activity::ALL.map(|activity| (activity.name(), times[activity])).into())
 }
 
 impl Serialize for ExplainResult {
@@ -115,9 +124,12 @@ impl Serialize for ExplainResult {
             measure: &advice.measure,
             before: Number(advice.before),
             after: Number(advice.after),
+            range_ms: advice.likely,
         });
         let own = Json {
             causes_ms: super::causes(&explanation.causes),
+            running_ms: explanation.running.map(|running| activities(running.on_path)),
+            task_time_ms: explanation.running.map(|running| activities(running.all_tasks)),
             jobs: jobs.collect(),
             task,
             advice: advice.collect(),

@@ -148,7 +148,7 @@ impl Case<'_> {
         );
         self.note(
             unknowns.exclusion_replaced && !self.conf.flag(Key::Exclusion),
-            "Exclusion after failures is off, since a simulated failure follows its task and not its executor. A task that got its executor excluded holds its slot until its recorded retry.",
+            "Spark excluded executors on which tasks failed. The simulation does not, since there a task fails wherever it runs: such a task keeps its slot instead, until it was retried in the log.",
         );
         self.note(
             unknowns.failed_tasks > 0 && !self.changes.is_empty(),

@@ -1,10 +1,10 @@
 //! One stage of a log under other resources: its work divided anew, and what each task then demands.
 
-use stagesim_model::{Demands, Id, Locations, Ms, PerPartition, Rdd, limits};
+use stagesim_model::{Demands, Id, Locations, Ms, PerPartition, Rdd, RddId, RunningTime, limits};
 
 use super::partitions::Division;
 use crate::doubt::{Doubt, Leaning};
-use crate::log::{BUSY_ALONE, Partitioning, StageEstimate};
+use crate::log::{BUSY_ALONE, Estimates, Partitioning, StageEstimate};
 
 /// From this load on, a host's cores count as all taken: the rest is lost between tasks.
 const SATURATED: f64 = 0.8;
@@ -187,4 +187,14 @@ fn in_place<T: Copy + PartialEq>(values: &PerPartition<T>, old: u32, new: u32, b
 
 fn whole_numbers(amounts: impl Iterator<Item = f64>, most: u64) -> PerPartition<u64> {
     PerPartition::of(amounts.map(|amount| (amount.round() as u64).min(most)).collect())
+}
+
+impl Estimates {
+    /// Where the time of the stage that ends in this RDD went in the log, with its wait for a host's cores set apart.
+    pub fn recorded_time(&self, last: RddId, host_cores: Option<u32>) -> Option<RunningTime> {
+        let stage = self.stage(last)?;
+        let cpu = host_cores.or(self.host_cores).map(|cores| Cpu::of(stage, cores, self.jvm_share, Leaning(None)));
+        let contention = (stage.recorded.compute as f64 * cpu.map_or(0.0, |cpu| 1.0 - cpu.alone)) as Ms;
+        Some(RunningTime { compute: stage.recorded.compute.saturating_sub(contention), contention, ..stage.recorded })
+    }
 }

@@ -72,6 +72,13 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
     found
 }
 
+/// So many times the executors, unless the application cannot have them or has not taken what it may.
+pub(super) fn more_executors(case: &Case, factors: &[u32]) -> Vec<Remedy> {
+    let can_grow = !is_local(case) && !settings::is_capped(case.setup, case.model, size(case));
+    let sizes = factors.iter().map(|factor| size(case) * factor).filter(|size| can_grow && *size <= limits::EXECUTORS);
+    sizes.map(|size| resized(case, size)).collect()
+}
+
 fn is_local(case: &Case) -> bool {
     case.setup.spec.master(case.setup.changes) == Master::Local
 }
@@ -100,11 +107,13 @@ pub(super) fn savings(case: &Case) -> Option<Advice> {
     let (baseline, premise) = case.baseline(&remedy);
     let (before, after) = (cost(&baseline)?, cost(&cheaper)?);
     let stick = case.yardsticks()[0];
-    let time = stick.tell(stick.read(&baseline)?, stick.read(&cheaper)?);
+    let likely = case.likely(stick, &remedy, stick.read(&cheaper)?);
+    let time = stick.tell(stick.read(&baseline)?, stick.read(&cheaper)?, likely);
     let outcome = format!("{time}{premise}, for {} fewer core-hours", percent(1.0 - after / before));
     let suspicion = Suspicion { topic: "idle_executors", finding, remedies: Vec::new(), is_slip: false };
     let worthwhile = after < cost(&case.metrics)?.min(cost(&case.control(&remedy, 0)?)?) * (1.0 - WORTHWHILE);
-    worthwhile.then(|| case.advice(&suspicion, &remedy, &outcome, Metric::AppCoreHours.column(), before, after))
+    let advice = case.advice(&suspicion, &remedy, &outcome, Metric::AppCoreHours.column(), before, after);
+    worthwhile.then_some(Advice { likely, ..advice })
 }
 
 fn cost(metrics: &Metrics) -> Option<f64> {
@@ -117,9 +126,13 @@ fn keeps_up(case: &Case, metrics: &Metrics, with: &Metrics) -> bool {
     times && failures(metrics) <= failures(with)
 }
 
-/// The fewest that keep up, by bisection.
+/// The fewest that keep up, by bisection. They have less memory too, so they must keep clear of where that runs out.
 fn fewer_executors(case: &Case) -> Option<(String, Remedy, Metrics)> {
     let executors = size(case);
+    let reads_caches = case.setup.spec.log.as_ref().is_some_and(|log| log.unknowns.reads_caches);
+    if reads_caches && !is_local(case) && super::memory::heap(case).is_none() {
+        return None;
+    }
     let remedy = |count| resized(case, count);
     // A log's cluster is made anew when it is resized. Fewer must match that too, or they only escape its bad luck.
     let as_many = case.control(&remedy(1), 0)?;
@@ -127,7 +140,11 @@ fn fewer_executors(case: &Case) -> Option<(String, Remedy, Metrics)> {
     let (mut too_few, mut enough, mut best) = (0, executors, None);
     while enough - too_few > 1 {
         let middle = too_few.midpoint(enough);
-        match case.try_out(&remedy(middle), 0).filter(matches_both) {
+        match case
+            .try_out(&remedy(middle), 0)
+            .filter(matches_both)
+            .filter(|_| !case.nears_memory_cliff(&remedy(middle)))
+        {
             Some(metrics) => (enough, best) = (middle, Some(metrics)),
             None => too_few = middle,
         }

@@ -1,15 +1,24 @@
 //! Changes to the program itself, made to a workload so that they can be simulated.
 
 use stagesim_model::{
-    ByLevel, IdVec, JobTarget, Locations, Parent, PerPartition, Rdd, RddId, ShuffleId, Workload, limits,
+    ByLevel, Demands, IdVec, JobTarget, Locations, Parent, PerPartition, Rdd, RddId, ShuffleId, Workload, limits,
 };
 
-/// Gives every partition the same part of the RDD's total cost.
+/// Gives every partition the same part of the RDD's total cost and data.
 pub(super) fn even_out(rdd: &mut Rdd) {
-    if let PerPartition::Each(costs) = &rdd.cost {
-        let total: u128 = costs.iter().copied().map(u128::from).sum();
-        rdd.cost = PerPartition::Same(total.div_ceil(costs.len() as u128) as u64);
+    for amounts in [&mut rdd.cost].into_iter().chain(sizes(&mut rdd.demands)) {
+        if let PerPartition::Each(each) = amounts {
+            let total: u128 = each.iter().copied().map(u128::from).sum();
+            *amounts = PerPartition::Same(total.div_ceil(each.len() as u128) as u64);
+        }
     }
+}
+
+fn sizes(demands: &mut Option<Box<Demands>>) -> impl Iterator<Item = &mut PerPartition<u64>> {
+    demands.iter_mut().flat_map(|demands| {
+        let Demands { disk_bytes, network_bytes, memory_bytes, cached_bytes, .. } = &mut **demands;
+        [disk_bytes, network_bytes, memory_bytes, cached_bytes]
+    })
 }
 
 /// Into how many equal pieces to cut each partition of each RDD.
@@ -95,7 +104,7 @@ fn split(rdd: &mut Rdd, pieces: u32) {
         let ByLevel { process_local, node_local, rack_local, any } = &mut **levels;
         [process_local, node_local, rack_local, any]
     });
-    let optional = rdd.output_bytes.iter_mut().chain(&mut rdd.fail_after);
+    let optional = rdd.output_bytes.iter_mut().chain(&mut rdd.fail_after).chain(sizes(&mut rdd.demands));
     [&mut rdd.cost, &mut rdd.records].into_iter().chain(optional).chain(penalties).for_each(share);
     rdd.failures = on_first_piece(&rdd.failures, each());
     rdd.stall = on_first_piece(&rdd.stall, each());

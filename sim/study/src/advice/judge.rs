@@ -1,14 +1,16 @@
 //! Puts a suspicion's remedies to the test of a simulation.
 
-use stagesim_model::{JobIndex, Measure, Metric, Model, OfferOrder};
+use stagesim_model::{JobIndex, Measure, Metric, Model, Ms, OfferOrder};
 
 use super::{Advice, Case, Remedy, Suspicion, WORTHWHILE};
 use crate::metrics::peak;
-use crate::words::{list, pair, sentence};
+use crate::words::{about, list, pair, sentence};
 use crate::{Metrics, Slowdowns, settings};
 
 /// A change to the program or the hosts is more trouble than one to a setting.
 const WORTH_AN_EDIT: f64 = 0.05;
+/// What twice the memory or executors must gain over a smaller step of the same kind.
+const WORTH_DOUBLING: f64 = 0.15;
 /// The least loss elsewhere that a piece of advice owns up to.
 const SIDE_EFFECT: f64 = 0.05;
 /// Further orders of offers that a small gain must hold on, lest it be the luck of one.
@@ -37,15 +39,18 @@ impl Yardstick {
         if let Self::Run(metric) = self { metric.column() } else { "job_ms" }
     }
 
-    /// "this job takes 12 s, not 19 s".
-    pub(super) fn tell(self, before: f64, after: f64) -> String {
+    /// "this job takes 12 s, not 19 s", or for a log "this job takes about 12 s, likely 10 s to 14 s, against 19 s now".
+    pub(super) fn tell(self, before: f64, after: f64, likely: Option<[Ms; 2]>) -> String {
+        let ranged = likely.map(|range| about(after.round() as Ms, "", range));
         let (before, after) = pair(Metric::Makespan, before, after);
         let subject = match self {
             Self::Job(_) => "this job takes",
             Self::Run(Metric::Makespan) => "the run takes",
             Self::Run(_) => "the mean job takes",
         };
-        if before == after {
+        if let Some(ranged) = ranged {
+            format!("{subject} {ranged}, against {before} now")
+        } else if before == after {
             format!("{subject} {after}, as it does now")
         } else {
             format!("{subject} {after}, not {before}")
@@ -115,21 +120,33 @@ impl Case<'_> {
         let told = |stick: Yardstick, (remedy, metrics): &(&Remedy, Metrics)| {
             let (baseline, premise) = self.baseline(remedy);
             let (before, after) = (stick.read(&baseline)?, stick.read(metrics)?);
-            let outcome = stick.tell(before, after) + premise + &self.side_effects(stick, &baseline, metrics);
-            Some(self.advice(suspicion, remedy, &outcome, stick.column(), before, after))
+            let likely = self.likely(stick, remedy, after);
+            let is_in_doubt = likely.is_some_and(|[_, high]| high as f64 >= before);
+            let outcome = stick.tell(before, after, likely) + premise + &self.side_effects(stick, &baseline, metrics);
+            let advice = Advice { likely, ..self.advice(suspicion, remedy, &outcome, stick.column(), before, after) };
+            (suspicion.is_slip || !is_in_doubt).then_some(advice)
         };
         let gainful = self.yardsticks().into_iter().find_map(|stick| {
             let before = stick.read(&self.metrics)?;
             let gain = |metrics| stick.read(metrics).map_or(0.0, |after| 1.0 - after / before);
             // A later remedy is a bolder one, and has to do clearly better.
-            let best = trials
-                .iter()
-                .reduce(|best, next| if gain(&next.1) > gain(&best.1) + WORTHWHILE { next } else { best })?;
+            let best = trials.iter().reduce(|best, next| {
+                let margin = if next.0.costs_more() { WORTH_DOUBLING * (1.0 - gain(&best.1)) } else { WORTHWHILE };
+                if gain(&next.1) > gain(&best.1) + margin { next } else { best }
+            })?;
             let least = if best.0.edit.is_some() { WORTH_AN_EDIT } else { WORTHWHILE };
             let holds = gain(&best.1) >= least && self.holds_against_control(stick, best.0, gain(&best.1));
-            told(stick, best).filter(|_| holds)
+            holds.then(|| told(stick, best)).flatten()
         });
         gainful.or_else(|| told(self.yardsticks()[0], trials.first().filter(|_| suspicion.is_slip)?))
+    }
+
+    /// The finding alone.
+    pub(super) fn uncured(&self, suspicion: &Suspicion) -> Option<Advice> {
+        let stick = self.yardsticks()[0];
+        let time = stick.read(&self.metrics)?;
+        let advice = self.advice(suspicion, &Remedy::settings(Vec::new()), "", stick.column(), time, time);
+        Some(Advice { remedy: "No cure that was simulated is sure to shorten this run.".into(), ..advice })
     }
 
     fn holds_against_control(&self, stick: Yardstick, remedy: &Remedy, gain: f64) -> bool {
@@ -188,6 +205,7 @@ impl Case<'_> {
             measure: measure.into(),
             before,
             after,
+            likely: None,
         }
     }
 }

@@ -1,22 +1,25 @@
 //! Advice: each suspicion that a run gives rise to is put to the test of a simulation, and told only if it holds.
 
 mod cluster;
+mod doubt;
 mod edits;
 mod judge;
 mod locality;
+mod memory;
+mod partitions;
 mod pools;
 mod tasks;
 
 use std::sync::Arc;
 
 use stagesim_engine::{JobId, TaskSetId, Trace};
-use stagesim_model::{Change, Metric, Model, Problem, Workload};
+use stagesim_model::{Change, Key, Metric, Model, Ms, Problem, RunTimes, Workload};
 use stagesim_spec::Spec;
 
 use crate::causes::{Paths, resolve};
 use crate::jobs::is_unfinished;
 use crate::workers::Workers;
-use crate::{Cause, Causes, Metrics, Setup, Slowdowns};
+use crate::{Cause, Causes, Metrics, Setup, Slowdowns, run_times};
 
 /// The least gain worth telling, and the least share of the time that makes a cause a suspect.
 const WORTHWHILE: f64 = 0.02;
@@ -35,6 +38,8 @@ pub struct Advice {
     pub measure: String,
     pub before: f64,
     pub after: f64,
+    /// For a log, where a real rerun's time is likely to fall. With `idle_executors` that is not what `after` measures.
+    pub likely: Option<[Ms; 2]>,
 }
 
 /// The run under examination.
@@ -46,6 +51,8 @@ struct Case<'a> {
     metrics: Metrics,
     job: Option<JobId>,
     causes: Causes,
+    /// Of a log's run with nothing changed.
+    replayed: Option<RunTimes>,
     /// The task sets on the critical paths in focus, with their part of the causes.
     critical: Vec<(TaskSetId, Causes)>,
 }
@@ -73,6 +80,12 @@ impl Remedy {
         Self { words: None, changes, edit: None }
     }
 
+    fn costs_more(&self) -> bool {
+        self.changes.iter().any(|change| {
+            change.executors().is_some() || matches!(change.spark_key(), Some(Key::ExecutorMemory | Key::MaxExecutors))
+        })
+    }
+
     fn to_workload(words: String, edit: impl Fn(&mut Workload) + Send + Sync + 'static) -> Self {
         let edit: Edit = Box::new(move |model| edit(Arc::make_mut(&mut model.workload)));
         Self { words: Some(words), changes: Vec::new(), edit: Some(edit) }
@@ -88,10 +101,22 @@ pub(crate) fn advise(
     causes: Causes,
 ) -> Result<(Vec<Advice>, usize), Problem> {
     let metrics = Metrics::new(model, trace, setup.policies, Slowdowns::Never);
-    let (base, critical) = (setup.spec.drawn(setup.seed)?, critical_sets(model, trace, job));
-    let case = Case { setup, base, model, trace, metrics, job, causes, critical };
+    let (base, critical) =
+        (setup.spec.drawn(setup.seed)?, critical_sets(model, trace, job.as_ref().map(std::slice::from_ref)));
+    let replayed = match setup.spec.log {
+        None => None,
+        Some(_) if setup.changes.is_empty() => Some(run_times(model, trace)),
+        Some(_) => {
+            let plain = Setup { changes: &[], ..*setup }.model()?;
+            Some(run_times(&plain, &setup.simulate(&plain)?))
+        }
+    };
+    let case = Case { replayed, setup, base, model, trace, metrics, job, causes, critical };
     let finders = [locality::suspicions, pools::suspicions, tasks::suspicions, cluster::suspicions];
-    let suspicions: Vec<Suspicion> = finders.iter().flat_map(|find| find(&case)).collect();
+    let mut suspicions: Vec<Suspicion> = finders.iter().flat_map(|find| find(&case)).collect();
+    // These grow with the data, so they are worth knowing even while no cure is sure to pay.
+    let first_ailment = suspicions.len();
+    suspicions.extend(tasks::hot_key(&case).into_iter().chain(memory::suspicions(&case)));
 
     let workers = Workers::new(setup.threads)?;
     let mut advice: Vec<Advice> =
@@ -99,16 +124,23 @@ pub(crate) fn advise(
     // More executors nearly always help, but they alone cost money.
     let rank = |advice: &Advice| (advice.topic == cluster::MORE_EXECUTORS, advice.after / advice.before.max(1.0));
     advice.sort_by(|a, b| rank(a).partial_cmp(&rank(b)).expect("no time is NaN"));
+    // If more executors make the cache fit, their cores are not what helps.
+    let for_cache: Vec<_> = advice.iter().filter(|it| it.topic == "cache").map(|it| it.changes.clone()).collect();
+    advice.retain(|it| it.topic != cluster::MORE_EXECUTORS || !for_cache.contains(&it.changes));
+    for ailment in &suspicions[first_ailment..] {
+        let uncured = case.uncured(ailment).filter(|it| advice.iter().all(|told| told.finding != it.finding));
+        advice.extend(uncured);
+    }
     advice.extend(cluster::savings(&case));
     Ok((advice, suspicions.iter().map(|suspicion| suspicion.remedies.len()).sum()))
 }
 
-fn critical_sets(model: &Model, trace: &Trace, job: Option<JobId>) -> Vec<(TaskSetId, Causes)> {
+pub(crate) fn critical_sets(model: &Model, trace: &Trace, jobs: Option<&[JobId]>) -> Vec<(TaskSetId, Causes)> {
     let paths = Paths::new(trace);
     let legs: Vec<_> = trace
         .jobs
         .ids()
-        .filter(|id| job.map_or(!is_unfinished(model, &trace.jobs[*id]), |job| job == *id))
+        .filter(|id| jobs.map_or(!is_unfinished(model, &trace.jobs[*id]), |jobs| jobs.contains(id)))
         .flat_map(|id| paths.of(id))
         .collect();
     let mut by_set = trace.task_sets.map(|_| Causes::default());

@@ -1,11 +1,14 @@
 //! Why a run, a job or a task took as long as it did.
 
 mod result;
+mod running;
 mod task;
 
 use std::collections::BTreeMap;
 
 pub use result::{Explanation, Focus, JobExplanation, PathStage, TaskExplanation};
+pub use running::{Activities, Activity, Running};
+pub(crate) use running::{by_task_set, keeps_recorded_times};
 use stagesim_engine::{JobId, TaskId, Trace};
 use stagesim_model::text::counted;
 use stagesim_model::units::show_duration;
@@ -28,7 +31,15 @@ pub fn explain(setup: &Setup, model: &Model, trace: &Trace, focus: &Focus) -> Re
         Some(job) => {
             let jobs = explain_jobs(model, trace, &[job]);
             let headline = task.as_ref().map_or(&jobs[0].headline, |task| &task.headline).clone();
-            Explanation { headline, causes: jobs[0].causes, jobs, task, advice: Vec::new(), no_advice: None }
+            Explanation {
+                headline,
+                causes: jobs[0].causes,
+                running: None,
+                jobs,
+                task,
+                advice: Vec::new(),
+                no_advice: None,
+            }
         }
         None => explain_run(model, trace, &causes(model, trace)),
     };
@@ -39,7 +50,8 @@ pub fn explain(setup: &Setup, model: &Model, trace: &Trace, focus: &Focus) -> Re
         1 => "No advice: the one change that was simulated gains too little to mention.".into(),
         _ => format!("No advice: of {} simulated, none gains enough to mention.", counted(tried, "change")),
     });
-    Ok(Explanation { advice, ..explanation })
+    let running = Running::new(setup, model, trace, job.as_ref().map(std::slice::from_ref));
+    Ok(Explanation { running: Some(running), advice, ..explanation })
 }
 
 /// What Spark said of the tasks whose failures cost the jobs in focus the most, if they cost much and did not end a job.
@@ -66,7 +78,7 @@ pub fn explain_run(model: &Model, trace: &Trace, causes: &IdVec<JobId, Causes>) 
     let jobs = explain_jobs(model, trace, &slowest);
     let total: Causes = counted.iter().copied().sum();
     let headline = if let [only] = &jobs[..] { only.headline.clone() } else { causes_headline(&counted) };
-    Explanation { headline, causes: total, jobs, task: None, advice: Vec::new(), no_advice: None }
+    Explanation { headline, causes: total, running: None, jobs, task: None, advice: Vec::new(), no_advice: None }
 }
 
 /// Where the time of all jobs went, in one sentence.

@@ -3,7 +3,7 @@
 use stagesim_engine::{Decline, JobId, TaskId, TaskSetId};
 use stagesim_model::Ms;
 
-use crate::{Advice, Causes};
+use crate::{Advice, Causes, Running};
 
 /// What to explain. With neither, the whole run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub struct Explanation {
     pub headline: String,
     /// Summed over the jobs in focus.
     pub causes: Causes,
+    /// The cause `running` in detail. `None` where nothing but the causes was asked for.
+    pub running: Option<Running>,
     /// The job in focus, or the few slowest of the run.
     pub jobs: Vec<JobExplanation>,
     pub task: Option<TaskExplanation>,

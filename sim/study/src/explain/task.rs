@@ -52,6 +52,11 @@ pub(super) fn explain(setup: &Setup, model: &Model, trace: &Trace, id: TaskId) -
         attempt.partition,
         stage_number(model, trace, set.stage)
     )];
+    details.extend(
+        model.recording.as_ref().map(|_| {
+            "Task ids are the simulation's. In the Spark UI, find the task by its stage and partition.".into()
+        }),
+    );
     details.extend(paths.previous(id).map(|before| match attempt.speculative {
         true => format!("It is a speculative copy of task {before}."),
         false => format!("It repeats task {before}."),

@@ -1,4 +1,5 @@
 use super::*;
+use crate::Activity;
 
 /// The finding and the remedy on this topic.
 fn told(text: &str, job: Option<&str>, topic: &str) -> String {
@@ -119,4 +120,46 @@ fn executors_that_buy_nothing() {
 fn a_sound_run_gets_no_advice() {
     let explanation = Fixture::new(&one_stage("partitions = 4, cost = '5s'")).explain(None, None);
     assert_eq!((explanation.advice.len(), explanation.no_advice.is_some()), (0, true));
+}
+
+/// Tasks and the cache share 600 MB.
+const SMALL_HEAP: &str = "conf.'spark.executor.memory' = '1300m'\ncluster = { executors = 1, cores = 1 }\n";
+
+#[test]
+fn a_task_that_spills() {
+    // It spills its full share once, which takes 600 MB / 64 MB/s = 9,375 ms.
+    let stage = "{ name = 's', partitions = 1, cost = '10s', demands = { memory_bytes = '700m' } }";
+    let text = format!("{SMALL_HEAP}jobs = [{{ name = 'j', stages = [{stage}] }}]");
+    let running = Fixture::new(&text).explain(None, None).running.unwrap();
+    assert_eq!(Activity::ALL.map(|activity| running.on_path[activity]), [10_000, 0, 9_375, 0, 0, 0]);
+    assert_eq!(
+        told(&text, None, "spill"),
+        "Tasks spill with a heap of 1.3 GB: that takes 48% of the time, most of all in j.s. \
+         With spark.executor.memory=3g the run takes 10 s, not 19.4 s."
+    );
+}
+
+#[test]
+fn a_cache_that_does_not_fit() {
+    // One of two partitions fits, so the first job takes 22 s and the second 12 s, of which 10 s are recomputing.
+    let fixture = Fixture::new(&format!(
+        "{SMALL_HEAP}rdds = [{{ name = 'r', partitions = 2, cost = '10s', cache = true, demands = {{ cached_bytes = '400m' }} }}]
+        jobs = [
+          {{ name = 'first', stages = [{{ narrow = 'r', cost = '1s' }}] }},
+          {{ name = 'second', after = ['first'], stages = [{{ narrow = 'r', cost = '1s' }}] }},
+        ]"
+    ));
+    let recomputing = |job| fixture.explain(job, None).running.unwrap().all_tasks[Activity::Recompute];
+    assert_eq!([None, Some("first"), Some("second")].map(recomputing), [10_000, 0, 10_000]);
+    let advice = fixture.explain(None, None).advice;
+    let cures = advice.iter().filter(|it| it.topic == "cache").map(|it| (it.changes[0].value(), it.before, it.after));
+    assert_eq!(Vec::from_iter(cures), [("2".into(), 34e3, 12e3), ("3g".into(), 34e3, 24e3)]);
+}
+
+#[test]
+fn splitting_divides_what_tasks_demand() {
+    // In halves, neither of which spills on an executor of its own.
+    let text = one_stage("partitions = 2, cost = '8s', demands = { memory_bytes = ['700m', '800m'] }");
+    let text = format!("conf.'spark.executor.memory' = '1300m'\n{text}");
+    assert!(told(&text, None, "few_partitions").ends_with("the run takes 4 s, not 17.4 s."));
 }

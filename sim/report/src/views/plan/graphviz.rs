@@ -19,7 +19,7 @@ pub fn graphviz(result: &PlanResult) -> String {
     // Graphviz puts the last cluster on top.
     for plan in plans.iter().rev() {
         let (job, title) =
-            (plan.job, format!("job {}: {}", run.shown_job_id(plan.job), text::name(&run.job(plan.job).name)));
+            (plan.job, format!("job {}: {}", run.shown_job_id(plan.job), text::name(run.shown_job_name(plan.job))));
         dot += &format!("  subgraph cluster_{job} {{\n    label=\"{}\"; color=\"#a6adb5\";\n", label(&[title]));
         for stage in &plan.stages {
             let lines =
