@@ -60,6 +60,13 @@ impl<'a> Value<'a> {
         matches!(self.node(), Node::Null)
     }
 
+    /// A text that stands in the file as it reads, which is the quick case.
+    #[inline(always)]
+    pub(super) fn written(self) -> Option<&'a [u8]> {
+        let Node::Written { start, len, .. } = self.node() else { return None };
+        Some(&self.document.locator.file.text.as_bytes()[start as usize..][..len.into()])
+    }
+
     pub(super) fn is_number(self) -> bool {
         matches!(
             self.node(),
