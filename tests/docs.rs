@@ -25,6 +25,7 @@ fn reader_s_folder() -> tempfile::TempDir {
         fs::copy(file.path(), folder.path().join("scenarios").join(file.file_name())).unwrap();
     }
     fs::copy(project("scenarios/mixed-base.zstd"), folder.path().join("eventlog.zstd")).unwrap();
+    fs::copy(project("scenarios/thrift.zstd"), folder.path().join("thrift.zstd")).unwrap();
     fs::copy(project("scenarios/pools.xml"), folder.path().join("fairscheduler.xml")).unwrap();
     folder
 }
@@ -75,6 +76,17 @@ fn the_readme_s_commands_print_what_it_shows() {
 #[cfg(unix)]
 fn the_guide_s_commands_print_what_it_shows() {
     run_commands_of("docs/guide.md");
+}
+
+#[test]
+#[cfg(unix)]
+fn the_commands_on_the_page_of_queries_run() {
+    let folder = reader_s_folder();
+    let printed = blocks("docs/queries.md", "sh")
+        .iter()
+        .map(|block| output_of(&format!("set -e\n{block}"), folder.path()))
+        .collect::<String>();
+    assert!(printed.contains("puts 6 jobs in pool etl"), "{printed}");
 }
 
 #[test]

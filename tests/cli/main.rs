@@ -7,6 +7,7 @@ mod errors;
 mod folder;
 mod logs;
 mod names;
+mod queries;
 mod ranges;
 mod shipped;
 mod sweeps;

@@ -17,7 +17,7 @@ Start here:
   stagesim example fifo-vs-fair > first.toml
   stagesim compare first.toml --out out
 
-Exit codes: 0 done, 1 an expectation of the scenario was not met, 2 bad input or usage."
+Exit codes: 0 done, 1 an expectation or a --require of run was not met, 2 bad input or usage."
 )]
 pub(crate) struct Cli {
     #[command(subcommand)]
@@ -47,6 +47,9 @@ pub(crate) enum Command {
   stagesim tune eventlog.zstd
   stagesim tune first.toml --deadline 5min --require 'pool.queries.p95<10s' --out out")]
     Tune(Tune),
+    /// Say which queries and stages got slower from one event log to another, and why
+    #[command(after_help = "Example:\n  stagesim diff monday.zstd tuesday.zstd")]
+    Diff(crate::commands::Diff),
     /// Show the stages that jobs split into, and why
     #[command(after_help = "Examples:
   stagesim plan first.toml --job etl
@@ -97,6 +100,13 @@ pub(crate) struct Subject {
     /// Read pools from a fairscheduler.xml
     #[arg(long, value_name = "FILE", help_heading = "Settings")]
     pub pools: Option<PathBuf>,
+    /// Put a log's jobs in pools: POOL:FIELD=PATTERN, such as bi:user=dashboard, or a file of such rules. FIELD is user,
+    /// group, tag, description or property.KEY, and * matches any text
+    #[arg(long, value_name = "RULE", help_heading = "Settings")]
+    pub pool_rules: Vec<String>,
+    /// Let a log's descriptions into the output; they can hold SQL text with private values
+    #[arg(long, help_heading = "Output")]
+    pub descriptions: bool,
     /// Use this many executors
     #[arg(
         long,
@@ -156,6 +166,9 @@ pub(crate) struct Run {
     pub subject: Subject,
     #[command(flatten)]
     pub destination: Destination,
+    /// Exit with 1 unless this bound is met, such as 'makespan<10min' or 'user.NAME.query_p95<30s'
+    #[arg(long, value_name = "BOUND", help_heading = "Options")]
+    pub require: Vec<String>,
     /// Write events.jsonl with every offer that was declined for locality
     #[arg(long, requires = "out")]
     pub declines: bool,
@@ -166,7 +179,7 @@ pub(crate) struct Run {
 
 #[derive(Args)]
 pub(crate) struct Compare {
-    /// Vary a Spark key, executors, cores, pools (files) or pool.NAME.KEY over a list or a range (1..8, 0s..10s:2s,
+    /// Vary a Spark key, executors, cores, pools (files), pool-rules or pool.NAME.KEY over a list or a range (1..8, 0s..10s:2s,
     /// 1..64:x2); several form a grid [default: the scenario's own variants]
     #[arg(long, value_name = "KEY=A,B,...")]
     pub vary: Vec<String>,
@@ -199,6 +212,9 @@ pub(crate) struct Explain {
     /// Explain one task attempt, by its task_id, with the offers that it declined
     #[arg(long, value_name = "ID")]
     pub task: Option<u32>,
+    /// Explain one SQL execution of a log, by its id in the Spark UI
+    #[arg(long, value_name = "ID", conflicts_with_all = ["job", "task"])]
+    pub query: Option<u64>,
     /// Print the explanation as JSON
     #[arg(long)]
     pub json: bool,
@@ -277,9 +293,12 @@ pub(crate) struct Expand {
 
 #[derive(Args)]
 pub(crate) struct Import {
-    /// Replace the names of jobs, RDDs, pools, hosts and executors by numbered ones
-    #[arg(long)]
+    /// Replace the names of jobs, RDDs, pools, users, groups, tags, hosts and executors by numbered ones
+    #[arg(long, conflicts_with_all = ["descriptions", "keep_property"])]
     pub strip_names: bool,
+    /// Keep this local property of each job, for pool rules to match on
+    #[arg(long, value_name = "KEY")]
+    pub keep_property: Vec<String>,
     #[command(flatten)]
     pub file: ScenarioFile,
     #[command(flatten)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use stagesim_engine::{Catalogue, Policies};
 use stagesim_input::{Diagnostics, Settings};
-use stagesim_model::{Change, PolicyInfo, Problem};
+use stagesim_model::{Change, Expectation, JobLabels, PolicyInfo, Problem};
 use stagesim_session::{Cancel, Error, Input, Session};
 
 use crate::args::Subject;
@@ -18,7 +18,8 @@ pub(crate) fn open(flags: &Subject, threads: Option<u32>, policies: &Policies) -
 /// Leaves that warning to a study, which may vary the setting. The flags are checked first, since a log can take long.
 pub(crate) fn open_for_study(flags: &Subject, threads: Option<u32>, policies: &Policies) -> Result<Session, Error> {
     let changes = changes(flags, policies.infos())?;
-    let input = Input::open(&flags.input, policies.infos(), &Cancel::default(), &mut console::progress())?;
+    let mut input = Input::open(&flags.input, policies.infos(), &Cancel::default(), &mut console::progress())?;
+    input.disclose(flags.descriptions.then_some(JobLabels::DESCRIPTION).as_slice());
     console::warn(input.warnings());
     let (own, threads) = (Session::new(input, policies.clone()), threads.map(|count| count as usize));
     let session = Session { changes, seed: flags.seed.unwrap_or(own.seed), threads, ..own };
@@ -39,6 +40,9 @@ fn changes(flags: &Subject, policies: &[PolicyInfo]) -> Result<Vec<Change>, Diag
     }
     if let Some(path) = &flags.pools {
         all.push(Settings::read_pools(path, policies)?);
+    }
+    if !flags.pool_rules.is_empty() {
+        all.push(Settings::read_pool_rules(&flags.pool_rules)?);
     }
     let sizes = [
         ("executors", &flags.executors),
@@ -63,9 +67,18 @@ pub(crate) fn grid(flags: &[String], policies: &[PolicyInfo]) -> Result<Vec<Vec<
             let files = values.split(',').map(|path| Settings::from_flag("--vary", key, path, policies));
             return Ok(warn_and_join(files.collect::<Result<_, _>>()?));
         }
+        if [Change::POOL_RULES, Change::POOL_RULES_PROPERTY].contains(&key) {
+            let sets = values.split(',').map(|rules| Settings::read_pool_rules(&[rules]));
+            return Ok(warn_and_join(sets.collect::<Result<_, _>>()?));
+        }
         Ok(stagesim_study::alternatives(key, values).map_err(|problem| problem.about("--vary"))?)
     };
     flags.iter().map(alternatives).collect()
+}
+
+/// The bounds of `--require`.
+pub(crate) fn bounds(flags: &[String]) -> Result<Vec<Expectation>, Problem> {
+    flags.iter().map(|text| Expectation::parse(text).map_err(|problem| problem.about("--require"))).collect()
 }
 
 fn warn_and_join(all: Vec<Settings>) -> Vec<Change> {

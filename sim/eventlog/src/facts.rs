@@ -1,8 +1,10 @@
 //! What a log says, before anything is inferred from it. Times are those of the driver's clock.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use stagesim_model::random::name_key;
 use stagesim_model::{IdVec, Locality, Ms, Profile, StorageLevel, ids};
 
 ids! {
@@ -35,6 +37,11 @@ pub(crate) struct Facts {
     pub profiles: BTreeMap<u32, Profile>,
     /// By Spark's id.
     pub jobs: BTreeMap<u64, Job>,
+    /// The SQL executions, by Spark's id.
+    pub queries: BTreeMap<u64, Query>,
+    /// What clients sent to a server, by the job group or the tag that marks the jobs of each.
+    pub statements: FxHashMap<Arc<str>, Statement>,
+    pub is_thrift_server: bool,
     /// Every stage that the log names, skipped ones too.
     pub outlines: FxHashMap<StageNo, Outline>,
     /// The stages that were submitted.
@@ -79,14 +86,42 @@ pub(crate) struct Job {
     pub origin: Origin,
 }
 
-/// What the submitting thread had set. Only the pool's name may be shown: the rest tells jobs apart.
+/// What the submitting thread had set.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
     pub pool: Option<String>,
-    /// A hash of the job group.
-    pub group: Option<u64>,
-    /// A hash of the SQL execution's id.
+    pub group: Option<Arc<str>>,
+    pub tags: Vec<Arc<str>>,
+    /// The SQL execution's id.
     pub query: Option<u64>,
+    /// Its local properties, which can hold private values.
+    pub properties: Vec<(Arc<str>, Arc<str>)>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Query {
+    pub started: Option<Ms>,
+    pub ended: Option<Ms>,
+    /// The execution that it ran within.
+    pub root: Option<u64>,
+    /// Older releases do not say.
+    pub failed: Option<bool>,
+    pub description: Option<Arc<str>>,
+    pub group: Option<Arc<str>>,
+    pub tags: Vec<Arc<str>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Statement {
+    pub user: Option<Arc<str>>,
+    pub session: Arc<str>,
+    pub started: Option<Ms>,
+}
+
+/// A hash of texts without their digits, which in two runs of a program are other dates, ids and line numbers.
+pub(crate) fn shape<'a>(texts: impl IntoIterator<Item = &'a str>) -> u32 {
+    let letters: String = texts.into_iter().flat_map(str::chars).filter(|c| !c.is_ascii_digit()).collect();
+    name_key(&letters) as u32
 }
 
 #[derive(Debug)]
@@ -114,10 +149,13 @@ pub(crate) struct Stage {
     /// The RDDs of its pipeline that were marked to be persisted.
     pub persisted: Vec<(RddNo, StorageLevel)>,
     pub pipeline: Pipeline,
+    /// The [`shape`] of the names of its operators.
+    pub shape: u32,
     /// The file scans that it ran.
     pub scans: Vec<Scan>,
     /// The first line of each reason why a task failed, and how often it was given.
     pub task_failures: BTreeMap<String, u32>,
+    /// Of a stage that a job had listed, only its query.
     pub origin: Origin,
     pub tasks: Vec<Task>,
 }

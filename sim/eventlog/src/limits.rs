@@ -17,6 +17,8 @@ pub(crate) const BLOCK_BYTES: usize = 32 << 20;
 pub(crate) const ZIP_STREAM_BYTES: u64 = 1 << 30;
 /// Bytes of a tar archive, which is always copied so.
 pub(crate) const TAR_BYTES: u64 = 8 << 30;
+/// SQL executions, and statements sent to a server. Many of them run no job.
+pub(crate) const QUERIES: u32 = 5_000_000;
 /// Layers of compression and archiving around one file.
 pub(crate) const LAYERS: u32 = 4;
 /// Levels of folders that are searched for a log.

@@ -1,6 +1,6 @@
 //! A setting changed from outside: by a flag, a variant of a comparison or a search.
 
-use crate::{Key, Pool, Problem, limits, units};
+use crate::{Key, Pool, PoolRule, Problem, limits, units};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
@@ -21,6 +21,11 @@ pub enum Change {
         label: String,
         pools: Vec<Pool>,
     },
+    /// Puts a log's jobs in pools. `label` names the rules in reports.
+    PoolRules {
+        label: String,
+        rules: Vec<PoolRule>,
+    },
     /// One key of one pool: `mode`, `weight`, `min_share` or a policy's parameter.
     Pool {
         pool: String,
@@ -35,6 +40,8 @@ impl Change {
     /// How a properties file gives a number of executors that no Spark key can, and how it names pools beside it.
     pub const EXECUTORS_PROPERTY: &str = "stagesim.executors";
     pub const POOLS_PROPERTY: &str = "stagesim.pools";
+    pub const POOL_RULES: &str = "pool-rules";
+    pub const POOL_RULES_PROPERTY: &str = "stagesim.pool-rules";
 
     pub fn set(key: Key, value: impl ToString) -> Self {
         Self::Conf { key: key.name().into(), value: value.to_string() }
@@ -52,6 +59,9 @@ impl Change {
             "executors" | Self::EXECUTORS_PROPERTY => Self::Executors(units::whole(value, 1, limits::EXECUTORS)?),
             "cores" | "spark.executor.cores" => Self::Cores(units::whole(value, 1, limits::CORES)?),
             "host-cores" | "host_cores" => Self::HostCores(units::whole(value, 1, limits::CORES)?),
+            Self::POOL_RULES | Self::POOL_RULES_PROPERTY => {
+                Self::PoolRules { label: value.into(), rules: PoolRule::parse_list(value)? }
+            }
             "scale" => Self::Scale(units::number_in(value, 1.0 / limits::SCALE, limits::SCALE)?),
             _ => {
                 match key.strip_prefix("pool.").or(key.strip_prefix("pools.")).and_then(|rest| rest.rsplit_once('.')) {
@@ -70,6 +80,7 @@ impl Change {
             Self::HostCores(_) => "host-cores".into(),
             Self::Scale(_) => "scale".into(),
             Self::Pools { .. } => "pools".into(),
+            Self::PoolRules { .. } => Self::POOL_RULES.into(),
             Self::Pool { pool, key, .. } => format!("pool.{pool}.{key}"),
         }
     }
@@ -103,6 +114,7 @@ impl Change {
         match self {
             Self::Conf { value, .. } | Self::Pool { value, .. } | Self::Pools { label: value, .. } => value.clone(),
             Self::Executors(count) | Self::Cores(count) | Self::HostCores(count) => count.to_string(),
+            Self::PoolRules { label, .. } => label.clone(),
             Self::Scale(factor) => factor.to_string(),
         }
     }

@@ -16,7 +16,9 @@ mod measure;
 mod metric;
 mod partitions;
 mod pool;
+mod pool_rules;
 mod problem;
+mod queries;
 mod question;
 pub mod random;
 mod recording;
@@ -39,10 +41,12 @@ pub use measure::{Bound, Expectation, Measure, Scope};
 pub use metric::Metric;
 pub use partitions::{Locations, PerPartition};
 pub use pool::{DEFAULT_POOL, FAIR, FIFO, Parameter, PolicyInfo, Pool};
+pub use pool_rules::{PoolRule, RuleField};
 pub use problem::{Problem, closest};
+pub use queries::{JobLabels, Private, RecordedQuery};
 pub use question::{Question, Variant};
 pub use recording::{
-    Application, Master, RecordedExecutor, RecordedJob, RecordedStage, RecordedTask, Recording, RunTimes,
+    Application, Master, RecordedExecutor, RecordedJob, RecordedStage, RecordedTask, Recording, RunTimes, StageRun,
 };
 pub use resources::{Cpus, Demand, GpuShare, Profile};
 pub use workload::{Cancellation, CancellationTarget, Job, JobTarget, Parent, Rdd, Shuffle, Workload};

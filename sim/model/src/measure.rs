@@ -15,12 +15,26 @@ pub struct Expectation {
 }
 
 /// The jobs that a metric is taken over.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scope {
     All,
     Pool(String),
     /// A job, or all arrivals of a template.
     Job(String),
+    /// A client of the Thrift or Connect server behind a log.
+    User(String),
+}
+
+impl Scope {
+    /// Its kind as a measure spells it, and its name.
+    pub fn owner(&self) -> Option<(&'static str, &str)> {
+        match self {
+            Self::All => None,
+            Self::Pool(name) => Some(("pool", name)),
+            Self::Job(name) => Some(("job", name)),
+            Self::User(name) => Some(("user", name)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +45,7 @@ pub enum Bound {
     Over(f64),
 }
 
-/// A metric over some jobs. It is written `p95`, `pool.NAME.p95` or `job.NAME.max`.
+/// A metric over some jobs. It is written `p95`, `pool.NAME.p95`, `job.NAME.max` or `user.NAME.query_p95`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Measure {
     pub metric: Metric,
@@ -49,6 +63,7 @@ impl Measure {
         let Some((owner, metric)) = text.trim().rsplit_once('.') else { return Metric::named(text).map(Self::overall) };
         let scope = match owner.split_once('.') {
             Some(("job", name)) => Scope::Job(name.into()),
+            Some(("user", name)) => Scope::User(name.into()),
             Some(("pool", name)) => Scope::Pool(name.into()),
             _ => Scope::Pool(owner.into()),
         };
@@ -65,11 +80,7 @@ impl Measure {
 impl fmt::Display for Measure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words = if self.metric == Metric::P95Job { self.metric.name() } else { self.metric.words() };
-        let (kind, name) = match &self.scope {
-            Scope::All => return f.write_str(self.metric.words()),
-            Scope::Pool(name) => ("pool", name),
-            Scope::Job(name) => ("job", name),
-        };
+        let Some((kind, name)) = self.scope.owner() else { return f.write_str(self.metric.words()) };
         write!(f, "{kind} {name}'{} {words}", if name.ends_with('s') { "" } else { "s" })
     }
 }

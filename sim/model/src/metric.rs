@@ -19,9 +19,13 @@ pub enum Metric {
     MissedDeadlines,
     AppTime,
     AppCoreHours,
+    // These stay last, since figures are stored by a metric's place in `ALL`.
+    MedianQuery,
+    P95Query,
 }
 
 impl Metric {
+    /// All but [`Metric::OF_QUERIES`].
     pub const ALL: [Self; 15] = [
         Self::Makespan,
         Self::MeanJob,
@@ -41,6 +45,8 @@ impl Metric {
     ];
     /// Those that cover the application's whole life, and so have no value for a pool or a job.
     pub const OF_APPLICATION: [Self; 2] = [Self::AppTime, Self::AppCoreHours];
+    /// Those of a log's SQL executions.
+    pub const OF_QUERIES: [Self; 2] = [Self::MedianQuery, Self::P95Query];
 
     /// Its name in scenarios and flags.
     pub fn name(self) -> &'static str {
@@ -58,6 +64,8 @@ impl Metric {
             Self::Fairness => "fairness",
             Self::FailedJobs => "failed_jobs",
             Self::MissedDeadlines => "missed_deadlines",
+            Self::MedianQuery => "query_median",
+            Self::P95Query => "query_p95",
             Self::AppTime => "app_time",
             Self::AppCoreHours => "app_core_hours",
         }
@@ -71,6 +79,8 @@ impl Metric {
             Self::MedianJob => "median_job_ms",
             Self::P95Job => "p95_job_ms",
             Self::MaxJob => "max_job_ms",
+            Self::MedianQuery => "median_query_ms",
+            Self::P95Query => "p95_query_ms",
             Self::AppTime => "app_time_ms",
             _ => self.name(),
         }
@@ -88,6 +98,8 @@ impl Metric {
             Self::WastedWork => "wasted work",
             Self::FailedJobs => "failed jobs",
             Self::MissedDeadlines => "missed deadlines",
+            Self::MedianQuery => "median query time",
+            Self::P95Query => "p95 query time",
             Self::AppTime => "application time",
             Self::AppCoreHours => "application core-hours",
             _ => self.name(),
@@ -106,13 +118,15 @@ impl Metric {
     /// The metric with this name or column. `-` may stand for `_`.
     pub fn named(name: &str) -> Result<Self, Problem> {
         let plain = name.trim().to_ascii_lowercase().replace('-', "_");
-        let found = Self::ALL.into_iter().find(|metric| metric.name() == plain || metric.column() == plain);
-        found.ok_or_else(|| Problem::unknown("metric", name.trim(), Self::ALL.map(Self::name)))
+        let all = || Self::ALL.into_iter().chain(Self::OF_QUERIES);
+        let found = all().find(|metric| metric.name() == plain || metric.column() == plain);
+        found.ok_or_else(|| Problem::unknown("metric", name.trim(), all().map(Self::name)))
     }
 
     /// Whether its values are milliseconds.
     pub fn is_duration(self) -> bool {
         matches!(self, Self::Makespan | Self::MeanJob | Self::MedianJob | Self::P95Job | Self::MaxJob | Self::AppTime)
+            || Self::OF_QUERIES.contains(&self)
     }
 
     /// Whether its values are parts of a whole, from 0 to 1.

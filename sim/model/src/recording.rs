@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{JobIndex, Locality, Ms, RddId};
+use crate::{JobIndex, JobLabels, Locality, Ms, RddId, RecordedQuery};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -14,6 +14,9 @@ pub struct Recording {
     /// In the order of their RDDs.
     pub stages: Vec<RecordedStage>,
     pub executors: Vec<RecordedExecutor>,
+    /// The SQL executions, by id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub queries: Vec<RecordedQuery>,
     /// Only the picture of the recorded run needs them, so an imported scenario goes without.
     #[serde(skip)]
     pub tasks: Vec<RecordedTask>,
@@ -32,6 +35,9 @@ pub struct Application {
     pub before_jobs: Ms,
     /// From its last job's end to its own, or to the end of the log.
     pub after_jobs: Ms,
+    /// Its clients choose their pools with a SQL statement.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub thrift_server: bool,
 }
 
 /// The kind of cluster, which decides the keys that size it.
@@ -63,6 +69,8 @@ pub struct RecordedJob {
     /// It was still running where the log stops. It holds its cores in a replay, and counts in no job time.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unfinished: bool,
+    #[serde(default, skip_serializing_if = "JobLabels::is_empty")]
+    pub labels: JobLabels,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -75,6 +83,30 @@ pub struct RecordedStage {
     /// The first line of the commonest reason why its tasks failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub task_failure: Option<String>,
+    /// Absent if it never completed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<StageRun>,
+}
+
+/// How a stage went in the log, to hold against another log. Sizes and task times are of the attempts that succeeded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct StageRun {
+    /// The position of the first job that needed it.
+    pub job: u32,
+    /// The same for stages of the same operators. It pairs the stages of two logs.
+    pub shape: u32,
+    pub submit: Ms,
+    pub finish: Ms,
+    /// The time between those in which none of its tasks ran.
+    pub idle: Ms,
+    pub tasks: u32,
+    pub task_time: Ms,
+    pub median_task: Ms,
+    pub longest_task: Ms,
+    pub records: u64,
+    pub bytes: u64,
+    pub spilled_bytes: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

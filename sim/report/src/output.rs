@@ -13,6 +13,7 @@ use crate::plot::{Plot, PlotFormat, Subject};
 
 pub(crate) const RUN_TABLES: [&str; 6] =
     ["tasks.csv", "stages.csv", "jobs.csv", "pools.csv", "executors.csv", "causes.csv"];
+pub(crate) const QUERIES: &str = "queries.csv";
 pub(crate) const EVENTS: &str = "events.jsonl";
 pub(crate) const PERFETTO: &str = "perfetto.json";
 pub(crate) const COMPARE_TABLES: [&str; 2] = ["compare.csv", "variants.csv"];
@@ -40,7 +41,7 @@ impl Output {
     /// `events` asks for `events.jsonl` even under [`Format::Csv`].
     pub fn for_run(path: &Path, format: Format, events: bool, perfetto: bool) -> Result<Self, Problem> {
         let with_events = events || format != Format::Csv;
-        let traces = [with_events.then_some(EVENTS), perfetto.then_some(PERFETTO)];
+        let traces = [Some(QUERIES), with_events.then_some(EVENTS), perfetto.then_some(PERFETTO)];
         let output = Self::open(path, format, RUN_TABLES.into_iter().chain(traces.into_iter().flatten()))?;
         Ok(Self { with_events, with_perfetto: perfetto, ..output })
     }
@@ -81,7 +82,7 @@ impl Output {
 
 /// Whether any report can have a file of this name.
 pub(crate) fn is_report_file(name: &str) -> bool {
-    let others = [EVENTS, PERFETTO, CURVE, PAGE, Paste::DEFAULTS, Paste::ALLOCATIONS, crate::folder::SUMMARY];
+    let others = [QUERIES, EVENTS, PERFETTO, CURVE, PAGE, Paste::DEFAULTS, Paste::ALLOCATIONS, crate::folder::SUMMARY];
     let is_plot = |format| Subject::ALL.iter().any(|subject| subject.file_name(format) == name);
     [&RUN_TABLES[..], &COMPARE_TABLES, &others].concat().contains(&name)
         || is_plot(PlotFormat::Svg)

@@ -30,8 +30,10 @@ fn replayed(second_ms: Ms, failure: Option<&str>, warnings: &[&str]) -> RunResul
         finish,
         failure: failure.map(Into::into),
         unfinished: false,
+        labels: Default::default(),
     };
-    let stage = |(id, rdd)| RecordedStage { id, rdd: RddId(rdd), task_failure: failure.map(|_| "disk full".into()) };
+    let stage =
+        |(id, rdd)| RecordedStage { id, rdd: RddId(rdd), task_failure: failure.map(|_| "disk full".into()), run: None };
     let recording = Arc::new(Recording {
         application: Application { name: "nightly".into(), spark_version: "3.5.1".into(), ..Application::default() },
         jobs: vec![job(40, 0, 3000, None), job(41, 3000, 3000 + second_ms, failure)],

@@ -58,6 +58,11 @@ impl Input {
         &self.spec
     }
 
+    /// Lets these local properties of an event log into results. `spark.job.description` covers queries too.
+    pub fn disclose(&mut self, keys: &[&str]) {
+        self.spec.disclose(keys);
+    }
+
     /// Whether the file itself is an event log. An imported scenario is none, though its spec knows one.
     pub fn is_log(&self) -> bool {
         matches!(*self.contents, Contents::Log(_))

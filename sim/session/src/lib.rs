@@ -6,6 +6,7 @@
 
 mod input;
 pub mod json;
+mod queries;
 mod replay;
 mod results;
 mod session;
@@ -14,6 +15,7 @@ mod sweep;
 use std::fmt;
 
 pub use input::Input;
+pub use queries::{DiffResult, diff};
 pub use replay::{Discrepancy, Fit, Replay};
 pub use results::{CompareResult, ExplainResult, Origin, PlanResult, Run, RunResult, TuneResult};
 pub use session::{PlanRequest, RunRequest, Session};

@@ -8,6 +8,7 @@ mod expand;
 pub mod log;
 mod names;
 pub mod plan;
+mod pool_rules;
 mod refusals;
 mod resolve;
 
@@ -78,6 +79,7 @@ impl Spec {
     /// What a run with these settings assumes and the log could not tell, a sentence or two each.
     /// `settings` may give a key several values, as a comparison does.
     pub fn assumptions(&self, settings: &[Change]) -> Vec<String> {
-        self.log.as_ref().map_or_else(Vec::new, |log| log::assumptions(&self.model, log, &self.as_sizes(settings)))
+        let of_log = self.log.iter().flat_map(|log| log::assumptions(&self.model, log, &self.as_sizes(settings)));
+        self.rule_sentences(settings).into_iter().chain(of_log).collect()
     }
 }

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use stagesim_model::{CancellationTarget, DEFAULT_POOL};
+use stagesim_model::{CancellationTarget, DEFAULT_POOL, Recording};
 
 use crate::Spec;
 
-/// Replaces the names of jobs, RDDs, shuffles, profiles, pools, groups, racks, hosts and executors by numbered ones.
-/// It simulates as before.
+/// Replaces the names of jobs, RDDs, shuffles, profiles, pools, users, groups, tags, racks, hosts and executors by
+/// numbered ones, and drops descriptions and local properties. It simulates as before.
 pub fn strip_names(Spec { model, log, .. }: &mut Spec) {
     if let Some(log) = log {
         let recording = Arc::make_mut(&mut Arc::make_mut(log).recording);
         recording.application.name.clear();
+        strip_labels(recording);
         number("", recording.executors.iter_mut().map(|executor| &mut executor.id));
         number("reason ", recording.jobs.iter_mut().filter_map(|job| job.failure.as_mut()));
         number("reason ", recording.stages.iter_mut().filter_map(|stage| stage.task_failure.as_mut()));
@@ -41,17 +42,34 @@ pub fn strip_names(Spec { model, log, .. }: &mut Spec) {
     });
 }
 
+fn strip_labels(Recording { jobs, queries, stages, .. }: &mut Recording) {
+    for labels in jobs.iter_mut().map(|job| &mut job.labels) {
+        (labels.properties, labels.private_properties) = Default::default();
+    }
+    for query in queries.iter_mut() {
+        (query.description, query.private_description) = Default::default();
+    }
+    let users = jobs.iter_mut().filter_map(|job| job.labels.user.as_mut());
+    let users = users.chain(queries.iter_mut().filter_map(|query| query.user.as_mut()));
+    rename(users.collect(), |_, rank| format!("user{rank}"));
+    rename(jobs.iter_mut().filter_map(|job| job.labels.group.as_mut()).collect(), |_, rank| format!("group{rank}"));
+    rename(jobs.iter_mut().flat_map(|job| &mut job.labels.tags).collect(), |_, rank| format!("tag{rank}"));
+    // A shape is a hash, against which a guess at the text could be checked.
+    queries.iter_mut().for_each(|query| query.shape = 0);
+    stages.iter_mut().filter_map(|stage| stage.run.as_mut()).for_each(|run| run.shape = 0);
+}
+
 fn number<'a>(prefix: &str, names: impl Iterator<Item = &'a mut String>) {
     names.zip(1..).for_each(|(name, number): (_, u64)| *name = format!("{prefix}{number}"));
 }
 
 /// Gives equal names the same new one, made from the old one and its rank in sorted order.
-fn rename(names: Vec<&mut String>, new_name: impl Fn(&str, &str) -> String) {
-    let mut uses: BTreeMap<String, Vec<&mut String>> = BTreeMap::new();
-    names.into_iter().for_each(|name| uses.entry(name.clone()).or_default().push(name));
+fn rename<T: AsRef<str> + From<String>>(names: Vec<&mut T>, new_name: impl Fn(&str, &str) -> String) {
+    let mut uses: BTreeMap<String, Vec<&mut T>> = BTreeMap::new();
+    names.into_iter().for_each(|name| uses.entry((*name).as_ref().into()).or_default().push(name));
     let width = uses.len().to_string().len();
     for ((old, uses), rank) in uses.into_iter().zip(1u64..) {
         let new = new_name(&old, &format!("{rank:0width$}"));
-        uses.into_iter().for_each(|name| name.clone_from(&new));
+        uses.into_iter().for_each(|name| *name = new.clone().into());
     }
 }

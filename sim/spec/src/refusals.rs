@@ -88,8 +88,11 @@ impl Spec {
             found.extend(model.conf.passes_over(&name).or_else(|| self.ignores_beside(key, &all)).or(off));
         }
         found.extend(self.size_warnings(settings));
+        found.extend(self.idle_rules(&all));
 
-        let gives_pools = all.iter().any(|change| matches!(change, Change::Pools { .. } | Change::Pool { .. }));
+        let gives_pools = all
+            .iter()
+            .any(|change| matches!(change, Change::Pools { .. } | Change::Pool { .. } | Change::PoolRules { .. }));
         let mode = model.conf.mode();
         if gives_pools
             && PolicyInfo::mode_ignores_pools(policies, mode)
@@ -97,7 +100,8 @@ impl Spec {
         {
             found.push(Problem::new(format!("{mode} ignores pools"), "add --conf spark.scheduler.mode=FAIR"));
         }
-        if settings.iter().any(|change| matches!(change, Change::Pools { .. })) {
+        let varies_rules = varied.iter().any(|change| matches!(change, Change::PoolRules { .. }));
+        if settings.iter().any(|change| matches!(change, Change::Pools { .. })) && !varies_rules {
             found.extend(pool_mismatches(model));
         }
         found

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use stagesim_model::{Change, Expectation, Metric, Model, Problem, Question, Scope};
+use stagesim_model::{Change, Expectation, Measure, Metric, Model, Problem, Question, Scope};
 
 use crate::{Metrics, Setup, Slowdowns, words};
 
@@ -67,13 +67,33 @@ fn check(expected: &Expectation, value: Option<f64>) -> Checked {
     Checked { met, value, sentence: words::sentence(&(under + &finding)) }
 }
 
-/// Refuses a scope that names no pool or job of the model.
-pub(crate) fn check_scope(model: &Model, scope: &Scope) -> Result<(), Problem> {
+/// Refuses a measure of something that the model lacks: a pool, a job, a user, or queries.
+pub fn check_scopes(model: &Model, measures: impl IntoIterator<Item = Measure>) -> Result<(), Problem> {
+    let has_queries = || model.recording.iter().flat_map(|log| &log.jobs).any(|job| job.labels.query.is_some());
+    measures.into_iter().try_for_each(|Measure { metric, scope }| {
+        if Metric::OF_QUERIES.contains(&metric) && !has_queries() {
+            let cause = format!("`{}` has no value, since no job belongs to a SQL execution", metric.name());
+            return Err(Problem::new(cause, "use `median` or `p95`, which are over jobs"));
+        }
+        check_scope(model, &scope)
+    })
+}
+
+fn check_scope(model: &Model, scope: &Scope) -> Result<(), Problem> {
     let jobs = || model.workload.jobs.iter();
     let (kind, name, known): (_, _, BTreeSet<&str>) = match scope {
         Scope::All => return Ok(()),
         Scope::Job(name) if jobs().any(|job| job.goes_by(name)) => return Ok(()),
         Scope::Job(name) => ("job", name, jobs().map(|job| job.template()).collect()),
+        Scope::User(name) => {
+            let jobs = model.recording.iter().flat_map(|log| &log.jobs);
+            let users: BTreeSet<&str> = jobs.filter_map(|job| job.labels.user.as_deref()).collect();
+            if users.is_empty() {
+                let fix = "only the logs of Thrift and Connect servers name users";
+                return Err(Problem::new(format!("unknown user `{name}`"), fix));
+            }
+            ("user", name, users)
+        }
         Scope::Pool(name) => {
             let parents = model.pools.iter().filter_map(|pool| pool.parent.as_deref());
             ("pool", name, jobs().map(|job| job.pool()).chain(parents).collect())

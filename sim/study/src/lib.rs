@@ -7,6 +7,7 @@ mod advice;
 mod cancel;
 mod causes;
 mod compare;
+mod diff;
 mod expect;
 mod explain;
 mod frontier;
@@ -29,14 +30,18 @@ pub use advice::Advice;
 pub use cancel::Cancel;
 pub use causes::{Cause, Causes, causes};
 pub use compare::{Axis, Comparison, Row, Summary, Sweep, VariantSummary, alternatives};
-pub use expect::{Checked, check_expectations};
+pub use diff::{Diff, Reason, Reasons, StageDiff, diff};
+pub use expect::{Checked, check_expectations, check_scopes};
 pub use explain::{
-    Activities, Activity, Explanation, Focus, JobExplanation, PathStage, Running, TaskExplanation, causes_headline,
-    explain, explain_run,
+    Activities, Activity, Explanation, Focus, JobExplanation, PathStage, QueryExplanation, Running, TaskExplanation,
+    causes_headline, explain, explain_run,
 };
 pub use frontier::frontier;
 pub use jobs::{failure_words, find_job};
-pub use metrics::{ExecutorFigures, Figures, JobFigures, LEVELS, Metrics, Slowdowns, StageFigures, Work, rounded};
+pub use metrics::{
+    ExecutorFigures, Figures, JobFigures, LEVELS, Metrics, QueryFigures, QueryGroup, QueryTimes, Slowdowns,
+    StageFigures, Work, rounded,
+};
 pub use outlook::{LikelyTime, Outlook};
 pub use plan::{JobPlan, Planner, StagePlan, StageStatus};
 pub use range::{Range, Uncertainty, range, reference, run_times};
@@ -44,6 +49,6 @@ pub use settings::modes_not_in_spark;
 pub use setup::Setup;
 pub use stagesim_spec::Doubt;
 pub use stats::Estimate;
-pub use tune::{Confirmed, Paste, Point, Request, Tuning, tune};
+pub use tune::{ClientLine, Confirmed, Paste, Point, Request, Tuning, tune};
 pub use words::{Verdict, about};
 pub use workers::side_by_side;

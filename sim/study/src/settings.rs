@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use stagesim_engine::Catalogue;
 use stagesim_model::text::counted;
-use stagesim_model::{Change, Conf, DEFAULT_POOL, FIFO, Key, Master, Model, Ms, OfferOrder, PolicyInfo, Pool, Problem};
+use stagesim_model::{
+    Change, Conf, DEFAULT_POOL, FIFO, Key, Master, Model, Ms, OfferOrder, PolicyInfo, Pool, PoolRule, Problem,
+};
 use stagesim_spec::Spec;
 
 use crate::Setup;
-use crate::words::list;
+use crate::words::{list, some_of};
 
 /// Shorter ones give executors back between the stages of a job, faster than a cluster manager starts new ones.
 pub(crate) const IDLE_TIMEOUTS: [Ms; 3] = [60_000, 30_000, 15_000];
@@ -131,6 +133,10 @@ pub(crate) fn is_current(model: &Model, change: &Change, policies: &[PolicyInfo]
         Change::HostCores(cores) => model.cluster.hosts.iter().all(|host| host.capacity.cores == Some(*cores)),
         Change::Scale(factor) => *factor == 1.0,
         Change::Pools { pools, .. } => model.pools == *pools,
+        Change::PoolRules { rules, .. } => model.recording.iter().all(|log| {
+            let mut jobs = model.workload.jobs.iter().zip(log.assign(rules));
+            jobs.all(|(job, rule)| rule.is_none_or(|rule| job.pool() == rules[rule].pool))
+        }),
         Change::Pool { pool: name, key, value } => {
             let before = pool(model, name).cloned().unwrap_or_else(|| Pool::new(name.clone()));
             let mut after = before.clone();
@@ -154,6 +160,9 @@ pub(crate) fn property(setup: &Setup, change: &Change) -> Option<(String, String
             let _ = conf.set(key, value, setup.policies.infos()).ok()?;
             conf.entries().next()
         }
+        Change::PoolRules { rules, .. } => {
+            Some((Change::POOL_RULES_PROPERTY.into(), PoolRule::spell_list(rules).replace('\\', r"\\")))
+        }
         Change::Pools { .. } | Change::Pool { .. } | Change::HostCores(_) | Change::Scale(_) => None,
     }
 }
@@ -167,6 +176,9 @@ pub(crate) fn in_spark_terms(setup: &Setup, model: &Model, changes: &[Change]) -
         Change::Pool { pool, key, value } => {
             let key = key.replace("min_share", "minShare");
             Some(format!("{}={value} for pool {pool}", if key == "mode" { "schedulingMode" } else { &key }))
+        }
+        Change::PoolRules { rules, .. } if !rules.is_empty() => {
+            Some(format!("pool rules for {}", some_of(rules.iter().map(PoolRule::condition))))
         }
         Change::Pools { label, .. } => Some(format!("the pools of {label}")),
         Change::Executors(count) if spec.master(&[]) == Master::Databricks => Some(counted(*count, "worker")),

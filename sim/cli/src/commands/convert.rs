@@ -30,6 +30,7 @@ pub(super) fn import(args: &args::Import, policies: &Policies) -> Result<(), Err
         return Err(Problem::new(cause, "`stagesim expand` prints a scenario in explicit form").into());
     }
     let mut spec = expanded(&session)?;
+    spec.disclose(&Vec::from_iter(args.keep_property.iter().map(String::as_str)));
     if args.strip_names {
         stagesim_spec::strip_names(&mut spec);
     }

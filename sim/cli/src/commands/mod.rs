@@ -2,9 +2,11 @@
 
 mod builtin;
 mod convert;
+mod diff;
 mod single;
 mod study;
 
+pub(crate) use diff::Diff;
 use stagesim_engine::Policies;
 use stagesim_model::Problem;
 use stagesim_report::{Format, PlotFormat, Printable};
@@ -16,7 +18,7 @@ use crate::{Examples, console};
 
 pub(crate) enum Outcome {
     Done,
-    /// An expectation of the scenario was not met.
+    /// An expectation of the scenario, or a bound of `run`, was not met.
     Unmet,
 }
 
@@ -32,6 +34,7 @@ pub(crate) fn dispatch(command: Command, policies: &Policies, examples: Examples
         Command::Compare(args) => return study::compare(&args, policies),
         Command::Explain(args) => single::explain(&args, policies)?,
         Command::Tune(args) => study::tune(&args, policies)?,
+        Command::Diff(args) => diff::run(&args, policies)?,
         Command::Plan(args) => single::plan(&args, policies)?,
         Command::Expand(args) => convert::expand(&args, policies)?,
         Command::Import(args) => convert::import(&args, policies)?,

@@ -10,14 +10,16 @@ use crate::args::{self, Files, PlanFormat};
 use crate::{console, settings};
 
 pub(super) fn run(args: &args::Run, policies: &Policies) -> Result<Outcome, Error> {
-    let to = &args.destination;
+    let (to, bounds) = (&args.destination, settings::bounds(&args.require)?);
     let output =
         to.out.as_ref().map(|path| Output::for_run(path, to.files(), args.declines, args.perfetto)).transpose()?;
     let request = RunRequest {
         declines: if args.declines { Declines::All } else { Declines::None },
         slowdowns: if to.format == Files::Csv { Slowdowns::IfCheap } else { Slowdowns::Always },
     };
-    let result = settings::open(&args.subject, None, policies)?.run(request, &mut console::progress())?;
+    let session = settings::open(&args.subject, None, policies)?;
+    let mut result = session.run(request, &mut console::progress())?;
+    session.require(&mut result, &bounds)?;
     let report = RunReport::new(&result);
     to.show(&report, output.map(|output| report.write(output)).transpose()?)?;
     Ok(Outcome::of(&result.expectations))
@@ -25,7 +27,8 @@ pub(super) fn run(args: &args::Run, policies: &Policies) -> Result<Outcome, Erro
 
 pub(super) fn explain(args: &args::Explain, policies: &Policies) -> Result<(), Error> {
     let session = settings::open(&args.subject, args.workers.threads, policies)?;
-    let result = session.explain(&Focus { job: args.job.clone(), task: args.task }, &mut console::progress())?;
+    let result = session
+        .explain(&Focus { job: args.job.clone(), task: args.task, query: args.query }, &mut console::progress())?;
     Ok(console::show(&result, args.json)?)
 }
 

@@ -71,8 +71,7 @@ fn constraints(args: &args::Tune) -> Result<Vec<Expectation>, Problem> {
         let bound = Bound::AtMost(Metric::AppTime.parse_value(time).map_err(|problem| problem.about("--deadline"))?);
         Ok(Expectation { metric: Metric::AppTime, scope: Scope::All, variant: None, bound })
     });
-    let bounds = args.require.iter().map(|text| Expectation::parse(text).map_err(|problem| problem.about("--require")));
-    deadline.chain(bounds).collect()
+    deadline.chain(settings::bounds(&args.require)?.into_iter().map(Ok)).collect()
 }
 
 /// The runs that the page shows, if there is a page. The study has already told of any that cannot finish.

@@ -1,19 +1,23 @@
 //! Which jobs waited for which, which came on their own clock, and the driver's time between them.
 //!
 //! A log does not name the submitting thread. An *action* is one SQL execution, or one job outside any; a *lane* is the
-//! actions with the same pool and job group, which most likely came from one thread.
+//! actions with the same pool and job group, which most likely came from one thread. A Thrift or Connect server does
+//! name the session behind each statement, and no session waits for another.
 
 use rustc_hash::FxHashMap;
 use stagesim_model::{IdVec, JobIndex, Ms};
 
 use super::graph::Graph;
 use super::jobs::Job;
+use super::queries::Client;
 use super::stats::{median, spread};
 
 /// A submission this soon after an end or another submission in its lane was probably prompted by it.
 const PROMPT: Ms = 500;
 /// The same across lanes, where it is more often a coincidence.
 const PROMPT_ACROSS_LANES: Ms = 200;
+/// A client that runs one statement at a time needs this long to fetch a result and send the next one.
+const ROUND_TRIP: Ms = 2000;
 /// A map-stage job's end is stamped after its thread is told, so the next job can come a little before it.
 const STAMP_LAG: Ms = 50;
 /// The most jobs that one is taken to wait for, apart from those whose output it reads.
@@ -29,14 +33,21 @@ pub(super) struct Arrival {
 
 pub(super) fn infer(jobs: &IdVec<JobIndex, Job>, graph: &Graph) -> IdVec<JobIndex, Arrival> {
     let mut arrivals = Arrivals { jobs, found: jobs.map(|job| Arrival { at: Some(job.submit), ..Arrival::default() }) };
-    let actions = actions(jobs);
-    arrivals.between(&actions);
+    let (served, own): (Vec<_>, Vec<_>) = actions(jobs).into_iter().partition(|action| action.client.is_some());
+    if !own.is_empty() {
+        arrivals.between(&own);
+    }
+    let mut sessions: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (action, client) in served.iter().filter_map(|action| Some((action, action.client?))) {
+        sessions.entry((&client.user, &client.session)).or_default().push((action, client));
+    }
+    sessions.values().for_each(|session| arrivals.in_session(session));
     let mut producers = jobs.map(|_| Vec::new());
     for stage in &graph.stages {
         producers[stage.job].extend(stage.parents.iter().map(|input| graph.stages[*input].job));
     }
     let is_map_stage = |job: JobIndex| graph.targets[job].is_some_and(|stage| graph.stages[stage].writes_shuffle);
-    for action in actions.iter().filter(|action| action.jobs.len() > 1) {
+    for action in own.iter().chain(&served).filter(|action| action.jobs.len() > 1) {
         arrivals.within(action, &producers, is_map_stage);
     }
     arrivals.found
@@ -49,13 +60,14 @@ struct Action<'a> {
     last: JobIndex,
     lane: Scope<'a>,
     pool: Scope<'a>,
+    client: Option<&'a Client>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Scope<'a> {
     Application,
     Pool(Option<&'a str>),
-    Lane(Option<&'a str>, Option<u64>),
+    Lane(Option<&'a str>, Option<&'a str>),
 }
 
 fn actions(jobs: &IdVec<JobIndex, Job>) -> Vec<Action<'_>> {
@@ -71,7 +83,8 @@ fn actions(jobs: &IdVec<JobIndex, Job>) -> Vec<Action<'_>> {
         // A broadcast may run under a group of its own; the last job does not.
         let last = group.iter().copied().max_by_key(|job| jobs[*job].end).expect("a group is not empty");
         let (pool, origin) = (jobs[last].origin.pool.as_deref(), &jobs[last].origin);
-        Action { jobs: group, last, lane: Scope::Lane(pool, origin.group), pool: Scope::Pool(pool) }
+        let (lane, client) = (Scope::Lane(pool, origin.group.as_deref()), jobs[last].client.as_ref());
+        Action { jobs: group, last, lane, pool: Scope::Pool(pool), client }
     };
     groups.into_iter().map(action).collect()
 }
@@ -156,6 +169,46 @@ impl<'a> Arrivals<'a> {
             busy_until = busy_until.max(self.jobs[action.last].end);
         }
         followers.into_values().for_each(|followers| self.find_timer(&followers));
+    }
+
+    /// A statement that is sent right after an answer waited for it. Any other comes at its own time, though a client
+    /// that never had two open at once still sends none before the last is answered.
+    fn in_session(&mut self, session: &[(&Action, &Client)]) {
+        let jobs = self.jobs;
+        let is_next = |earlier: &Client, later: &Client| {
+            earlier.statement == later.statement || earlier.span.1 <= later.span.0 + STAMP_LAG
+        };
+        let is_serial = session.windows(2).all(|pair| is_next(pair[0].1, pair[1].1));
+        let ends = Ends::of(jobs, session.iter().map(|(action, _)| action.last));
+        let last_answer = |action: &Action| {
+            let last = *ends.before(action.jobs[0], jobs).first()?;
+            Some((last, jobs[last].client.as_ref()?))
+        };
+        let is_within = |earlier: &Client, later: &Client, soon: Ms| {
+            is_next(earlier, later) && later.span.0.saturating_sub(earlier.span.1) <= soon
+        };
+        // Among statements that overlap, a few follow an answer by chance. If most do, workers take them from a queue.
+        let prompt = session.iter().filter(|(action, client)| {
+            last_answer(action).is_some_and(|(_, earlier)| is_within(earlier, client, PROMPT))
+        });
+        let soon = if is_serial { Some(ROUND_TRIP) } else { (2 * prompt.count() >= session.len()).then_some(PROMPT) };
+        let mut latest: FxHashMap<&str, &Action> = FxHashMap::default();
+        for (action, client) in session {
+            let job = action.jobs[0];
+            if let Some(earlier) = latest.insert(&client.statement, action) {
+                let has_ended = jobs[earlier.last].end <= jobs[job].submit + STAMP_LAG;
+                self.found[job] =
+                    if has_ended { self.following(job, vec![earlier.last]) } else { self.beside(job, earlier.jobs[0]) };
+            } else if let Some((last, earlier)) = last_answer(action) {
+                let following = self.following(job, vec![last]);
+                if soon.is_some_and(|soon| is_within(earlier, client, soon)) {
+                    self.found[job] = following;
+                } else if is_serial {
+                    let gap = following.gap.saturating_sub(client.span.0.saturating_sub(earlier.span.1));
+                    self.found[job] = Arrival { at: Some(jobs[job].submit), gap, ..following };
+                }
+            }
+        }
     }
 
     fn moments(&self, actions: &[Action<'a>]) -> (Vec<(Scope<'a>, Moment)>, FxHashMap<Scope<'a>, Series>) {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use stagesim_model::text::counted;
 use stagesim_model::{IdVec, JobIndex, Ms, Problem};
 
+use super::queries::{self, Client};
 use crate::damage::Damage;
 use crate::facts::{self, Facts, Origin, Stage, StageNo};
 
@@ -23,6 +24,8 @@ pub(super) struct Job {
     /// In ascending order, so the last is the one that it ends with.
     pub stages: Vec<StageNo>,
     pub origin: Origin,
+    /// Known where the application is a Thrift or Connect server.
+    pub client: Option<Client>,
 }
 
 /// Those that finished, and those that ran beside them and never did, in the order of their ids.
@@ -55,6 +58,7 @@ pub(super) fn select(facts: &Facts, damage: &mut Damage) -> Result<IdVec<JobInde
             unfinished: end.is_none(),
             stages: job.stages.clone(),
             origin: job.origin.clone(),
+            client: None,
         });
     }
     let Some(last_end) = jobs.iter().filter(|job| !job.unfinished).map(|job| job.end).max() else {
@@ -64,7 +68,9 @@ pub(super) fn select(facts: &Facts, damage: &mut Damage) -> Result<IdVec<JobInde
     jobs.retain(|job| !job.unfinished || job.submit < last_end);
     damage.late_unfinished_jobs = (count - jobs.len()) as u64;
     damage.endless_jobs = jobs.iter().filter(|job| job.unfinished).count() as u64;
-    Ok(in_the_order_of_ids(jobs, |id| facts.jobs.contains_key(&id)).into())
+    let mut jobs = in_the_order_of_ids(jobs, |id| facts.jobs.contains_key(&id));
+    queries::find_clients(facts, &mut jobs);
+    Ok(jobs.into())
 }
 
 /// FIFO ranks by id. Spark takes the id on the caller's thread and stamps the time later, so a job was submitted by the

@@ -18,6 +18,7 @@ mod locality_wait;
 mod partitioning;
 mod preferences;
 mod profiles;
+mod queries;
 mod recording;
 mod remote_price;
 mod settings;

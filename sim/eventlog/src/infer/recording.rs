@@ -2,11 +2,14 @@
 
 use stagesim_model::{
     Application, IdVec, JobIndex, Master, Ms, RecordedExecutor, RecordedJob, RecordedStage, RecordedTask, Recording,
+    StageRun, limits,
 };
 
 use super::executors::Lives;
 use super::jobs::Job;
+use super::queries;
 use super::stage::{PerStage, Stage};
+use super::stats::median;
 use super::workload::StageRdds;
 use crate::conf::MASTER;
 use crate::facts::{ExecutorNo, Facts};
@@ -54,11 +57,12 @@ pub(super) fn of(
         finish: since(job.end.max(job.stamped)),
         failure: job.failure.clone(),
         unfinished: job.unfinished,
+        labels: queries::labels(facts, job),
     };
     let stage = |(stage, rdds): (&Stage, &StageRdds)| {
         let commonest = stage.logged.task_failures.iter().max_by_key(|(_, count)| **count);
         let task_failure = commonest.map(|(reason, _)| reason.clone()).filter(|reason| !reason.is_empty());
-        RecordedStage { id: stage.id.0, rdd: rdds.last, task_failure }
+        RecordedStage { id: stage.id.0, rdd: rdds.last, task_failure, run: stage_run(stage, zero) }
     };
     let application = Application {
         name: facts.name.clone(),
@@ -67,14 +71,39 @@ pub(super) fn of(
         dynamic,
         before_jobs: facts.application_started.map_or(0, |start| zero.saturating_sub(start)),
         after_jobs: facts.application_ended.unwrap_or(facts.last_event).saturating_sub(end),
+        thrift_server: facts.is_thrift_server,
     };
     Recording {
         application,
         jobs: jobs.iter().map(job).collect(),
         stages: stages.iter().zip(rdds).map(stage).collect(),
         executors,
+        queries: queries::recorded(facts, jobs, zero),
         tasks,
     }
+}
+
+fn stage_run(stage: &Stage, zero: Ms) -> Option<StageRun> {
+    let (finish, times) = (stage.completed?, stage.successes().map(|attempt| attempt.finish - attempt.launch));
+    let (mut idle, mut covered) = (0, stage.submitted);
+    for attempt in &stage.attempts {
+        idle += attempt.launch.min(finish).saturating_sub(covered);
+        covered = covered.max(attempt.finish);
+    }
+    Some(StageRun {
+        job: stage.job.0,
+        shape: stage.logged.shape,
+        submit: stage.submitted.saturating_sub(zero),
+        finish: finish.max(stage.submitted).saturating_sub(zero),
+        idle,
+        tasks: stage.partitions,
+        task_time: times.clone().fold(0, Ms::saturating_add).min(limits::TIME),
+        median_task: median(times.clone())?,
+        longest_task: times.max()?,
+        records: stage.total(|attempt| attempt.metrics.records()).min(limits::BYTES),
+        bytes: stage.total(|attempt| attempt.metrics.bytes()).min(limits::BYTES),
+        spilled_bytes: stage.total(|attempt| attempt.metrics.spilled_bytes).min(limits::BYTES),
+    })
 }
 
 fn master(facts: &Facts) -> Master {

@@ -1,13 +1,13 @@
 //! The events that bear on scheduling, and the fields of them that do. serde skips the rest without building it.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
+use stagesim_model::random::name_key;
 
 use super::text::Text;
-use crate::conf::is_needed_property;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -24,6 +24,9 @@ pub(super) enum Kind {
     Stage,
     TaskEnd,
     BlockUpdated,
+    QueryStart,
+    QueryEnd,
+    StatementStart,
     SqlPlan,
     DriverCounts,
     Other,
@@ -55,7 +58,11 @@ impl Kind {
         let name = name.strip_prefix(b"org.apache.spark.sql.execution.ui.").unwrap_or(name);
         match name.strip_prefix(b"SparkListener").unwrap_or(name) {
             b"BlockUpdated" => Self::BlockUpdated,
-            b"SQLExecutionStart" | b"SQLAdaptiveExecutionUpdate" => Self::SqlPlan,
+            b"SQLExecutionStart" => Self::QueryStart,
+            b"SQLExecutionEnd" => Self::QueryEnd,
+            b"org.apache.spark.sql.hive.thriftserver.ui.SparkListenerThriftServerOperationStart"
+            | b"org.apache.spark.sql.connect.service.SparkListenerConnectOperationStarted" => Self::StatementStart,
+            b"SQLAdaptiveExecutionUpdate" => Self::SqlPlan,
             b"DriverAccumUpdates" => Self::DriverCounts,
             b"TaskEnd" => Self::TaskEnd,
             b"StageSubmitted" | b"StageCompleted" => Self::Stage,
@@ -91,8 +98,8 @@ objects! {
         "Rollover Number" => rollover: Option<u64>,
         "SparkContext Id" => context: Option<i128>,
     }
-    Environment {
-        "Spark Properties" => properties: Properties,
+    Environment<'a> {
+        #[serde(borrow)] "Spark Properties" => properties: Entries<'a>,
     }
     ApplicationStart<'a> {
         #[serde(borrow)] "App ID" => id: Option<Text<'a>>,
@@ -165,12 +172,31 @@ objects! {
         "Submission Time" => time: Option<i64>,
         #[serde(borrow)] "Stage Infos" => infos: Vec<StageInfo<'a>>,
         "Stage IDs" => stages: Vec<u32>,
-        "Properties" => properties: Option<JobProperties<'a>>,
+        "Properties" => properties: Option<&'a RawValue>,
     }
-    JobProperties<'a> {
-        #[serde(borrow)] "spark.scheduler.pool" => pool: Option<Text<'a>>,
-        "spark.jobGroup.id" => group: Option<Text<'a>>,
-        "spark.sql.execution.id" => query: Option<Text<'a>>,
+    OfQuery<'a> {
+        #[serde(borrow)] "spark.sql.execution.id" => id: Text<'a>,
+    }
+    QueryStart<'a> {
+        "executionId" => id: Option<u64>,
+        "rootExecutionId" => root: Option<u64>,
+        #[serde(borrow)] "description" => description: Option<Text<'a>>,
+        "time" => time: Option<i64>,
+        "jobGroupId" => group: Option<Text<'a>>,
+        "jobTags" => tags: Option<Vec<Text<'a>>>,
+    }
+    QueryEnd<'a> {
+        "executionId" => id: Option<u64>,
+        "time" => time: Option<i64>,
+        #[serde(borrow)] "errorMessage" => error: Option<Text<'a>>,
+    }
+    StatementStart<'a> {
+        #[serde(borrow)] "sessionId" => session: Option<Text<'a>>,
+        "groupId" => group: Option<Text<'a>>,
+        "jobTag" => tag: Option<Text<'a>>,
+        "userName" => user: Option<Text<'a>>,
+        "userId" => user_id: Option<Text<'a>>,
+        #[serde(alias = "eventTime")] "startTime" => time: Option<i64>,
     }
     JobEnd<'a> {
         "Job ID" => id: Option<u64>,
@@ -186,7 +212,7 @@ objects! {
     }
     StageChange<'a> {
         #[serde(borrow)] "Stage Info" => info: StageInfo<'a>,
-        "Properties" => properties: Option<JobProperties<'a>>,
+        "Properties" => properties: Option<&'a RawValue>,
     }
     StageInfo<'a> {
         "Stage ID" => id: Option<u32>,
@@ -267,17 +293,22 @@ objects! {
     }
 }
 
-/// The application's properties that are needed. The others are passed over as they are read.
+/// An object of properties, whose values are still as the log spells them.
 #[derive(Default)]
-pub(super) struct Properties(pub BTreeMap<String, String>);
+pub(super) struct Entries<'a>(pub Vec<(Text<'a>, &'a RawValue)>);
 
-impl<'de> Deserialize<'de> for Properties {
+/// Tells an entry again without keeping it.
+pub(super) fn entry_key(key: &str, value: &RawValue) -> (u64, u64) {
+    (name_key(key), name_key(value.get()))
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Entries<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
+        deserializer.deserialize_map(Entries::default())
     }
 }
 
-impl<'de> Visitor<'de> for Properties {
+impl<'de> Visitor<'de> for Entries<'de> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -285,12 +316,8 @@ impl<'de> Visitor<'de> for Properties {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(key) = map.next_key::<Text>()? {
-            if !is_needed_property(&key) {
-                map.next_value::<IgnoredAny>()?;
-            } else if let Some(value) = map.next_value::<Option<Text>>()? {
-                self.0.insert(key.name(), value.name());
-            }
+        while let Some(entry) = map.next_entry()? {
+            self.0.push(entry);
         }
         Ok(self)
     }

@@ -17,6 +17,12 @@ impl Text<'_> {
         self.chars().take(LONGEST).collect()
     }
 
+    /// Cut to a length that keeps most statements whole.
+    pub(super) fn long(&self) -> String {
+        const LONGEST: usize = 4000;
+        self.chars().take(LONGEST).collect()
+    }
+
     /// The first line of a message, without its stack trace.
     pub(super) fn first_line(&self) -> String {
         const LONGEST: usize = 400;

@@ -229,7 +229,7 @@ fn no_property_but_the_scheduling_keys_is_kept() {
         json!({"spark.databricks.user": secret, "spark.master": secret, "spark.scheduler.allocation.file": secret}),
     )
     .with(1, 1);
-    let properties = json!({"spark.job.description": secret, "spark.jobGroup.id": secret, "spark.sql.execution.id": secret, "spark.scheduler.pool": "etl"});
+    let properties = json!({"spark.job.description": secret, "team": secret, "spark.sql.execution.id": secret, "spark.scheduler.pool": "etl"});
     log.job_with(properties, &[result(0, queued(0, &[0], 1, |_, _| 10))]);
     let everything = format!("{:?}", read(log.text()));
     assert!(everything.contains("etl") && !everything.contains(secret));

@@ -10,6 +10,7 @@ mod graph;
 mod locality;
 mod packing;
 mod partitions;
+mod queries;
 mod replays;
 mod work;
 mod writer;

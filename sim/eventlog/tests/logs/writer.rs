@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-const EPOCH: i64 = 1_700_000_000_000;
+pub(crate) const EPOCH: i64 = 1_700_000_000_000;
 
 #[derive(Clone)]
 pub(crate) struct Task {

@@ -231,6 +231,7 @@ sections! {
         ! "metric": Text, "what is measured, such as \"p95\"";
         ? "pool": Text, "the pool whose jobs it is measured over";
         ? "job": Text, "the job or template that it is measured over";
+        ? "user": Text, "for an imported log, the user whose jobs or queries it is measured over";
         ? "variant": Text, "the variant that it applies to";
         ? "under" | "below" | "less_than": Amount, "the metric must be less than this";
         ? "at_most" | "max": Amount, "the metric must be this or less";

@@ -134,8 +134,12 @@ impl QuestionReader<'_> {
         }
         let table = entry.table(&keys::EXPECTATION)?;
         let metric = table.read("metric", |name| name.parsed("text", Metric::named));
-        let scope = table.at_most_one(&["pool", "job"]).map_or(Some(Scope::All), |(key, name)| {
-            let scope = if key == "pool" { Scope::Pool(name.string()?) } else { Scope::Job(name.string()?) };
+        let scope = table.at_most_one(&["pool", "job", "user"]).map_or(Some(Scope::All), |(key, name)| {
+            let scope = match key {
+                "pool" => Scope::Pool(name.string()?),
+                "job" => Scope::Job(name.string()?),
+                _ => Scope::User(name.string()?),
+            };
             name.accept(self.check_scope(&scope)).map(|()| scope)
         });
         let variant = table.read("variant", |name| variants.resolve(name).and(name.string()));
@@ -153,7 +157,7 @@ impl QuestionReader<'_> {
 
     fn check_scope(&self, scope: &Scope) -> Result<(), Problem> {
         let (names, name) = match scope {
-            Scope::All => return Ok(()),
+            Scope::All | Scope::User(_) => return Ok(()),
             Scope::Pool(name) => (self.pools, name),
             Scope::Job(name) => (self.jobs, name),
         };

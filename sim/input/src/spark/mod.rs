@@ -1,6 +1,7 @@
 //! Settings in the forms that `spark-submit` takes: `--conf`, properties files and allocation files.
 
 mod allocation;
+mod pool_rules;
 mod pool_tree;
 mod properties;
 

@@ -1,14 +1,14 @@
 //! What a scenario asks. Pools that came from a file are written out, so that the result stands alone.
 
 use serde_json::{Value, json};
-use stagesim_model::{Bound, Change, Expectation, Measure, Pool, Question, Scope};
+use stagesim_model::{Bound, Change, Expectation, Measure, Pool, Question};
 
 use super::layout::Layout;
 use super::{cluster, fields};
 use crate::scenario::Fields;
 
 pub(super) fn top(question: &Question) -> Fields {
-    let by = question.by.as_ref().map(|Measure { metric, scope }| match owner(scope) {
+    let by = question.by.as_ref().map(|Measure { metric, scope }| match scope.owner() {
         Some((kind, name)) => format!("{kind}.{name}.{}", metric.name()),
         None => metric.name().into(),
     });
@@ -43,7 +43,7 @@ fn setting(change: &Change) -> Value {
 }
 
 fn expectation(Expectation { metric, scope, variant, bound }: &Expectation) -> Fields {
-    let (kind, name) = owner(scope).unzip();
+    let (kind, name) = scope.owner().unzip();
     let comparison = match bound {
         Bound::Under(_) => "under",
         Bound::AtMost(_) => "at_most",
@@ -56,12 +56,4 @@ fn expectation(Expectation { metric, scope, variant, bound }: &Expectation) -> F
         ("variant", json!(variant)),
         (comparison, json!(bound.limit())),
     ])
-}
-
-fn owner(scope: &Scope) -> Option<(&'static str, &str)> {
-    match scope {
-        Scope::All => None,
-        Scope::Pool(name) => Some(("pool", name)),
-        Scope::Job(name) => Some(("job", name)),
-    }
 }

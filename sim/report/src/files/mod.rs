@@ -3,6 +3,7 @@
 pub(crate) mod events;
 pub(crate) mod partial;
 pub(crate) mod perfetto;
+pub(crate) mod queries;
 mod rows;
 pub(crate) mod spelling;
 pub(crate) mod summary;

@@ -16,7 +16,7 @@ use crate::{Run, terminal};
 const MOST_ROWS: usize = 30;
 
 /// "other_jobs 3 s, running 1 s".
-fn in_brief(causes: &Causes) -> Cell {
+pub(super) fn in_brief(causes: &Causes) -> Cell {
     let parts =
         causes.ranked().into_iter().take(3).map(|(cause, ms)| format!("{} {}", cause.name(), show_duration(ms)));
     Cell::words(parts.collect::<Vec<_>>().join(", "))
@@ -24,7 +24,9 @@ fn in_brief(causes: &Causes) -> Cell {
 
 fn answer(ExplainResult { origin, run, explanation }: &ExplainResult) -> Vec<String> {
     let mut answer = Failures::of(origin, run).sentences();
-    let is_focused = explanation.task.is_some() || (explanation.jobs.len() == 1 && run.trace.jobs.len() > 1);
+    let is_focused = explanation.query.is_some()
+        || explanation.task.is_some()
+        || (explanation.jobs.len() == 1 && run.trace.jobs.len() > 1);
     // One job's own headline says whether it failed.
     answer.insert(if is_focused { 0 } else { answer.len() }, explanation.headline.clone());
     answer.extend(origin.replay.as_ref().map(ReplayWords::trust));
@@ -35,7 +37,7 @@ fn answer(ExplainResult { origin, run, explanation }: &ExplainResult) -> Vec<Str
 }
 
 /// Its id, name and pool.
-fn job_cells(run: &Run, id: JobId) -> Vec<Cell> {
+pub(super) fn job_cells(run: &Run, id: JobId) -> Vec<Cell> {
     vec![Cell::id(run.shown_job_id(id)), Cell::name(run.shown_job_name(id)), Cell::name(run.job(id).pool())]
 }
 
@@ -143,9 +145,13 @@ fn advice<'a>(explanation: &Explanation) -> Section<'a> {
 
 impl Printable for ExplainResult {
     fn text(&self) -> String {
-        let Self { origin, run, explanation: Explanation { causes, jobs, task, .. } } = self;
+        let Self { origin, run, explanation: Explanation { causes, jobs, task, query, .. } } = self;
         let spent = |title: &str, causes| Section::new(title, [Block::Table(causes::table(causes))]);
         let mut sections = match (task, jobs.as_slice()) {
+            _ if let Some(query) = query => [spent("Where its time went", causes)]
+                .into_iter()
+                .chain(super::queries::walk(run, query, MOST_ROWS))
+                .collect(),
             (Some(task), _) => vec![spent("Where its time went", &task.causes), declines(run, task)],
             (None, [job]) => vec![spent("Where its time went", causes), critical_path(run, job), behind(run, job)],
             (None, _) => vec![spent("Where the time went, summed over jobs", causes), slowest_jobs(run, jobs)],

@@ -58,6 +58,8 @@ impl Gallery<'_> {
             ]);
             let tables = [
                 ("Pools", tables::pools(run, &Metric::ALL, tables::PAGE_ROWS)),
+                ("Query times", super::queries::times(run, tables::PAGE_ROWS)),
+                ("Queries", super::queries::longest(run, tables::PAGE_ROWS)),
                 ("Jobs", tables::jobs(run)),
                 ("Stages", tables::stages(run)),
                 ("Executors", tables::executors(run)),

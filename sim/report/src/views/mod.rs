@@ -2,11 +2,13 @@
 
 mod causes;
 mod compare;
+mod diff;
 mod explain;
 mod failures;
 mod gallery;
 mod outlook;
 mod plan;
+mod queries;
 mod range;
 mod replay;
 mod run;

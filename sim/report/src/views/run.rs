@@ -8,11 +8,11 @@ use stagesim_study::{causes_headline, modes_not_in_spark, side_by_side};
 use super::failures::Failures;
 use super::gallery::Gallery;
 use super::replay::ReplayWords;
-use super::{Printable, causes, tables};
+use super::{Printable, causes, queries, tables};
 use crate::document::{Block, Section};
 use crate::files::summary::Summary;
 use crate::folder::Folder;
-use crate::output::{EVENTS, PERFETTO, RUN_TABLES};
+use crate::output::{EVENTS, PERFETTO, QUERIES, RUN_TABLES};
 use crate::plot::{Plot, lines, palette};
 use crate::schedule::Schedule;
 use crate::{Output, files, terminal, text};
@@ -89,6 +89,9 @@ impl<'a> RunReport<'a> {
         folder.write(jobs, |sink| files::tables::jobs(run, sink))?;
         folder.write(pools, |sink| files::tables::pools(run, sink))?;
         folder.write(executors, |sink| files::tables::executors(run, sink))?;
+        if run.model.recording.is_some() {
+            folder.write(QUERIES, |sink| files::queries::write(run, sink))?;
+        }
         folder.write(causes, |sink| files::tables::causes(run, sink))
     }
 
@@ -171,6 +174,7 @@ impl Printable for RunReport<'_> {
         let pools = tables::pools(&self.result.run, &TERMINAL_METRICS, TERMINAL_POOLS);
         let causes = causes::table(&self.result.run.causes.iter().copied().sum());
         let mut sections = self.caveats();
+        sections.push(Section::new("Query times", [Block::Table(queries::times(&self.result.run, TERMINAL_POOLS))]));
         sections.push(Section::new("Job times", [Block::Table(pools)]));
         sections.push(Section::new("Where the time went, summed over jobs", [Block::Table(causes)]));
         let answer = [self.answer.clone(), vec![self.setup()]].concat();

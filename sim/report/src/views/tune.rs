@@ -41,6 +41,15 @@ struct Json<'a> {
     spark_submit_flags: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     range: Option<RangeJson>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    clients: Vec<ClientJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ClientJson<'a> {
+    jobs: &'a str,
+    pool: &'a str,
+    line: &'a str,
 }
 
 #[derive(Serialize)]
@@ -119,7 +128,7 @@ impl<'a> TuneReport<'a> {
         let repeats = |index: usize| {
             let (one, earlier) = (&confirmed[index], &confirmed[..index]);
             one.bound.is_none()
-                && one.measure.metric != Metric::MeanJob
+                && Metric::OF_QUERIES.iter().chain(&[Metric::MeanJob]).all(|own| *own != one.measure.metric)
                 && earlier.iter().any(|other| (other.before, other.after) == (one.before, one.after))
         };
         let rows = (0..confirmed.len()).filter(|index| !repeats(*index)).map(|index| {
@@ -143,7 +152,13 @@ impl<'a> TuneReport<'a> {
         let texts = texts.into_iter().filter(|(_, text)| !text.is_empty());
         let pasted = texts.map(|(name, text)| Section::new(name, [Block::File(name, text.into())]));
         let log = self.origin.replay.iter().flat_map(|replay| replay.sections(None));
-        pasted.chain([Section::new("Checked on fresh seeds", [Block::Table(table)])]).chain(log).collect()
+        pasted
+            .chain([
+                super::queries::client_lines(&paste.clients),
+                Section::new("Checked on fresh seeds", [Block::Table(table)]),
+            ])
+            .chain(log)
+            .collect()
     }
 
     fn time_title(&self) -> String {
@@ -225,6 +240,12 @@ impl<'a> TuneReport<'a> {
             exhaustive: tuning.exhaustive,
             spark_submit_flags: &tuning.paste.flags,
             range: tuning.outlook.as_ref().map(Into::into),
+            clients: tuning
+                .paste
+                .clients
+                .iter()
+                .map(|it| ClientJson { jobs: &it.jobs, pool: &it.pool, line: &it.line })
+                .collect(),
         };
         Summary::new("tune", self.answer(), own, self.origin.replay.as_ref())
     }

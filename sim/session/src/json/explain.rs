@@ -19,6 +19,8 @@ struct Json<'a> {
     advice: Vec<AdviceJson<'a>>,
     #[serde(flatten)]
     log: Option<&'a Replay>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    query: Option<super::queries::Walk>,
 }
 
 #[derive(Serialize)]
@@ -134,6 +136,7 @@ impl Serialize for ExplainResult {
             task,
             advice: advice.collect(),
             log: self.origin.replay.as_ref(),
+            query: explanation.query.as_ref().map(|query| super::queries::walk(&self.run, query)),
         };
         own.serialize(serializer)
     }

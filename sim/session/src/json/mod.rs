@@ -2,12 +2,13 @@
 
 mod explain;
 mod plan;
+mod queries;
 mod run;
 
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
-use stagesim_model::{Change, Measure, RunTimes, Scope};
+use stagesim_model::{Change, Measure, RunTimes};
 use stagesim_study::{Causes, Checked, Figures, rounded};
 
 use crate::{Fit, Replay};
@@ -111,9 +112,5 @@ impl From<stagesim_study::Estimate> for Estimate {
 
 /// As a flag takes it: `makespan`, `pool.bi.p95`.
 pub fn measure(Measure { metric, scope }: &Measure) -> String {
-    match scope {
-        Scope::All => metric.name().into(),
-        Scope::Pool(name) => format!("pool.{name}.{}", metric.name()),
-        Scope::Job(name) => format!("job.{name}.{}", metric.name()),
-    }
+    scope.owner().map_or(metric.name().into(), |(kind, name)| format!("{kind}.{name}.{}", metric.name()))
 }

@@ -26,6 +26,8 @@ struct Json<'a> {
     range: Option<RangeJson>,
     #[serde(flatten)]
     application: Ordered<Number>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    queries: Option<super::queries::Queries>,
 }
 
 #[derive(Serialize)]
@@ -55,6 +57,7 @@ impl Serialize for RunResult {
                 widest: range.widest.name(),
             }),
             application: Ordered(Metric::OF_APPLICATION.into_iter().filter_map(cell).collect()),
+            queries: super::queries::queries(&self.run),
         };
         own.serialize(serializer)
     }

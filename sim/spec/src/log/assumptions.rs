@@ -68,13 +68,14 @@ impl Case<'_> {
         let uses_pools = self.conf.mode() == FAIR;
         let named: BTreeSet<&str> = model.workload.jobs.iter().map(|job| job.pool()).collect();
         let given = self.changes.iter().any(|change| matches!(change, Change::Pools { .. }));
-        let may_differ = named.len() > 1 || self.log.unknowns.had_allocation_file;
+        let has_rules = self.sets(Change::POOL_RULES);
+        let may_differ = named.len() > 1 || has_rules || self.log.unknowns.had_allocation_file;
         self.note(
             uses_pools && may_differ && !given,
             "Pool weights, minShare and modes are not in a log: pools have weight 1, minShare 0 and FIFO order unless set. Give the real ones with --pools.",
         );
         self.note(
-            uses_pools && self.sets(Key::Mode.name()) && named.iter().eq([&DEFAULT_POOL]) && !model.pools.is_empty() && !given,
+            uses_pools && self.sets(Key::Mode.name()) && named.iter().eq([&DEFAULT_POOL]) && !model.pools.is_empty() && !given && !has_rules,
             "All jobs are in the default pool, which this Spark runs in FIFO order whatever the mode. An allocation file, given with --pools, can change that.",
         );
     }

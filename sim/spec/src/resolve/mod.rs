@@ -109,7 +109,7 @@ impl Spec {
         }
         effective.sort_by_key(|setting| match setting {
             Change::Conf { .. } => 0,
-            Change::Pools { .. } => 1,
+            Change::Pools { .. } | Change::PoolRules { .. } => 1,
             Change::Pool { .. } => 2,
             Change::Executors(_) => 3,
             Change::Cores(_) | Change::HostCores(_) | Change::Scale(_) => 4,
@@ -131,6 +131,7 @@ pub fn apply(model: &mut Model, setting: &Change, policies: &[PolicyInfo]) -> Re
         // It applies to the workload as all other settings leave it.
         Change::Scale(_) => {}
         Change::Pools { pools, .. } => model.pools = pools.clone(),
+        Change::PoolRules { rules, .. } => crate::pool_rules::apply(model, rules)?,
         Change::Pool { pool, key, value } => declared_pool(model, pool)?.set(key, value, policies)?,
     }
     Ok(KeyUse::Modelled)

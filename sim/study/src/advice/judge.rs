@@ -21,6 +21,7 @@ const SMALL_GAIN: f64 = 0.2;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Yardstick {
     Job(JobIndex),
+    Query(usize),
     Run(Metric),
 }
 
@@ -31,12 +32,17 @@ impl Yardstick {
             Self::Job(spec) => {
                 metrics.jobs.iter().find(|job| job.spec == spec && !job.failed).map(|job| job.duration() as f64)
             }
+            Self::Query(at) => Some(&metrics.queries[at]).filter(|it| !it.failed).map(|it| it.duration() as f64),
             Self::Run(metric) => metrics.overall.value(metric).filter(|_| metrics.jobs.iter().any(|job| !job.failed)),
         }
     }
 
     pub(super) fn column(self) -> &'static str {
-        if let Self::Run(metric) = self { metric.column() } else { "job_ms" }
+        match self {
+            Self::Job(_) => "job_ms",
+            Self::Query(_) => "query_ms",
+            Self::Run(metric) => metric.column(),
+        }
     }
 
     /// "this job takes 12 s, not 19 s", or for a log "this job takes about 12 s, likely 10 s to 14 s, against 19 s now".
@@ -45,6 +51,7 @@ impl Yardstick {
         let (before, after) = pair(Metric::Makespan, before, after);
         let subject = match self {
             Self::Job(_) => "this job takes",
+            Self::Query(_) => "this query takes",
             Self::Run(Metric::Makespan) => "the run takes",
             Self::Run(_) => "the mean job takes",
         };
@@ -67,7 +74,7 @@ impl Case<'_> {
     pub(super) fn yardsticks(&self) -> Vec<Yardstick> {
         let (makespan, mean) = (Yardstick::Run(Metric::Makespan), Yardstick::Run(Metric::MeanJob));
         match self.job {
-            Some(job) => vec![Yardstick::Job(self.trace.jobs[job].spec)],
+            Some(job) => vec![self.query.map_or(Yardstick::Job(self.trace.jobs[job].spec), Yardstick::Query)],
             None if self.trace.jobs.len() == 1 => vec![makespan],
             None if self.metrics.paced_by_arrivals(self.model) => vec![mean, makespan],
             None => vec![makespan, mean],

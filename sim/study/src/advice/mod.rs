@@ -50,6 +50,8 @@ struct Case<'a> {
     trace: &'a Trace,
     metrics: Metrics,
     job: Option<JobId>,
+    /// The position of the query in focus, of which `job` is the longest.
+    query: Option<usize>,
     causes: Causes,
     /// Of a log's run with nothing changed.
     replayed: Option<RunTimes>,
@@ -98,6 +100,7 @@ pub(crate) fn advise(
     model: &Model,
     trace: &Trace,
     job: Option<JobId>,
+    query: Option<usize>,
     causes: Causes,
 ) -> Result<(Vec<Advice>, usize), Problem> {
     let metrics = Metrics::new(model, trace, setup.policies, Slowdowns::Never);
@@ -111,7 +114,7 @@ pub(crate) fn advise(
             Some(run_times(&plain, &setup.simulate(&plain)?))
         }
     };
-    let case = Case { replayed, setup, base, model, trace, metrics, job, causes, critical };
+    let case = Case { replayed, setup, base, model, trace, metrics, job, query, causes, critical };
     let finders = [locality::suspicions, pools::suspicions, tasks::suspicions, cluster::suspicions];
     let mut suspicions: Vec<Suspicion> = finders.iter().flat_map(|find| find(&case)).collect();
     // These grow with the data, so they are worth knowing even while no cure is sure to pay.
@@ -158,7 +161,12 @@ impl Case<'_> {
     /// "this job spends 7 s", or "jobs spend 12% of their time".
     fn spends(&self, cause: Cause) -> String {
         match self.job.is_some() || self.trace.jobs.len() == 1 {
-            true => format!("this job spends {} {}", Metric::Makespan.show(self.causes[cause] as f64), cause.words()),
+            true => format!(
+                "this {} spends {} {}",
+                if self.query.is_some() { "query" } else { "job" },
+                Metric::Makespan.show(self.causes[cause] as f64),
+                cause.words()
+            ),
             false => format!(
                 "jobs spend {} of their time {}",
                 crate::words::percent(self.causes.share(cause)),

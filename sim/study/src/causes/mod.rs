@@ -71,6 +71,12 @@ impl Cause {
 pub struct Causes([Ms; Cause::ALL.len()]);
 
 impl Causes {
+    pub(crate) fn only(cause: Cause, ms: Ms) -> Self {
+        let mut causes = Self::default();
+        causes.add(cause, ms);
+        causes
+    }
+
     /// The causes that have any time, in the order of [`Cause::ALL`].
     pub fn entries(&self) -> impl Iterator<Item = (Cause, Ms)> + use<> {
         Cause::ALL.into_iter().zip(self.0).filter(|(_, ms)| *ms > 0)

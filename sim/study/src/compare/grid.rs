@@ -1,7 +1,7 @@
 //! The variants of a sweep: every combination of one choice from each axis, made when asked for.
 
 use stagesim_engine::Catalogue;
-use stagesim_model::{Change, KeyUse, Model, PolicyInfo, Problem, Variant};
+use stagesim_model::{Change, KeyUse, Model, PolicyInfo, Pool, Problem, Variant};
 
 use super::Axis;
 use crate::{Setup, settings};
@@ -115,6 +115,9 @@ impl Grid {
         for change in self.all_changes() {
             if let Change::Pools { pools, .. } = change {
                 bare.pools.extend(pools.iter().cloned());
+            }
+            if let Change::PoolRules { rules, .. } = change {
+                bare.pools.extend(rules.iter().map(|rule| Pool::new(rule.pool.clone())));
             }
         }
         let beside: Vec<Change> = setup.changes.iter().chain(self.all_changes()).cloned().collect();

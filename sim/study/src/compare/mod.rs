@@ -19,6 +19,7 @@ use stagesim_spec::Spec;
 use standings::Standings;
 use tally::{Outcome, Tally};
 
+use crate::metrics::user_measures;
 use crate::workers::Workers;
 use crate::{Figures, Setup, Slowdowns, expect, settings};
 
@@ -27,6 +28,8 @@ const MOST_VARIANTS: usize = 100_000;
 const MOST_RUNS: u64 = 10_000_000;
 /// Only the pools with the most jobs get columns.
 const MOST_POOLS: usize = 50;
+/// Likewise the users with the most queries, in a sweep of few enough variants to show them.
+const MOST_USERS: usize = 8;
 
 /// Without a number of seeds, a sweep takes this many, or as many as keep it within this many tasks.
 const USUAL_SEEDS: u64 = 10;
@@ -55,6 +58,7 @@ pub struct Sweep<'a> {
     random: bool,
     /// By name. Empty if all jobs share one.
     pools: Vec<String>,
+    user_measures: Vec<Measure>,
     warnings: Vec<Problem>,
 }
 
@@ -78,7 +82,12 @@ impl<'a> Sweep<'a> {
         let current = setup.vary(&first, &[]).or_else(|_| setup.vary(&first, &grid.changes(0)))?;
         grid.check(&setup, &current)?;
         let mut warnings = setup.warnings(&Vec::from_iter(grid.all_changes().cloned()));
-        by.iter().try_for_each(|by| expect::check_scope(&current, &by.scope))?;
+        // A pool may exist only under the rules of some variant.
+        let rules = grid.all_changes().filter(|change| matches!(change, Change::PoolRules { .. }));
+        let ruled = |rules| setup.vary(&first, std::slice::from_ref(rules)).ok();
+        if !rules.filter_map(ruled).any(|model| expect::check_scopes(&model, by.clone()).is_ok()) {
+            expect::check_scopes(&current, by.clone())?;
+        }
         let random = settings::is_random(&setup, &first, &current, grid.all_changes())?;
         let tasks_per_seed = (grid.len() as u64 * settings::task_estimate(&current)).max(1);
         let affordable = USUAL_TASKS / tasks_per_seed;
@@ -93,7 +102,8 @@ impl<'a> Sweep<'a> {
             warnings.push(Problem::new(cause, "to have them, rank by one: --by slowdown"));
         }
         let (keys, pools) = (grid.keys(), settings::busiest_pools(&current, MOST_POOLS));
-        Ok(Self { setup, grid, keys, seeds, by, slowdowns, first, current, random, pools, warnings })
+        let user_measures = user_measures(&current, if grid.len() <= MOST_HISTOGRAMS { MOST_USERS } else { 0 });
+        Ok(Self { setup, grid, keys, seeds, by, slowdowns, first, current, random, pools, user_measures, warnings })
     }
 
     /// Settings that Spark would refuse or ignore, and metrics that are left out.
@@ -177,7 +187,9 @@ impl<'a> Sweep<'a> {
         // Sharing the cores another way moves time between jobs, and hardly moves the end of the last one.
         let per_job = metrics.paced_by_arrivals(&model) || (self.varies_sharing() && metrics.jobs_overlap());
         let natural = if per_job && metrics.jobs.len() > 1 { Metric::MeanJob } else { Metric::Makespan };
-        Ok((Outcome::new(&model, &metrics, &self.pools, score, self.grid.len() <= MOST_HISTOGRAMS), natural))
+        let outcome = Outcome::new(&model, &metrics, &self.pools, score, self.grid.len() <= MOST_HISTOGRAMS);
+        let users = self.user_measures.iter().map(|measure| metrics.value(&model, measure)).collect();
+        Ok((Outcome { users, ..outcome }, natural))
     }
 
     fn varies_sharing(&self) -> bool {

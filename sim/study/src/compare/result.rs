@@ -33,6 +33,8 @@ pub struct Comparison {
     pub outlook: Option<Outlook>,
     /// The variant that the others are held against: the input's own settings if they are among them, else the first.
     pub baseline: usize,
+    /// The median and p95 query time of each of a server's busiest users.
+    pub user_measures: Vec<Measure>,
 }
 
 impl Comparison {
@@ -72,6 +74,8 @@ pub struct VariantSummary {
     pub pools: BTreeMap<String, Summary>,
     /// The mean share of attempts at each level.
     pub locality: ByLevel<f64>,
+    /// One for each of [`Comparison::user_measures`], if it ran.
+    pub users: Vec<Option<Estimate>>,
 }
 
 /// The metrics of some jobs over all seeds.

@@ -147,6 +147,7 @@ impl<'a> Standings<'a> {
             overall: tally.summary(0),
             pools: (1..).zip(self.pools).map(|(scope, pool)| (pool.clone(), tally.summary(scope))).collect(),
             locality: tally.locality(),
+            users: tally.users().map(|sample| sample.estimate()).collect(),
         });
         Comparison {
             verdict,
@@ -158,6 +159,7 @@ impl<'a> Standings<'a> {
             is_lead_in_doubt: !self.in_doubt.is_empty(),
             outlook,
             baseline,
+            user_measures: self.sweep.user_measures.clone(),
         }
     }
 }

@@ -17,7 +17,9 @@ pub(super) struct Outcome {
     /// In the order of `figures`, or empty.
     pub(super) job_times: Vec<Histogram>,
     pub(super) not_in_spark: Vec<String>,
-    memory_risk: Option<Problem>,
+    pub(super) memory_risk: Option<Problem>,
+    /// One for each of the sweep's measures of users.
+    pub(super) users: Vec<Option<f64>>,
 }
 
 impl Outcome {
@@ -42,6 +44,7 @@ impl Outcome {
             score,
             job_times,
             memory_risk: model.memory_risk(),
+            users: Vec::new(),
             not_in_spark: settings::modes_not_in_spark(model),
         }
     }
@@ -78,6 +81,7 @@ const FIRST_METRIC: usize = FIRST_LEVEL + LEVELS.len();
 pub(super) struct Tally {
     batches: usize,
     sums: Vec<Batch>,
+    users: Vec<Vec<Batch>>,
     job_times: Vec<Histogram>,
     pub(super) problem: Option<Problem>,
     pub(super) memory_risk: Option<Problem>,
@@ -92,7 +96,15 @@ impl Tally {
 
     pub(super) fn new(scopes: usize, batches: usize) -> Self {
         let sums = vec![Batch::default(); Self::width(scopes) * batches];
-        Self { batches, sums, job_times: Vec::new(), problem: None, memory_risk: None, not_in_spark: Vec::new() }
+        Self {
+            batches,
+            sums,
+            users: Vec::new(),
+            job_times: Vec::new(),
+            problem: None,
+            memory_risk: None,
+            not_in_spark: Vec::new(),
+        }
     }
 
     /// Scopes beyond those that it was made for are dropped.
@@ -103,6 +115,10 @@ impl Tally {
         for (batches, value) in
             self.sums.chunks_mut(self.batches).zip([outcome.score].into_iter().chain(mix).chain(metrics))
         {
+            batches[seed_index as usize % self.batches].add(value);
+        }
+        self.users.resize(outcome.users.len(), vec![Batch::default(); self.batches]);
+        for (batches, value) in self.users.iter_mut().zip(outcome.users) {
             batches[seed_index as usize % self.batches].add(value);
         }
         self.job_times.resize_with(outcome.job_times.len(), Histogram::default);
@@ -123,6 +139,10 @@ impl Tally {
 
     pub(super) fn metric(&self, scope: usize, metric: Metric) -> Sample<'_> {
         self.slot(Self::width(scope) + metric as usize)
+    }
+
+    pub(super) fn users(&self) -> impl Iterator<Item = Sample<'_>> {
+        self.users.iter().map(|batches| Sample(batches))
     }
 
     pub(super) fn locality(&self) -> ByLevel<f64> {

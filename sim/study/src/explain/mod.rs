@@ -1,11 +1,13 @@
 //! Why a run, a job or a task took as long as it did.
 
+mod query;
 mod result;
 mod running;
 mod task;
 
 use std::collections::BTreeMap;
 
+pub use query::QueryExplanation;
 pub use result::{Explanation, Focus, JobExplanation, PathStage, TaskExplanation};
 pub use running::{Activities, Activity, Running};
 pub(crate) use running::{by_task_set, keeps_recorded_times};
@@ -17,13 +19,16 @@ use stagesim_model::{IdVec, Model, Ms, Problem};
 use crate::causes::{Leg, Paths, blame, resolve};
 use crate::jobs::{is_unfinished, job_name, why_failed};
 use crate::words::{clipped, list, percent};
-use crate::{Cause, Causes, Setup, advice, causes, find_job};
+use crate::{Advice, Cause, Causes, Setup, advice, causes, find_job};
 
 /// How many jobs the explanation of a whole run looks at one by one.
 const SLOWEST: usize = 3;
 
 /// Explains the setup's run, or one job or task of it, and simulates what might help.
 pub fn explain(setup: &Setup, model: &Model, trace: &Trace, focus: &Focus) -> Result<Explanation, Problem> {
+    if let Some(id) = focus.query {
+        return query::explain(setup, model, trace, id);
+    }
     let task = focus.task.map(|id| task::explain(setup, model, trace, TaskId(id))).transpose()?;
     let of_task = task.as_ref().map(|task| trace.task_sets[trace.tasks[task.task].task_set].job);
     let job = focus.job.as_deref().map(|name| find_job(model, trace, name)).transpose()?.or(of_task);
@@ -37,6 +42,7 @@ pub fn explain(setup: &Setup, model: &Model, trace: &Trace, focus: &Focus) -> Re
                 running: None,
                 jobs,
                 task,
+                query: None,
                 advice: Vec::new(),
                 no_advice: None,
             }
@@ -44,14 +50,17 @@ pub fn explain(setup: &Setup, model: &Model, trace: &Trace, focus: &Focus) -> Re
         None => explain_run(model, trace, &causes(model, trace)),
     };
     explanation.headline.extend(task_failure(model, trace, &explanation));
-    let (advice, tried) = advice::advise(setup, model, trace, job, explanation.causes)?;
-    explanation.no_advice = advice.is_empty().then(|| match tried {
+    let (advice, tried) = advice::advise(setup, model, trace, job, None, explanation.causes)?;
+    let running = Running::new(setup, model, trace, job.as_ref().map(std::slice::from_ref));
+    Ok(Explanation { running: Some(running), no_advice: no_advice(&advice, tried), advice, ..explanation })
+}
+
+fn no_advice(advice: &[Advice], tried: usize) -> Option<String> {
+    advice.is_empty().then(|| match tried {
         0 => "No advice: nothing here points to a scheduling setting.".into(),
         1 => "No advice: the one change that was simulated gains too little to mention.".into(),
         _ => format!("No advice: of {} simulated, none gains enough to mention.", counted(tried, "change")),
-    });
-    let running = Running::new(setup, model, trace, job.as_ref().map(std::slice::from_ref));
-    Ok(Explanation { running: Some(running), advice, ..explanation })
+    })
 }
 
 /// What Spark said of the tasks whose failures cost the jobs in focus the most, if they cost much and did not end a job.
@@ -78,7 +87,16 @@ pub fn explain_run(model: &Model, trace: &Trace, causes: &IdVec<JobId, Causes>) 
     let jobs = explain_jobs(model, trace, &slowest);
     let total: Causes = counted.iter().copied().sum();
     let headline = if let [only] = &jobs[..] { only.headline.clone() } else { causes_headline(&counted) };
-    Explanation { headline, causes: total, running: None, jobs, task: None, advice: Vec::new(), no_advice: None }
+    Explanation {
+        headline,
+        causes: total,
+        running: None,
+        jobs,
+        task: None,
+        query: None,
+        advice: Vec::new(),
+        no_advice: None,
+    }
 }
 
 /// Where the time of all jobs went, in one sentence.

@@ -3,14 +3,17 @@
 use stagesim_engine::{Decline, JobId, TaskId, TaskSetId};
 use stagesim_model::Ms;
 
+use super::QueryExplanation;
 use crate::{Advice, Causes, Running};
 
-/// What to explain. With neither, the whole run.
+/// What to explain. With none, the whole run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Focus {
     /// A job's name, or else its id: for a log, the one in the Spark UI.
     pub job: Option<String>,
     pub task: Option<u32>,
+    /// The id of a SQL execution.
+    pub query: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +26,8 @@ pub struct Explanation {
     /// The job in focus, or the few slowest of the run.
     pub jobs: Vec<JobExplanation>,
     pub task: Option<TaskExplanation>,
+    /// With this, `jobs` are those on its critical path.
+    pub query: Option<QueryExplanation>,
     /// The largest gain first.
     pub advice: Vec<Advice>,
     /// What to say in place of advice when there is none.

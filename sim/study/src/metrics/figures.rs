@@ -91,6 +91,7 @@ impl Figures {
             Metric::Fairness => ratio(sum * sum, slowed * squares),
             Metric::FailedJobs => Some(jobs_that(|job| job.failed).into()),
             Metric::MissedDeadlines => Some(jobs_that(|job| job.missed_deadline == Some(true)).into()),
+            Metric::MedianQuery | Metric::P95Query => None,
             Metric::AppTime => life.map(|life| life.time as f64),
             Metric::AppCoreHours => life.map(|life| life.core_ms / MS_PER_HOUR),
         });
@@ -100,7 +101,7 @@ impl Figures {
 
     /// `None` if there is nothing to take it over, or if it needs slowdowns and they were not simulated.
     pub fn value(&self, metric: Metric) -> Option<f64> {
-        self.values[metric as usize]
+        *self.values.get(metric as usize)?
     }
 
     /// The names of [`Figures::cells`]: the same in every CSV file and in JSON.

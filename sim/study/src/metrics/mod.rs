@@ -3,11 +3,14 @@
 mod alone;
 mod application;
 mod figures;
+mod queries;
 mod tables;
 
 use std::collections::BTreeMap;
 
 pub use figures::{Figures, LEVELS, Work, rounded};
+pub(crate) use queries::user_measures;
+pub use queries::{QueryFigures, QueryGroup, QueryTimes};
 use stagesim_engine::{Attempt, JobId, Outcome, Policies, TaskId, TaskSetId, Trace};
 use stagesim_model::{IdVec, JobIndex, Locality, Measure, Metric, Model, Ms, Scope};
 pub(crate) use tables::peak;
@@ -30,6 +33,8 @@ pub struct Metrics {
     /// The pools that jobs asked for, and those that hold them, by name. A parent counts its children's jobs.
     pub pools: BTreeMap<String, Figures>,
     pub jobs: IdVec<JobId, JobFigures>,
+    /// One for each SQL execution of the log.
+    pub queries: Vec<QueryFigures>,
     task_sets: IdVec<TaskSetId, Work>,
     cluster_core_ms: f64,
 }
@@ -113,17 +118,22 @@ impl Metrics {
         let pools = (by_pool(model, &jobs).into_iter())
             .map(|(name, jobs)| (name.to_owned(), Figures::of(&jobs, cluster_core_ms, None)))
             .collect();
-        Self { start, end, overall, pools, jobs, task_sets, cluster_core_ms }
+        Self { start, end, overall, pools, queries: queries::simulated(model, &jobs), jobs, task_sets, cluster_core_ms }
     }
 
     /// `None` if no job is in its scope, or if the metric has no value.
     pub fn value(&self, model: &Model, measure: &Measure) -> Option<f64> {
+        let over = |is_within: &dyn Fn(JobIndex) -> bool| {
+            let jobs: Vec<_> = self.jobs.iter().filter(|job| is_within(job.spec)).collect();
+            Figures::of(&jobs, self.cluster_core_ms, None).value(measure.metric).filter(|_| !jobs.is_empty())
+        };
         match &measure.scope {
+            _ if Metric::OF_QUERIES.contains(&measure.metric) => self.query_value(model, measure),
             Scope::All => self.overall.value(measure.metric),
             Scope::Pool(name) => self.pools.get(name)?.value(measure.metric),
-            Scope::Job(name) => {
-                let jobs: Vec<_> = self.jobs.iter().filter(|job| model.workload.jobs[job.spec].goes_by(name)).collect();
-                Figures::of(&jobs, self.cluster_core_ms, None).value(measure.metric).filter(|_| !jobs.is_empty())
+            Scope::Job(name) => over(&|job| model.workload.jobs[job].goes_by(name)),
+            Scope::User(name) => {
+                over(&|job| model.recorded_job(job).is_some_and(|job| job.labels.user.as_deref() == Some(name)))
             }
         }
     }

@@ -55,7 +55,8 @@ impl Fixture {
     }
 
     fn explain(&self, job: Option<&str>, task: Option<u32>) -> Explanation {
-        explain(&self.setup(), &self.model, &self.trace, &Focus { job: job.map(String::from), task }).unwrap()
+        explain(&self.setup(), &self.model, &self.trace, &Focus { job: job.map(String::from), task, query: None })
+            .unwrap()
     }
 }
 

@@ -4,6 +4,7 @@ mod caution;
 mod confirmation;
 mod curve;
 mod paste;
+mod proposal;
 mod resources;
 mod result;
 mod search;
@@ -18,6 +19,7 @@ use caution::Caution;
 use confirmation::{Confirmation, confirm, confirmed};
 use curve::{curve, point};
 pub use paste::Paste;
+pub use proposal::ClientLine;
 pub use result::{Confirmed, Point, Request, Tuning};
 use search::Search;
 use size::Size;
@@ -26,6 +28,7 @@ use stagesim_engine::Catalogue;
 use stagesim_model::Problem;
 use trial::{Aim, Lab, SAVING};
 
+use crate::metrics::user_measures;
 use crate::workers::Workers;
 use crate::{Setup, expect, settings};
 
@@ -58,8 +61,9 @@ pub(crate) fn tune_within(
 ) -> Result<Tuning, Problem> {
     let first = setup.spec.drawn(setup.seed)?;
     let model = setup.vary(&first, &[])?;
-    let aim = Aim::new(request.goal.clone(), request.constraints.clone(), settings::busiest_pools(&model, MOST_POOLS));
-    aim.measures.iter().try_for_each(|measure| expect::check_scope(&model, &measure.scope))?;
+    let (pools, users) = (settings::busiest_pools(&model, MOST_POOLS), user_measures(&model, MOST_POOLS));
+    let aim = Aim::new(request.goal.clone(), request.constraints.clone(), pools, users);
+    expect::check_scopes(&model, aim.measures.clone())?;
     if request.seeds.is_some_and(|seeds| !(1..=MOST_SEEDS).contains(&seeds)) {
         return Err(Problem::new(format!("a search takes from 1 to {MOST_SEEDS} seeds"), "change --seeds"));
     }
@@ -122,6 +126,7 @@ pub(crate) fn tune_within(
     for (count, point) in &mut curve {
         point.meets_constraints &= doubts.objection.is_none() && (point.chosen || *count > caution.too_small);
     }
+    let without_pools = proposal::without_pools(search.lab, &bases, &best);
 
     let for_spark = setup.spec.for_spark(&[setup.changes, &best.changes].concat());
     let tuned = setup.advised(&first, &best.changes)?;
@@ -150,8 +155,11 @@ pub(crate) fn tune_within(
         is_resized && space.size.of(std::slice::from_ref(change)).is_some()
             || !settings::is_current(&model, change, setup.policies.infos())
     });
+    let mut verdict = searched.verdict(&paste.not_in_spark);
+    // Before the last sentence, which is the method.
+    without_pools.into_iter().for_each(|sentence| verdict.details.insert(verdict.details.len() - 1, sentence));
     Ok(Tuning {
-        verdict: searched.verdict(&paste.not_in_spark),
+        verdict,
         meets_constraints,
         changes,
         paste,

@@ -6,6 +6,7 @@ use stagesim_model::text::markup;
 use stagesim_model::{Change, Key, Model, PolicyInfo, Pool, Problem};
 use stagesim_spec::Spec;
 
+use super::proposal::{ClientLine, client_lines};
 use crate::{Setup, settings};
 
 /// Only what differs from the input. All of it is empty if there is nothing to change.
@@ -21,6 +22,8 @@ pub struct Paste {
     pub allocations: Option<String>,
     /// What the settings use and Spark lacks: policies, and elements of the allocation file.
     pub not_in_spark: Vec<String>,
+    /// What each client must run to join the pool that a rule gives it.
+    pub clients: Vec<ClientLine>,
 }
 
 impl Paste {
@@ -65,7 +68,7 @@ impl Paste {
             );
         }
         let flags = Vec::from_iter(settings.iter().map(flag)).join(" ");
-        Ok(Self { settings, defaults, flags, allocations, not_in_spark })
+        Ok(Self { settings, defaults, flags, allocations, not_in_spark, clients: client_lines(tuned, changes) })
     }
 }
 

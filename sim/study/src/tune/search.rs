@@ -182,6 +182,9 @@ impl<'a> Search<'a, '_> {
         if let Some(axis) = mode {
             others(axis).for_each(|at| push(moved(best, axis, at), &[mode, executors, cores]));
         }
+        if let Some(axis) = space.axis(Change::POOL_RULES) {
+            others(axis).for_each(|at| push(moved(best, axis, at), &[Some(axis), executors, cores]));
+        }
         if let Some(axis) = executors {
             let at = best[axis];
             for smaller in

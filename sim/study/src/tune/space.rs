@@ -6,8 +6,9 @@ use stagesim_engine::Catalogue;
 use stagesim_model::units::spark_duration;
 use stagesim_model::{Change, FAIR, FIFO, Key, Master, Model, Ms, PolicyInfo, Problem, limits};
 
-use super::Request;
+use super::proposal::Proposal;
 use super::size::Size;
+use super::{Request, proposal};
 use crate::Setup;
 use crate::compare::Grid;
 use crate::settings::{self, IDLE_TIMEOUTS, set_pool};
@@ -40,6 +41,8 @@ pub(super) struct Space<'a> {
     /// The axis of every size from 1 up, unless the user lists the sizes or keeps the present one.
     sizes: Option<usize>,
     mode_now: String,
+    /// Those that exist only under the rules that the search proposes.
+    proposed_pools: Vec<String>,
     policies: &'a [PolicyInfo],
 }
 
@@ -84,9 +87,14 @@ impl<'a> Space<'a> {
         });
         kept.extend((kept.contains(size.group()) || sets_allocation).then_some("allocation"));
         let wanted = |group: &str| !is_given && !kept.contains(group) && (!only_shrinks || group == "allocation");
-        for (group, mut choices) in
-            usual(model, setup, request.all_policies).into_iter().filter(|(group, _)| wanted(group))
-        {
+        let sets_pools = flags.iter().any(is_about_pools);
+        let may_be_fair = model.conf.mode() == FAIR
+            || (wanted("mode") && flags.iter().all(|flag| flag.spark_key() != Some(Key::Mode)));
+        let goal = request.goal.as_ref().map(|goal| &goal.scope);
+        let proposed = proposal::propose(model, goal).filter(|_| !sets_pools && may_be_fair);
+        let proposed_pools = proposed.iter().flat_map(|(rules, _)| rules).map(|rule| rule.pool.clone()).collect();
+        let all = usual(model, setup, request.all_policies, proposed);
+        for (group, mut choices) in all.into_iter().filter(|(group, _)| wanted(group)) {
             let key = choices.first().map_or(group.into(), |choice| choice[0].key());
             if flags.iter().all(|flag| flag.key() != key) {
                 choices.retain(|choice| group == "allocation" || !is_current(choice));
@@ -101,7 +109,7 @@ impl<'a> Space<'a> {
             let choices = (1..=most).map(|count| Vec::from_iter((count != size.now).then(|| size.change(count))));
             axes.push(Axis { key: size.group().into(), choices: choices.collect(), start: size.now as usize - 1 });
         }
-        Ok(Self { axes, size, is_given, sizes, mode_now: model.conf.mode().into(), policies })
+        Ok(Self { axes, size, is_given, sizes, mode_now: model.conf.mode().into(), proposed_pools, policies })
     }
 
     pub(super) fn axis(&self, key: &str) -> Option<usize> {
@@ -126,9 +134,19 @@ impl<'a> Space<'a> {
     pub(super) fn changes(&self, position: &[usize]) -> Vec<Change> {
         let mut changes: Vec<Change> =
             self.axes.iter().zip(position).flat_map(|(axis, at)| axis.choices[*at].clone()).collect();
+        if !self.is_given && !self.proposed_pools.is_empty() {
+            if changes.iter().any(|change| matches!(change, Change::PoolRules { .. })) {
+                changes.retain(|change| change.spark_key() != Some(Key::Mode));
+                changes.splice(0..0, (self.mode_now != FAIR).then(|| Change::set(Key::Mode, FAIR)));
+            } else {
+                changes.retain(
+                    |change| !matches!(change, Change::Pool { pool, .. } if self.proposed_pools.contains(pool)),
+                );
+            }
+        }
         let mode = changes.iter().find(|change| change.key() == Key::Mode.name());
         if PolicyInfo::mode_ignores_pools(self.policies, &mode.map_or_else(|| self.mode_now.clone(), Change::value)) {
-            changes.retain(|change| !matches!(change, Change::Pool { .. } | Change::Pools { .. }));
+            changes.retain(|change| !is_about_pools(change));
         }
         match self.sizes {
             Some(axis) => self.size.resized(&changes, position[axis] as u32 + 1),
@@ -137,13 +155,17 @@ impl<'a> Space<'a> {
     }
 }
 
+pub(super) fn is_about_pools(change: &Change) -> bool {
+    matches!(change, Change::Pool { .. } | Change::Pools { .. } | Change::PoolRules { .. })
+}
+
 fn group_named(name: &str) -> Result<&'static str, Problem> {
     let exact = GROUPS.into_iter().find(|group| group.eq_ignore_ascii_case(name.trim()));
     exact.ok_or_else(|| Problem::unknown("setting to keep", name, GROUPS))
 }
 
 /// Every usual axis but the size's, with its group.
-fn usual(model: &Model, setup: &Setup, all_policies: bool) -> Vec<(&'static str, Choices)> {
+fn usual(model: &Model, setup: &Setup, all_policies: bool, proposed: Option<Proposal>) -> Vec<(&'static str, Choices)> {
     let each = |changes: Vec<Change>| changes.into_iter().map(|change| vec![change]).collect::<Vec<_>>();
     let names = setup.policies.infos().iter().map(|policy| policy.name.as_str());
     let modes: Vec<&str> = names.filter(|name| all_policies || PolicyInfo::is_in_spark(name)).collect();
@@ -152,7 +174,12 @@ fn usual(model: &Model, setup: &Setup, all_policies: bool) -> Vec<(&'static str,
         axes.push(("mode", each(modes.iter().map(|mode| Change::set(Key::Mode, mode)).collect())));
         let pools = settings::busiest_pools(model, MOST_POOLS);
         let slots = settings::slots(model);
-        for pool in &pools {
+        let mut weighed = pools.clone();
+        if let Some((rules, pools)) = proposed {
+            weighed.extend(rules.iter().map(|rule| rule.pool.clone()));
+            axes.push(("pools", vec![proposal::changes(rules, pools).into()]));
+        }
+        for pool in &weighed {
             axes.push(("pools", each(WEIGHTS.map(|weight| set_pool(pool, "weight", weight)).into())));
             let shares = BTreeSet::from([0, slots / 4, slots / 2, slots]);
             axes.push(("pools", each(shares.into_iter().map(|share| set_pool(pool, "min_share", share)).collect())));

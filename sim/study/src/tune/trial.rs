@@ -28,15 +28,20 @@ pub(super) struct Aim {
 }
 
 impl Aim {
-    /// The `pools` are watched, since one often pays for what another gains.
-    pub(super) fn new(goal: Option<Measure>, constraints: Vec<Expectation>, pools: Vec<String>) -> Self {
+    /// The `pools` and `users` are watched, since one often pays for what another gains.
+    pub(super) fn new(
+        goal: Option<Measure>,
+        constraints: Vec<Expectation>,
+        pools: Vec<String>,
+        users: Vec<Measure>,
+    ) -> Self {
         use Metric::{AppCoreHours, AppTime, CoreHours, FailedJobs, Makespan, MeanJob};
         let goal = goal.or_else(|| (!constraints.is_empty()).then(|| Measure::overall(AppCoreHours)));
         let asked = goal.iter().cloned().chain(constraints.iter().map(Expectation::measure));
         let always = [Makespan, MeanJob, CoreHours, FailedJobs, AppTime, AppCoreHours].map(Measure::overall);
         let pools = pools.into_iter().map(|pool| Measure { metric: MeanJob, scope: Scope::Pool(pool) });
         let mut measures = Vec::new();
-        for measure in asked.chain(always).chain(pools) {
+        for measure in asked.chain(users).chain(always).chain(pools) {
             if !measures.contains(&measure) {
                 measures.push(measure);
             }
@@ -50,7 +55,16 @@ impl Aim {
 
     /// The first duration among the goal, the constraints and the makespan.
     pub(super) fn time(&self) -> &Measure {
-        self.measures.iter().find(|measure| measure.metric.is_duration()).expect("the makespan is always measured")
+        let is_asked = |measure: &&Measure| {
+            !matches!(measure.scope, Scope::User(_))
+                || self.goal.as_ref() == Some(measure)
+                || self.constraints.iter().any(|bound| bound.measure() == **measure)
+        };
+        self.measures
+            .iter()
+            .filter(is_asked)
+            .find(|measure| measure.metric.is_duration())
+            .expect("the makespan is always measured")
     }
 }
 

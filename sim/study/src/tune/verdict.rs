@@ -202,7 +202,7 @@ impl Searched<'_> {
             _ if **measure == self.aim.objective() => false,
             (Metric::AppTime, _) => self.aim.goal.is_some(),
             (Metric::MeanJob, Scope::All) => !has_one_job,
-            (metric, _) => matches!(metric, Metric::AppCoreHours | Metric::MeanJob),
+            (metric, _) => matches!(metric, Metric::AppCoreHours | Metric::MeanJob | Metric::P95Query),
         };
         let is_worse = |measure: &&Measure| {
             let change = self.fresh.after.sample(measure).change_from(self.fresh.before.sample(measure));

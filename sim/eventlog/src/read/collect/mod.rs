@@ -1,15 +1,19 @@
 //! Folds events into [`Facts`]. Any event may lack its partner, so none relies on an earlier one.
 
+mod queries;
 mod sizes;
 mod work;
 
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use stagesim_model::{Cpus, Ms, Problem, Profile, limits as model_limits};
 
 use super::abridge::Abridger;
 use super::events::*;
 use super::text::Text;
+use crate::conf::is_needed_property;
 use crate::damage::Damage;
 use crate::facts::{Executor, ExecutorNo, Facts};
 use crate::limits;
@@ -27,6 +31,9 @@ pub(super) struct Collector {
     facts: Facts,
     abridger: Abridger,
     executors: FxHashMap<String, ExecutorNo>,
+    /// The [`entry_key`] of each of the application's properties.
+    configuration: FxHashSet<(u64, u64)>,
+    texts: FxHashSet<Arc<str>>,
     events: u64,
     tasks: u64,
     application: Option<String>,
@@ -62,7 +69,7 @@ impl Collector {
 
     /// `None` if the event cannot be read.
     fn event(&mut self, kind: Kind, line: &[u8]) -> Option<()> {
-        if kind == Kind::SqlPlan {
+        if matches!(kind, Kind::QueryStart | Kind::SqlPlan) {
             self.file_scans(line);
         }
         if matches!(kind, Kind::SqlPlan | Kind::Other) {
@@ -77,6 +84,9 @@ impl Collector {
             Kind::TaskEnd => self.task_end(parse(&text)?)?,
             Kind::Stage => self.stage_change(parse(&text)?)?,
             Kind::JobStart => self.job_start(parse(&text)?)?,
+            Kind::QueryStart => self.query_start(parse(&text)?)?,
+            Kind::QueryEnd => self.query_end(parse(&text)?)?,
+            Kind::StatementStart => self.statement_start(parse(&text)?),
             Kind::JobEnd => {
                 let event: JobEnd = parse(&text)?;
                 let job = facts.jobs.entry(event.id?).or_default();
@@ -104,7 +114,12 @@ impl Collector {
             Kind::BlockUpdated => self.block_stored(&parse::<BlockUpdated>(&text)?.info),
             Kind::DriverCounts => self.driver_counts(parse(&text).unwrap_or_default()),
             Kind::Environment => {
-                facts.properties.extend(parse::<Environment>(&text)?.properties.0);
+                for (key, value) in parse::<Environment>(&text)?.properties.0 {
+                    self.configuration.insert(entry_key(&key, value));
+                    if let Some(value) = is_needed_property(&key).then(|| parse::<Text>(value.get())).flatten() {
+                        facts.properties.insert(key.name(), value.name());
+                    }
+                }
                 facts.has_environment = true;
             }
             Kind::LogStart => self.log_start(parse(&text)?),
@@ -115,6 +130,8 @@ impl Collector {
             Kind::SqlPlan | Kind::Other => {}
         }
         self.limit(self.facts.jobs.len() as u64, model_limits::JOBS, "jobs");
+        let queries = self.facts.queries.len().max(self.facts.statements.len());
+        self.limit(queries as u64, limits::QUERIES, "SQL executions or statements");
         self.limit((self.facts.outlines.len()).max(self.facts.stages.len()) as u64, model_limits::STAGES, "stages");
         Some(())
     }

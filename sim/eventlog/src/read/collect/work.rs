@@ -1,12 +1,13 @@
 //! The events of jobs, stages and tasks.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
-use stagesim_model::random::name_key;
 use stagesim_model::{Locality, StorageLevel, limits as model_limits};
 
-use super::{Collector, count, time};
-use crate::facts::{End, Metrics, Origin, Outline, Pipeline, Rdd, RddNo, StageAttempt, StageNo, Task};
-use crate::read::events::{JobProperties, JobStart, RddInfo, StageChange, StageInfo, TaskEnd, TaskMetrics};
+use super::{Collector, count, parse, time};
+use crate::facts::{End, Metrics, Origin, Outline, Pipeline, Rdd, RddNo, StageAttempt, StageNo, Task, shape};
+use crate::read::events::{JobStart, OfQuery, RddInfo, StageChange, StageInfo, TaskEnd, TaskMetrics};
 
 /// Reasons that differ only in a number would otherwise each be kept.
 const MOST_REASONS: usize = 16;
@@ -14,6 +15,7 @@ const MOST_REASONS: usize = 16;
 impl Collector {
     pub(super) fn job_start(&mut self, event: JobStart) -> Option<()> {
         event.infos.iter().for_each(|info| self.outline(info));
+        let origin = self.origin(event.properties);
         let job = self.facts.jobs.entry(event.id?).or_default();
         job.submitted = time(event.time);
         self.facts.last_event = self.facts.last_event.max(job.submitted.unwrap_or(0));
@@ -25,7 +27,7 @@ impl Collector {
         // Spark makes the parents of a stage first.
         let last = event.infos.iter().max_by_key(|info| info.id);
         job.name = last.map_or_else(String::new, |info| info.name.call_site());
-        job.origin = event.properties.map(origin).unwrap_or_default();
+        job.origin = origin;
         Some(())
     }
 
@@ -43,6 +45,13 @@ impl Collector {
     }
 
     pub(super) fn stage_change(&mut self, StageChange { info, properties }: StageChange) -> Option<()> {
+        let is_listed = self.facts.outlines.contains_key(&StageNo(info.id?));
+        let origin = properties.map(|raw| match is_listed {
+            true => {
+                Origin { query: parse::<OfQuery>(raw.get()).and_then(|of| of.id.parse().ok()), ..Origin::default() }
+            }
+            false => self.origin(Some(raw)),
+        });
         self.outline(&info);
         let stage = self.facts.stages.entry(StageNo(info.id?)).or_default();
         let attempt = StageAttempt { number: info.attempt, tasks: info.tasks as u32, submitted: time(info.submitted) };
@@ -58,12 +67,13 @@ impl Collector {
             stage.scans.sort_unstable();
             stage.scans.dedup();
         }
-        if let Some(properties) = properties {
-            stage.origin = origin(properties);
+        if let Some(origin) = origin {
+            stage.origin = origin;
         }
         (stage.name, stage.profile) = (info.name.call_site(), info.profile);
         stage.barrier = info.rdds.iter().any(|rdd| rdd.barrier);
         stage.pipeline = pipeline(&info.rdds);
+        stage.shape = shape(operators(&info.rdds));
         if stage.persisted.is_empty() {
             stage.persisted = info.rdds.iter().filter_map(|rdd| Some((RddNo(rdd.id), storage_level(rdd)?))).collect();
             if !stage.persisted.is_empty() {
@@ -198,10 +208,10 @@ fn locality(name: &str) -> Locality {
     level.filter(|level| *level != Locality::NoPref).unwrap_or(Locality::ProcessLocal)
 }
 
-fn origin(properties: JobProperties) -> Origin {
-    Origin {
-        pool: properties.pool.map(|pool| pool.name()).filter(|pool| !pool.trim().is_empty()),
-        group: properties.group.map(|group| name_key(&group)),
-        query: properties.query.map(|query| name_key(&query)),
-    }
+/// The names of the stage's RDD scopes, less those that only say how it was run.
+fn operators<'a>(rdds: &'a [RddInfo]) -> BTreeSet<&'a str> {
+    const INCIDENTAL: [&str; 4] = ["AQEShuffleRead", "CustomShuffleReader", "Exchange", "WholeStageCodegen"];
+    let scopes = rdds.iter().flat_map(|rdd| &rdd.scope);
+    let names = scopes.filter_map(|scope| scope.split_once(r#""name":""#)?.1.split('"').next());
+    names.filter(|name| !INCIDENTAL.iter().any(|word| name.starts_with(word))).collect()
 }

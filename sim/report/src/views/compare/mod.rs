@@ -13,13 +13,14 @@ use super::Printable;
 use super::gallery::Gallery;
 use super::outlook::{self, RangeJson};
 use super::replay::ReplayWords;
-use crate::document::{Block, Section};
+use crate::document::{Block, Section, Table};
 use crate::files::summary::{self, Estimate, Expectation, Ordered, Summary};
 use crate::files::sweep;
 use crate::output::COMPARE_TABLES;
 use crate::{Origin, Output, Run, terminal, text};
 
 const TERMINAL_VARIANTS: usize = 20;
+const TERMINAL_USER_VARIANTS: usize = 4;
 
 pub struct CompareReport<'a> {
     pub origin: &'a Origin,
@@ -55,6 +56,11 @@ fn leaders(comparison: &Comparison, most: usize) -> Vec<usize> {
     leaders
 }
 
+fn by_user(comparison: &Comparison, most: usize) -> Table {
+    let shown = leaders(comparison, most).into_iter().map(|index| (index, label(&comparison.variants[index])));
+    super::queries::by_user(comparison, &Vec::from_iter(shown))
+}
+
 #[derive(Serialize)]
 struct Json<'a> {
     by: String,
@@ -81,6 +87,8 @@ struct VariantJson<'a> {
     error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     memory_risk: Option<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    users: BTreeMap<String, Estimate>,
 }
 
 impl<'a> CompareReport<'a> {
@@ -101,6 +109,7 @@ impl<'a> CompareReport<'a> {
             let tables = vec![
                 Section::new("Variants", [Block::Table(tables::variants(comparison, &Metric::ALL, most))]),
                 Section::new("Variants by pool", [Block::Table(tables::by_pool(comparison, &Metric::ALL, most))]),
+                Section::new("Variants by user", [Block::Table(by_user(comparison, most))]),
             ];
             Gallery { opening, plots: plots::all(comparison, runs), tables, runs, replay }.write(&mut output)?;
         }
@@ -138,6 +147,9 @@ impl<'a> CompareReport<'a> {
                 not_in_spark: &variant.not_in_spark,
                 error: variant.problem.as_ref().map(Problem::to_string),
                 memory_risk: variant.memory_risk.as_ref().map(Problem::to_string),
+                users: (comparison.user_measures.iter().zip(&variant.users))
+                    .filter_map(|(measure, value)| Some((summary::measure(measure), (*value)?.into())))
+                    .collect(),
             }
         });
         let own = Json {
@@ -162,6 +174,7 @@ impl Printable for CompareReport<'_> {
         let variants = tables::variants(self.comparison, &overall, TERMINAL_VARIANTS);
         let pools = tables::by_pool(self.comparison, &[MeanJob, MedianJob, P95Job, Slowdown], TERMINAL_VARIANTS);
         let mut sections = vec![Section::new("", [Block::Table(variants)]), Section::new("", [Block::Table(pools)])];
+        sections.push(Section::new("", [Block::Table(by_user(self.comparison, TERMINAL_USER_VARIANTS))]));
         sections.extend(self.caveats());
         terminal::render(&super::document("compare", self.origin, self.answer(), sections))
     }

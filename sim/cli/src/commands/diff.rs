@@ -1,0 +1,34 @@
+//! `diff`, the command about two logs.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use stagesim_engine::{Catalogue, Policies};
+use stagesim_model::JobLabels;
+use stagesim_session::{Cancel, Error, Input};
+
+use crate::console;
+
+#[derive(Args)]
+pub(crate) struct Diff {
+    /// The event log of the earlier run, or its import
+    old: PathBuf,
+    /// The same of the later run
+    new: PathBuf,
+    /// Show the descriptions of queries, which can hold SQL text with private values
+    #[arg(long)]
+    descriptions: bool,
+    /// Print every query and stage that both logs have, as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: &Diff, policies: &Policies) -> Result<(), Error> {
+    let open = |path: &Path| -> Result<Input, Error> {
+        let mut input = Input::open(path, policies.infos(), &Cancel::default(), &mut console::progress())?;
+        console::warn(input.warnings().iter().map(|warning| format!("{}: {warning}", input.name)));
+        input.disclose(args.descriptions.then_some(JobLabels::DESCRIPTION).as_slice());
+        Ok(input)
+    };
+    Ok(console::show(&stagesim_session::diff([&open(&args.old)?, &open(&args.new)?])?, args.json)?)
+}
