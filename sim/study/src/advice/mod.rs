@@ -109,10 +109,7 @@ pub(crate) fn advise(
     let replayed = match setup.spec.log {
         None => None,
         Some(_) if setup.changes.is_empty() => Some(run_times(model, trace)),
-        Some(_) => {
-            let plain = Setup { changes: &[], ..*setup }.model()?;
-            Some(run_times(&plain, &setup.simulate(&plain)?))
-        }
+        Some(_) => Some(crate::outlook::replayed(setup)?),
     };
     let case = Case { replayed, setup, base, model, trace, metrics, job, query, causes, critical };
     let finders = [locality::suspicions, pools::suspicions, tasks::suspicions, cluster::suspicions];
