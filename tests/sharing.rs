@@ -53,7 +53,7 @@ fn job_times(trace: &Trace) -> Vec<u64> {
 }
 
 fn usage(trace: &Trace, task_set: usize) -> Usage {
-    trace.task_sets.iter().nth(task_set).unwrap().usage
+    trace.task_sets.get(task_set).unwrap().usage
 }
 
 fn computing(compute: u64) -> RunningTime {

@@ -95,6 +95,7 @@ fn a_name_has_the_scripts_file_name_and_no_folder() {
 #[test]
 fn jobs_that_never_end_hold_their_cores() {
     assert_eq!(seconds("receivers.log", &[]), 28.0);
+    assert!(printed(&["run", &case("receivers.log")]).0.contains("The average job took 8 s"));
     let (_, error) = printed(&["run", &case("receivers.log"), "--executors", "1"]);
     assert!(error.contains("hold all 2 cores") && error.contains("never runs"), "{error}");
 }

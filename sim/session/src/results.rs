@@ -83,6 +83,11 @@ impl Run {
         Self { label: label.into(), model, trace, metrics, causes }
     }
 
+    /// The causes of the jobs that count, which an endless one does not.
+    pub fn counted_causes(&self) -> Vec<Causes> {
+        self.causes.entries().filter(|(id, _)| !self.job(*id).endless).map(|(_, causes)| *causes).collect()
+    }
+
     pub fn job(&self, id: JobId) -> &Job {
         &self.model.workload.jobs[self.trace.jobs[id].spec]
     }

@@ -26,7 +26,13 @@ impl Text<'_> {
     /// The first line of a message, without its stack trace.
     pub(super) fn first_line(&self) -> String {
         const LONGEST: usize = 400;
-        self.trim().lines().next().unwrap_or("").chars().take(LONGEST).collect()
+        let mut lines = self.trim().lines();
+        let first = lines.next().unwrap_or("");
+        // Python puts the error last, after the indented frames.
+        let traceback = first.trim_end().strip_suffix("Traceback (most recent call last):");
+        let error = traceback
+            .and_then(|start| Some([start, lines.find(|line| line.starts_with(char::is_alphabetic))?].concat()));
+        error.as_deref().unwrap_or(first).chars().take(LONGEST).collect()
     }
 
     /// A call site such as `collect at /home/me/report.py:28`, without the folders, which can hold a user's name.

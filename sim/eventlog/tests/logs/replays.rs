@@ -87,7 +87,7 @@ fn the_application_and_its_failures_are_in_sparks_words() {
     log.job_between(0, 100, "JobFailed", json!({}), &[result(7, vec![task(0, 0, 0, 100).ending("ExceptionFailure")])]);
     log.event("ApplicationEnd", json!({"Timestamp": 1_700_000_002_100u64}));
     let text = (log.text().replace(r#""App ID""#, r#""App Name":"nightly","App ID""#))
-        .replace(r#""JobFailed""#, r#""JobFailed","Exception":{"Message":"Job aborted\n\tat Frame"}"#)
+        .replace(r#""JobFailed""#, r#""JobFailed","Exception":{"Message":"Job aborted: Traceback (most recent call last):\n  File x\nKeyError: 7\n\tat Frame"}"#)
         .replace(
             r#""ExceptionFailure""#,
             r#""ExceptionFailure","Class Name":"java.io.IOException","Description":"disk full""#,
@@ -98,7 +98,7 @@ fn the_application_and_its_failures_are_in_sparks_words() {
     let application = &recording.application;
     assert_eq!((&*application.name, application.master), ("nightly", stagesim_model::Master::Kubernetes));
     assert_eq!((application.before_jobs, application.after_jobs, recording.executors[0].early), (5000, 2000, 1000));
-    assert_eq!(recording.jobs[0].failure.as_deref(), Some("Job aborted"));
+    assert_eq!(recording.jobs[0].failure.as_deref(), Some("Job aborted: KeyError: 7"));
     assert_eq!(
         (recording.stages[0].id, recording.stages[0].task_failure.as_deref()),
         (7, Some("java.io.IOException: disk full"))

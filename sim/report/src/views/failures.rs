@@ -43,7 +43,7 @@ impl<'a> Failures<'a> {
         let (mut new, mut recorded) = (Vec::new(), Vec::new());
         for (id, job) in run.trace.jobs.entries() {
             match run.recorded_job(id) {
-                Some(log) if log.unfinished => {}
+                _ if run.job(id).endless => {}
                 Some(log) if log.failure.is_some() => recorded.push(id),
                 _ => new.extend(job.failure.map(|_| id)),
             }

@@ -56,7 +56,7 @@ impl<'a> RunReport<'a> {
             );
             answer.extend(replay.application());
         }
-        answer.extend([run.metrics.headline(), causes_headline(&run.causes)]);
+        answer.extend([run.metrics.headline(), causes_headline(&run.counted_causes())]);
         answer.extend(super::unmet(expectations));
         answer.extend(super::not_in_spark(&modes_not_in_spark(&run.model)));
         Self { result, failures, answer }
@@ -172,7 +172,7 @@ impl<'a> RunReport<'a> {
 impl Printable for RunReport<'_> {
     fn text(&self) -> String {
         let pools = tables::pools(&self.result.run, &TERMINAL_METRICS, TERMINAL_POOLS);
-        let causes = causes::table(&self.result.run.causes.iter().copied().sum());
+        let causes = causes::table(&self.result.run.counted_causes().into_iter().sum());
         let mut sections = self.caveats();
         sections.push(Section::new("Query times", [Block::Table(queries::times(&self.result.run, TERMINAL_POOLS))]));
         sections.push(Section::new("Job times", [Block::Table(pools)]));

@@ -58,6 +58,7 @@ pub(super) fn jobs(run: &Run) -> Table {
         let recorded = run.recorded_job(id);
         let outcome = match failures::reason(run, id) {
             _ if recorded.is_some_and(|job| job.unfinished) => "never ended in the log".into(),
+            _ if spec.endless => "ran until the others had ended".into(),
             Some(reason) => format!("failed: {reason}"),
             None if job.missed_deadline == Some(true) => "missed its deadline".into(),
             None => "success".into(),

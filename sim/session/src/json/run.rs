@@ -39,13 +39,13 @@ struct RangeJson {
 
 impl Serialize for RunResult {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Run { model, metrics, causes, .. } = &self.run;
+        let Run { model, metrics, .. } = &self.run;
         let cell = |metric: Metric| Some((metric.column(), Number(metrics.overall.value(metric)?)));
         let own = Json {
             seed: model.seed,
             overall: super::figures(&metrics.overall),
             busy_ms: self.run.times().busy,
-            causes_ms: super::causes(&causes.iter().copied().sum()),
+            causes_ms: super::causes(&self.run.counted_causes().into_iter().sum()),
             pools: metrics.pools.iter().map(|(name, figures)| (name.as_str(), super::figures(figures))).collect(),
             conf: model.conf.entries().collect(),
             not_in_spark: modes_not_in_spark(model),
