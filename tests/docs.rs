@@ -17,7 +17,7 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
     fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).map(str::to_owned).collect()
 }
 
-/// A folder with `scenarios/`, and a log and a pools file under the names that the guide gives a reader's own.
+/// A folder with `scenarios/`, and logs and a pools file under the names that the guide gives a reader's own.
 fn reader_s_folder() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("scenarios")).unwrap();
@@ -27,6 +27,11 @@ fn reader_s_folder() -> tempfile::TempDir {
     fs::copy(project("scenarios/mixed-base.zstd"), folder.path().join("eventlog.zstd")).unwrap();
     fs::copy(project("scenarios/thrift.zstd"), folder.path().join("thrift.zstd")).unwrap();
     fs::copy(project("scenarios/pools.xml"), folder.path().join("fairscheduler.xml")).unwrap();
+    fs::create_dir(folder.path().join("spark-logs")).unwrap();
+    for file in fs::read_dir(project("tests/history")).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), folder.path().join("spark-logs").join(file.file_name())).unwrap();
+    }
+    fs::copy(project("tests/cases/thrift.zstd"), folder.path().join("spark-logs/thrift.zstd")).unwrap();
     folder
 }
 
@@ -122,4 +127,16 @@ fn every_link_between_pages_leads_to_a_file() {
             assert!(page.parent().unwrap().join(target).exists(), "{} links to {target}", page.display());
         }
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn the_commands_on_money_and_surveys_run() {
+    let folder = reader_s_folder();
+    fs::write(folder.path().join("types.csv"), &blocks("docs/money.md", "csv")[0]).unwrap();
+    for block in [blocks("docs/money.md", "sh"), blocks("docs/survey.md", "sh")].concat() {
+        output_of(&format!("set -e\n{block}"), folder.path());
+    }
+    let recipe = fs::read_to_string(project("examples/survey_on_spark.py")).unwrap();
+    assert_eq!(blocks("docs/survey.md", "python"), [recipe]);
 }

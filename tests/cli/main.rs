@@ -6,10 +6,12 @@ mod cures;
 mod errors;
 mod folder;
 mod logs;
+mod money;
 mod names;
 mod queries;
 mod ranges;
 mod shipped;
+mod survey;
 mod sweeps;
 
 use std::collections::BTreeMap;

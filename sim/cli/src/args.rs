@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use clap_complete::Shell;
-use stagesim_model::{Problem, units};
+use stagesim_model::{Prices, Problem, units};
+use stagesim_session::survey::Shard;
 
 /// Simulates Apache Spark's scheduler on a scenario or a real event log.
 #[derive(Parser)]
@@ -50,6 +51,12 @@ pub(crate) enum Command {
     /// Say which queries and stages got slower from one event log to another, and why
     #[command(after_help = "Example:\n  stagesim diff monday.zstd tuesday.zstd")]
     Diff(crate::commands::Diff),
+    /// Tell where the money goes in a folder of event logs, and which settings would save the most
+    #[command(after_help = "Examples:
+  stagesim survey spark-logs --core-price 0.04 --gb-price 0.005 --out out
+  stagesim survey spark-logs --instance-types types.csv --shard 1/2 --out part-1
+  stagesim survey --merge part-1 part-2 --out out")]
+    Survey(Survey),
     /// Show the stages that jobs split into, and why
     #[command(after_help = "Examples:
   stagesim plan first.toml --job etl
@@ -134,6 +141,24 @@ pub(crate) struct Subject {
     /// Correct predictions by another log of the same program; give it once for each
     #[arg(long, value_name = "LOG", help_heading = "Settings")]
     pub calibrate: Vec<PathBuf>,
+    #[command(flatten)]
+    pub pricing: Pricing,
+}
+
+#[derive(Args)]
+pub(crate) struct Pricing {
+    /// The price of one core for an hour, in any currency
+    #[arg(long, value_name = "P", value_parser = price, allow_negative_numbers = true, help_heading = "Prices")]
+    pub core_price: Option<f64>,
+    /// The price of one GB of memory for an hour
+    #[arg(long, value_name = "P", value_parser = price, allow_negative_numbers = true, help_heading = "Prices")]
+    pub gb_price: Option<f64>,
+    /// Pay for whole hosts, from a CSV file with the columns name, cores, memory and price
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["core_price", "gb_price"], help_heading = "Prices")]
+    pub instance_types: Option<PathBuf>,
+    /// The type that is in use now [default: the file's first that is large enough]
+    #[arg(long, value_name = "NAME", requires = "instance_types", help_heading = "Prices")]
+    pub instance_type: Option<String>,
 }
 
 #[derive(Args)]
@@ -239,7 +264,7 @@ pub(crate) struct Tune {
     #[arg(long, value_name = "KEY=A,B,...")]
     pub vary: Vec<String>,
     /// Leave these of the usual settings alone: executors, cores, allocation, mode, pools, locality, speculation,
-    /// memory, partitions
+    /// memory, partitions, instance-type
     #[arg(long, value_name = "SETTING,...", value_delimiter = ',')]
     pub keep: Vec<String>,
     /// Also try the policies that Spark lacks
@@ -252,6 +277,28 @@ pub(crate) struct Tune {
     pub workers: Workers,
     #[command(flatten)]
     pub subject: Subject,
+    #[command(flatten)]
+    pub destination: Destination,
+}
+
+#[derive(Args)]
+pub(crate) struct Survey {
+    /// A History Server's folder, or any folder of event logs
+    #[arg(required_unless_present = "merge", value_hint = ValueHint::DirPath)]
+    pub folder: Option<PathBuf>,
+    /// Take only the logs that this file names, one on each line
+    #[arg(long, value_name = "LIST")]
+    pub files: Option<PathBuf>,
+    /// Take only one part of the logs, such as 3/8; parts count from 1
+    #[arg(long, value_name = "I/N", value_parser = Shard::parse)]
+    pub shard: Option<Shard>,
+    /// Join the --out folders of finished surveys into one report, and read no log
+    #[arg(long, value_name = "PART", num_args = 1.., conflicts_with_all = ["folder", "files", "shard", "Pricing"])]
+    pub merge: Vec<PathBuf>,
+    #[command(flatten)]
+    pub workers: Workers,
+    #[command(flatten)]
+    pub pricing: Pricing,
     #[command(flatten)]
     pub destination: Destination,
 }
@@ -319,6 +366,10 @@ pub(crate) struct ScenarioFile {
 pub(crate) enum Syntax {
     Json,
     Toml,
+}
+
+fn price(text: &str) -> Result<f64, Problem> {
+    units::number_in(text, 0.0, Prices::MOST)
 }
 
 fn positive(text: &str) -> Result<u32, Problem> {

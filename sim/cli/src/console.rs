@@ -48,6 +48,10 @@ pub(crate) fn error(error: &Error) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
+pub(crate) fn note(text: &str) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
 pub(crate) fn warn(warnings: impl IntoIterator<Item = impl ToString>) {
     let style = AnsiColor::Yellow.on_default().bold();
     for warning in condensed(warnings.into_iter().map(|warning| warning.to_string()).collect()) {
@@ -81,6 +85,9 @@ pub(crate) fn progress() -> impl FnMut(Progress) {
                 ("Reading the log [{bar:30}] {bytes} of {total_bytes}, {eta} left", bytes, total)
             }
             Progress::Simulating { tasks } => ("Simulating: {human_pos} tasks", tasks, None),
+            Progress::Logs { done, total } => {
+                ("Surveying [{bar:30}] {human_pos} of {human_len} logs, {eta} left", done, Some(total))
+            }
             Progress::Advising => ("Simulating advice: {elapsed}", 0, None),
             Progress::Runs { done, total: None } => ("Searching: {human_pos} runs in {elapsed}", done, None),
             Progress::Runs { done, total } => {

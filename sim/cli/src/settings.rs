@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use stagesim_engine::{Catalogue, Policies};
 use stagesim_input::{Diagnostics, Settings};
-use stagesim_model::{Change, Expectation, JobLabels, PolicyInfo, Problem};
+use stagesim_model::{Change, Expectation, JobLabels, PolicyInfo, Prices, Problem};
 use stagesim_session::{Cancel, Error, Input, Session};
 
-use crate::args::Subject;
+use crate::args::{Pricing, Subject};
 use crate::console;
 
 /// Warns of settings that Spark would refuse or ignore.
@@ -18,7 +18,9 @@ pub(crate) fn open(flags: &Subject, threads: Option<u32>, policies: &Policies) -
 /// Leaves that warning to a study, which may vary the setting. The flags are checked first, since a log can take long.
 pub(crate) fn open_for_study(flags: &Subject, threads: Option<u32>, policies: &Policies) -> Result<Session, Error> {
     let changes = changes(flags, policies.infos())?;
+    let prices = prices(&flags.pricing)?;
     let mut input = Input::open(&flags.input, policies.infos(), &Cancel::default(), &mut console::progress())?;
+    prices.into_iter().for_each(|prices| input.set_prices(prices));
     input.disclose(flags.descriptions.then_some(JobLabels::DESCRIPTION).as_slice());
     console::warn(input.warnings());
     let (own, threads) = (Session::new(input, policies.clone()), threads.map(|count| count as usize));
@@ -57,6 +59,17 @@ fn changes(flags: &Subject, policies: &[PolicyInfo]) -> Result<Vec<Change>, Diag
         }
     }
     Ok(warn_and_join(all))
+}
+
+/// `None` if no flag gives any.
+pub(crate) fn prices(flags: &Pricing) -> Result<Option<Prices>, Diagnostics> {
+    let Some(path) = &flags.instance_types else {
+        let [core, gb] = [flags.core_price, flags.gb_price].map(|price| price.unwrap_or(0.0));
+        return Ok(flags.core_price.or(flags.gb_price).map(|_| Prices::Rates { core, gb }));
+    };
+    let mut prices = Prices::Hosts { types: stagesim_input::read_instance_types(path)?.into(), chosen: None };
+    flags.instance_type.iter().try_for_each(|name| prices.choose(name)).map_err(|it| it.about("--instance-type"))?;
+    Ok(Some(prices))
 }
 
 /// One list of alternatives for each `--vary`.

@@ -7,5 +7,5 @@ pub(crate) const MASTER: &str = "spark.master";
 
 /// Whether inference reads this property of the application.
 pub(crate) fn is_needed_property(name: &str) -> bool {
-    Key::named(name).is_some() || [MASTER, ALLOCATION_FILE].contains(&name)
+    Key::named(name).is_some() || [MASTER, ALLOCATION_FILE].contains(&name) || crate::usage::is_needed_property(name)
 }

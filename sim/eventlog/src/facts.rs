@@ -19,6 +19,10 @@ ids! {
 #[derive(Debug, Default)]
 pub(crate) struct Facts {
     pub name: String,
+    /// Like the next two, empty if the log does not say.
+    pub id: String,
+    pub attempt: String,
+    pub user: String,
     pub version: Option<String>,
     pub is_databricks: bool,
     /// The few that bear on scheduling. No other is ever stored.

@@ -9,14 +9,17 @@ mod facts;
 mod infer;
 mod limits;
 mod read;
+mod usage;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use read::Input;
+pub use read::history::{is_stray, list_history, may_pass, stamp};
 use stagesim_model::Problem;
 use stagesim_spec::Spec;
+pub use usage::Usage;
 
 #[derive(Clone, Debug)]
 pub struct Log {
@@ -52,6 +55,13 @@ pub type OnProgress<'a> = &'a mut dyn FnMut(Progress) -> Result<(), Problem>;
 /// Reads a file, an archive or a folder. The problem does not repeat the path.
 pub fn read(path: &Path, progress: OnProgress) -> Result<Log, Problem> {
     read::facts(Input::Path(path), progress).and_then(|(facts, damage)| infer::log(&facts, damage))
+}
+
+/// As [`read`], with what the application held. That is known even of one that cannot be replayed, as when it ran no job.
+pub fn read_with_usage(path: &Path, progress: OnProgress) -> Result<(Usage, Result<Log, Problem>), Problem> {
+    let (facts, damage) = read::facts(Input::Path(path), progress)?;
+    let log = infer::log(&facts, damage);
+    Ok((usage::of(&facts, log.as_ref().ok()), log))
 }
 
 /// Reads a stream such as standard input.

@@ -6,6 +6,7 @@ mod diagnostics;
 mod document;
 mod file;
 mod foreign;
+mod instance_types;
 mod limits;
 mod order;
 mod scenario;
@@ -14,6 +15,7 @@ mod write;
 
 pub use diagnostics::Diagnostics;
 pub use foreign::foreign_archive;
+pub use instance_types::read_instance_types;
 pub use scenario::{Scenario, json_schema};
 pub use spark::Settings;
 pub use write::{write_json, write_toml};

@@ -16,6 +16,8 @@ pub enum Change {
     HostCores(u32),
     /// So many times the input data.
     Scale(f64),
+    /// The hosts that are paid for, by their name in the table of prices.
+    InstanceType(String),
     /// Replaces all pools. `label` names them in reports.
     Pools {
         label: String,
@@ -37,8 +39,9 @@ pub enum Change {
 pub const ALLOCATION_FILE: &str = "spark.scheduler.allocation.file";
 
 impl Change {
-    /// How a properties file gives a number of executors that no Spark key can, and how it names pools beside it.
+    /// How a properties file gives a number of executors or a type of host that no Spark key can, and how it names pools beside it.
     pub const EXECUTORS_PROPERTY: &str = "stagesim.executors";
+    pub const INSTANCE_TYPE_PROPERTY: &str = "stagesim.instanceType";
     pub const POOLS_PROPERTY: &str = "stagesim.pools";
     pub const POOL_RULES: &str = "pool-rules";
     pub const POOL_RULES_PROPERTY: &str = "stagesim.pool-rules";
@@ -52,7 +55,7 @@ impl Change {
         ["pools", Self::POOLS_PROPERTY, ALLOCATION_FILE].contains(&key)
     }
 
-    /// Reads `executors`, `cores`, `host-cores`, `scale`, `pool.NAME.KEY` or a Spark key. The value of the last two is checked when applied.
+    /// Reads `executors`, `cores`, `host-cores`, `scale`, `instance-type`, `pool.NAME.KEY` or a Spark key. The value of the last two is checked when applied.
     pub fn parse(key: &str, value: &str) -> Result<Self, Problem> {
         let (key, value) = (key.trim(), value.trim());
         Ok(match key {
@@ -62,6 +65,7 @@ impl Change {
             Self::POOL_RULES | Self::POOL_RULES_PROPERTY => {
                 Self::PoolRules { label: value.into(), rules: PoolRule::parse_list(value)? }
             }
+            "instance-type" | "instance_type" | Self::INSTANCE_TYPE_PROPERTY => Self::InstanceType(value.into()),
             "scale" => Self::Scale(units::number_in(value, 1.0 / limits::SCALE, limits::SCALE)?),
             _ => {
                 match key.strip_prefix("pool.").or(key.strip_prefix("pools.")).and_then(|rest| rest.rsplit_once('.')) {
@@ -79,6 +83,7 @@ impl Change {
             Self::Cores(_) => "cores".into(),
             Self::HostCores(_) => "host-cores".into(),
             Self::Scale(_) => "scale".into(),
+            Self::InstanceType(_) => "instance-type".into(),
             Self::Pools { .. } => "pools".into(),
             Self::PoolRules { .. } => Self::POOL_RULES.into(),
             Self::Pool { pool, key, .. } => format!("pool.{pool}.{key}"),
@@ -116,6 +121,7 @@ impl Change {
             Self::Executors(count) | Self::Cores(count) | Self::HostCores(count) => count.to_string(),
             Self::PoolRules { label, .. } => label.clone(),
             Self::Scale(factor) => factor.to_string(),
+            Self::InstanceType(name) => name.clone(),
         }
     }
 }

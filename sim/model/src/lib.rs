@@ -9,6 +9,7 @@ mod cluster;
 mod conf;
 mod costs;
 mod demands;
+mod footprint;
 mod ids;
 pub mod limits;
 mod locality;
@@ -17,6 +18,7 @@ mod metric;
 mod partitions;
 mod pool;
 mod pool_rules;
+mod prices;
 mod problem;
 mod queries;
 mod question;
@@ -35,6 +37,7 @@ pub use cluster::{Cluster, Executor, Host};
 pub use conf::{Conf, Key, KeyInfo, KeyUse, SparkVersion};
 pub use costs::Costs;
 pub use demands::{Capacity, Demands, Heap, RunningTime, StorageLevel};
+pub use footprint::{Container, Footprint};
 pub use ids::*;
 pub use locality::{ByLevel, Locality};
 pub use measure::{Bound, Expectation, Measure, Scope};
@@ -42,6 +45,7 @@ pub use metric::Metric;
 pub use partitions::{Locations, PerPartition};
 pub use pool::{DEFAULT_POOL, FAIR, FIFO, Parameter, PolicyInfo, Pool};
 pub use pool_rules::{PoolRule, RuleField};
+pub use prices::{Bill, Billing, InstanceType, Prices};
 pub use problem::{Problem, closest};
 pub use queries::{JobLabels, Private, RecordedQuery};
 pub use question::{Question, Variant};
@@ -70,6 +74,8 @@ pub struct Model {
     pub recording: Option<Arc<Recording>>,
     /// Its executors come and go as dynamic allocation had them in the log. The engine does not read it.
     pub replays_allocation: bool,
+    /// Present if the user gave prices. The engine does not read it.
+    pub billing: Option<Billing>,
 }
 
 impl Model {

@@ -19,6 +19,7 @@ pub enum Metric {
     MissedDeadlines,
     AppTime,
     AppCoreHours,
+    Cost,
     // These stay last, since figures are stored by a metric's place in `ALL`.
     MedianQuery,
     P95Query,
@@ -26,7 +27,7 @@ pub enum Metric {
 
 impl Metric {
     /// All but [`Metric::OF_QUERIES`].
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 16] = [
         Self::Makespan,
         Self::MeanJob,
         Self::MedianJob,
@@ -42,9 +43,10 @@ impl Metric {
         Self::MissedDeadlines,
         Self::AppTime,
         Self::AppCoreHours,
+        Self::Cost,
     ];
     /// Those that cover the application's whole life, and so have no value for a pool or a job.
-    pub const OF_APPLICATION: [Self; 2] = [Self::AppTime, Self::AppCoreHours];
+    pub const OF_APPLICATION: [Self; 3] = [Self::AppTime, Self::AppCoreHours, Self::Cost];
     /// Those of a log's SQL executions.
     pub const OF_QUERIES: [Self; 2] = [Self::MedianQuery, Self::P95Query];
 
@@ -68,6 +70,7 @@ impl Metric {
             Self::P95Query => "query_p95",
             Self::AppTime => "app_time",
             Self::AppCoreHours => "app_core_hours",
+            Self::Cost => "cost",
         }
     }
 

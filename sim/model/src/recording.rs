@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{JobIndex, JobLabels, Locality, Ms, RddId, RecordedQuery};
+use crate::{Footprint, JobIndex, JobLabels, Locality, Ms, RddId, RecordedQuery};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -38,6 +38,8 @@ pub struct Application {
     /// Its clients choose their pools with a SQL statement.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub thrift_server: bool,
+    #[serde(skip_serializing_if = "Footprint::is_default")]
+    pub footprint: Footprint,
 }
 
 /// The kind of cluster, which decides the keys that size it.

@@ -17,8 +17,9 @@ mod terminal;
 mod text;
 mod views;
 
+pub use files::journal::Journal;
 pub use files::partial::SweepRows;
 pub use output::{Format, Output};
 pub use plot::PlotFormat;
 use stagesim_session::{Origin, Replay, Run};
-pub use views::{CompareReport, Printable, RunReport, TuneReport, graphviz};
+pub use views::{CompareReport, Printable, RunReport, SurveyReport, TuneReport, graphviz};

@@ -7,6 +7,8 @@ use stagesim_model::Problem;
 use stagesim_study::Paste;
 
 use crate::document::Document;
+use crate::files::applications::APPLICATIONS;
+use crate::files::journal::JOURNAL;
 use crate::folder::Folder;
 use crate::page;
 use crate::plot::{Plot, PlotFormat, Subject};
@@ -54,6 +56,10 @@ impl Output {
         Self::open(path, format, [CURVE, Paste::DEFAULTS, Paste::ALLOCATIONS])
     }
 
+    pub fn for_survey(path: &Path, format: Format) -> Result<Self, Problem> {
+        Self::open(path, format, [APPLICATIONS, JOURNAL])
+    }
+
     fn open<'a>(path: &Path, format: Format, own: impl IntoIterator<Item = &'a str>) -> Result<Self, Problem> {
         let mut names: Vec<String> = own.into_iter().map(String::from).collect();
         if let Format::All(plots) = format {
@@ -82,7 +88,18 @@ impl Output {
 
 /// Whether any report can have a file of this name.
 pub(crate) fn is_report_file(name: &str) -> bool {
-    let others = [QUERIES, EVENTS, PERFETTO, CURVE, PAGE, Paste::DEFAULTS, Paste::ALLOCATIONS, crate::folder::SUMMARY];
+    let others = [
+        APPLICATIONS,
+        JOURNAL,
+        QUERIES,
+        EVENTS,
+        PERFETTO,
+        CURVE,
+        PAGE,
+        Paste::DEFAULTS,
+        Paste::ALLOCATIONS,
+        crate::folder::SUMMARY,
+    ];
     let is_plot = |format| Subject::ALL.iter().any(|subject| subject.file_name(format) == name);
     [&RUN_TABLES[..], &COMPARE_TABLES, &others].concat().contains(&name)
         || is_plot(PlotFormat::Svg)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use stagesim_eventlog::{Log, SNIFF_BYTES};
 use stagesim_input::{Diagnostics, Scenario};
-use stagesim_model::{PolicyInfo, Problem};
+use stagesim_model::{Billing, PolicyInfo, Prices, Problem};
 use stagesim_spec::Spec;
 
 use crate::{Cancel, Error, OnProgress, Progress};
@@ -61,6 +61,11 @@ impl Input {
     /// Lets these local properties of an event log into results. `spark.job.description` covers queries too.
     pub fn disclose(&mut self, keys: &[&str]) {
         self.spec.disclose(keys);
+    }
+
+    /// Gives its runs a cost.
+    pub fn set_prices(&mut self, prices: Prices) {
+        self.spec.model.billing = Some(Billing::new(prices));
     }
 
     /// Whether the file itself is an event log. An imported scenario is none, though its spec knows one.

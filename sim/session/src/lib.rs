@@ -10,6 +10,7 @@ mod queries;
 mod replay;
 mod results;
 mod session;
+pub mod survey;
 mod sweep;
 
 use std::fmt;
@@ -35,6 +36,8 @@ pub enum Progress {
     Advising,
     /// Simulations finished. A search has no total.
     Runs { done: u64, total: Option<u64> },
+    /// Logs that a survey has examined.
+    Logs { done: u64, total: u64 },
 }
 
 pub type OnProgress<'a> = &'a mut dyn FnMut(Progress);

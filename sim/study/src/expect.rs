@@ -20,6 +20,7 @@ pub fn check_expectations(
     question: &Question,
     run: Option<(&Model, &Metrics)>,
 ) -> Result<Vec<Checked>, Problem> {
+    question.expectations.iter().try_for_each(|expected| check_priced(&setup.spec.model, expected.metric))?;
     let mut checked = Vec::new();
     let variants: BTreeSet<_> = question.expectations.iter().map(|expected| expected.variant.as_deref()).collect();
     for variant in variants {
@@ -67,7 +68,17 @@ fn check(expected: &Expectation, value: Option<f64>) -> Checked {
     Checked { met, value, sentence: words::sentence(&(under + &finding)) }
 }
 
-/// Refuses a measure of something that the model lacks: a pool, a job, a user, or queries.
+fn check_priced(model: &Model, metric: Metric) -> Result<(), Problem> {
+    if metric == Metric::Cost && model.billing.is_none() {
+        return Err(Problem::new(
+            "`cost` needs your prices, since none are built in",
+            "give --core-price or --instance-types",
+        ));
+    }
+    Ok(())
+}
+
+/// Refuses a measure of something that the model lacks: a pool, a job, a user, queries or prices.
 pub fn check_scopes(model: &Model, measures: impl IntoIterator<Item = Measure>) -> Result<(), Problem> {
     let has_queries = || model.recording.iter().flat_map(|log| &log.jobs).any(|job| job.labels.query.is_some());
     measures.into_iter().try_for_each(|Measure { metric, scope }| {
@@ -75,6 +86,7 @@ pub fn check_scopes(model: &Model, measures: impl IntoIterator<Item = Measure>) 
             let cause = format!("`{}` has no value, since no job belongs to a SQL execution", metric.name());
             return Err(Problem::new(cause, "use `median` or `p95`, which are over jobs"));
         }
+        check_priced(model, metric)?;
         check_scope(model, &scope)
     })
 }

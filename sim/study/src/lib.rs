@@ -49,6 +49,6 @@ pub use settings::modes_not_in_spark;
 pub use setup::Setup;
 pub use stagesim_spec::Doubt;
 pub use stats::Estimate;
-pub use tune::{ClientLine, Confirmed, Paste, Point, Request, Tuning, tune};
+pub use tune::{ClientLine, Confirmed, Paste, Point, Request, Saving, Tuning, shortlist, tune};
 pub use words::{Verdict, about};
 pub use workers::side_by_side;

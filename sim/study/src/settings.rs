@@ -132,6 +132,7 @@ pub(crate) fn is_current(model: &Model, change: &Change, policies: &[PolicyInfo]
         Change::Cores(count) => model.cluster.executors.iter().all(|executor| executor.cores == *count),
         Change::HostCores(cores) => model.cluster.hosts.iter().all(|host| host.capacity.cores == Some(*cores)),
         Change::Scale(factor) => *factor == 1.0,
+        Change::InstanceType(name) => model.instance_type().is_ok_and(|own| own.is_some_and(|own| own.name == *name)),
         Change::Pools { pools, .. } => model.pools == *pools,
         Change::PoolRules { rules, .. } => model.recording.iter().all(|log| {
             let mut jobs = model.workload.jobs.iter().zip(log.assign(rules));
@@ -154,6 +155,7 @@ pub(crate) fn spelled(change: &Change) -> String {
 pub(crate) fn property(setup: &Setup, change: &Change) -> Option<(String, String)> {
     match change {
         Change::Executors(count) => Some((Change::EXECUTORS_PROPERTY.into(), count.to_string())),
+        Change::InstanceType(name) => Some((Change::INSTANCE_TYPE_PROPERTY.into(), name.clone())),
         Change::Cores(count) => Some((Key::ExecutorCores.name().into(), count.to_string())),
         Change::Conf { key, value } => {
             let mut conf = Conf::defaults_of(setup.spec.model.conf.version());
@@ -183,6 +185,7 @@ pub(crate) fn in_spark_terms(setup: &Setup, model: &Model, changes: &[Change]) -
         Change::Pools { label, .. } => Some(format!("the pools of {label}")),
         Change::Executors(count) if spec.master(&[]) == Master::Databricks => Some(counted(*count, "worker")),
         Change::Executors(count) => Some(counted(*count, "executor")),
+        Change::InstanceType(name) => Some(format!("hosts of type {name}")),
         Change::HostCores(_) | Change::Scale(_) => Some(spelled(change)),
         _ if change.spark_key() == Some(Key::Master) => Some(format!("--master {}", change.value())),
         _ => property(setup, change).map(|(key, value)| format!("{key}={value}")),

@@ -5,6 +5,7 @@ mod convert;
 mod diff;
 mod single;
 mod study;
+mod survey;
 
 pub(crate) use diff::Diff;
 use stagesim_engine::Policies;
@@ -35,6 +36,7 @@ pub(crate) fn dispatch(command: Command, policies: &Policies, examples: Examples
         Command::Explain(args) => single::explain(&args, policies)?,
         Command::Tune(args) => study::tune(&args, policies)?,
         Command::Diff(args) => diff::run(&args, policies)?,
+        Command::Survey(args) => survey::survey(&args, policies)?,
         Command::Plan(args) => single::plan(&args, policies)?,
         Command::Expand(args) => convert::expand(&args, policies)?,
         Command::Import(args) => convert::import(&args, policies)?,

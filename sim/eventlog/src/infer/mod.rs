@@ -38,6 +38,7 @@ use graph::Graph;
 use jobs::Job;
 use preferences::Preference;
 use profiles::ExecutorKinds;
+pub(crate) use recording::master;
 use stage::{Attempt, PerStage};
 use stagesim_model::units::show_duration;
 use stagesim_model::{self as model, Conf, Executor, IdVec, JobIndex, Key, Locality, Model, Ms, Problem};

@@ -72,6 +72,7 @@ pub(super) fn of(
         before_jobs: facts.application_started.map_or(0, |start| zero.saturating_sub(start)),
         after_jobs: facts.application_ended.unwrap_or(facts.last_event).saturating_sub(end),
         thrift_server: facts.is_thrift_server,
+        footprint: crate::usage::footprint(facts),
     };
     Recording {
         application,
@@ -106,7 +107,7 @@ fn stage_run(stage: &Stage, zero: Ms) -> Option<StageRun> {
     })
 }
 
-fn master(facts: &Facts) -> Master {
+pub(crate) fn master(facts: &Facts) -> Master {
     const PREFIXES: [(&str, Master); 6] = [
         ("local-cluster", Master::Standalone),
         ("local", Master::Local),

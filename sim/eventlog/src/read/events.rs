@@ -104,6 +104,7 @@ objects! {
     ApplicationStart<'a> {
         #[serde(borrow)] "App ID" => id: Option<Text<'a>>,
         "App Name" => name: Text<'a>,
+        "User" => user: Option<Text<'a>>,
         "App Attempt ID" => attempt: Option<Text<'a>>,
         "Timestamp" => time: Option<i64>,
     }

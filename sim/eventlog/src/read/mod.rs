@@ -5,6 +5,7 @@ mod blocks;
 mod codec;
 mod collect;
 mod events;
+pub(crate) mod history;
 mod lines;
 mod lzf;
 mod meter;

@@ -54,6 +54,16 @@ pub(super) fn is_hidden(name: &str) -> bool {
     name == "__MACOSX" || (name.starts_with('.') && name != "." && name != "..")
 }
 
+/// Whether it is named as one file of a rolling log, Spark's or Databricks'.
+pub(super) fn is_part(name: &str) -> bool {
+    rolled(name).is_some() || databricks(name).is_some()
+}
+
+/// Whether it is named as the newest file of a Databricks log, which a log in one piece may be too.
+pub(super) fn is_last(name: &str) -> bool {
+    databricks(name) == Some(Rank::Last)
+}
+
 fn joined(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
 }

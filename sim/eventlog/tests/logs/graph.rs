@@ -116,7 +116,7 @@ fn failures_and_cancellations_happen_again() {
 #[test]
 fn stripping_names_changes_no_decision() {
     let mut log = locality::two_racks();
-    for (pool, id) in [("sales", 7), ("billing", 8)] {
+    for (pool, id) in [("sales", 7), ("payroll", 8)] {
         log.job_with(json!({"spark.scheduler.pool": pool}), &[result(id, queued(20_000, &[0, 1], 4, |_, _| 100))]);
     }
     let log = read(log.text());
@@ -127,7 +127,7 @@ fn stripping_names_changes_no_decision() {
     strip_names(&mut spec);
     assert_eq!(tasks(&spec.model), before);
     let everything = format!("{spec:?}");
-    assert!(["sales", "billing", "Report.scala", "h0"].iter().all(|name| !everything.contains(name)));
+    assert!(["sales", "payroll", "Report.scala", "h0"].iter().all(|name| !everything.contains(name)));
 }
 
 #[test]

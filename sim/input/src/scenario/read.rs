@@ -88,6 +88,7 @@ pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Conte
         expanded.map_err(|(node, problem)| document.at(node).note(Severity::Error, || problem)).ok()
     });
     let model = Model {
+        billing: None,
         conf: configuration.conf,
         costs: model_table.costs,
         cluster: cluster.cluster,

@@ -189,6 +189,7 @@ impl Dice {
         };
         let offer_order = if self.flag() { OfferOrder::Fixed } else { OfferOrder::Shuffled };
         Model {
+            billing: None,
             recording: None,
             replays_allocation: false,
             conf,

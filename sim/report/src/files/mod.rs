@@ -1,6 +1,8 @@
 //! The files that programs read.
 
+pub(crate) mod applications;
 pub(crate) mod events;
+pub(crate) mod journal;
 pub(crate) mod partial;
 pub(crate) mod perfetto;
 pub(crate) mod queries;

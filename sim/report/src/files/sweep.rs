@@ -34,8 +34,7 @@ pub(crate) fn ranks(comparison: &Comparison) -> Vec<Option<u32>> {
 }
 
 pub(crate) fn curve(tuning: &Tuning, out: impl Write) -> io::Result<()> {
-    const HEADER: &str =
-        "settings,executors,total_cores,core_hours,time_ms,meets_constraints,efficient,chosen,app_core_hours,failure";
+    const HEADER: &str = "settings,executors,total_cores,core_hours,time_ms,meets_constraints,efficient,chosen,app_core_hours,failure,cost";
     let mut rows = Rows::with_header(out, HEADER.split(','))?;
     for point in &tuning.curve {
         let size = fields![
@@ -50,7 +49,8 @@ pub(crate) fn curve(tuning: &Tuning, out: impl Write) -> io::Result<()> {
             point.efficient,
             point.chosen,
             rounded(point.app_core_hours),
-            point.failure.as_ref()
+            point.failure.as_ref(),
+            point.cost.map(rounded)
         ]))?;
     }
     rows.finish()

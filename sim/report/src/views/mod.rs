@@ -12,6 +12,7 @@ mod queries;
 mod range;
 mod replay;
 mod run;
+mod survey;
 mod tables;
 mod tune;
 
@@ -20,6 +21,7 @@ pub use plan::graphviz;
 pub use run::RunReport;
 use stagesim_model::Metric;
 use stagesim_study::{Checked, Estimate};
+pub use survey::SurveyReport;
 pub use tune::TuneReport;
 
 use crate::document::{Block, Cell, Document, Section};

@@ -56,6 +56,7 @@ impl<'a> RunReport<'a> {
             );
             answer.extend(replay.application());
         }
+        answer.extend(cost(run));
         answer.extend([run.metrics.headline(), causes_headline(&run.counted_causes())]);
         answer.extend(super::unmet(expectations));
         answer.extend(super::not_in_spark(&modes_not_in_spark(&run.model)));
@@ -184,4 +185,11 @@ impl Printable for RunReport<'_> {
     fn json(&self) -> String {
         self.summary().text()
     }
+}
+
+/// If there are prices.
+fn cost(run: &crate::Run) -> Option<String> {
+    let cost = Metric::Cost.show(run.metrics.overall.value(Metric::Cost)?);
+    let hosts = run.model.instance_type().ok()?.map(|kind| format!(", on whole hosts of type {}", kind.name));
+    Some(format!("At your prices that costs {cost}, with the driver and idle executors{}.", hosts.unwrap_or_default()))
 }

@@ -74,6 +74,8 @@ struct PointJson<'a> {
     failure: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     memory_risk: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost: Option<Number>,
 }
 
 impl<'a> From<&'a Point> for PointJson<'a> {
@@ -92,6 +94,7 @@ impl<'a> From<&'a Point> for PointJson<'a> {
             app_core_hours: Number(rounded(point.app_core_hours)),
             failure: point.failure.as_deref(),
             memory_risk: point.memory_risk.as_deref(),
+            cost: point.cost.map(rounded).map(Number),
         }
     }
 }
@@ -185,12 +188,13 @@ impl<'a> TuneReport<'a> {
                 Cell::count(point.total_cores),
                 metric_cell(Metric::Makespan, point.failure.is_none().then_some(point.time_ms)),
                 metric_cell(Metric::AppCoreHours, point.failure.is_none().then_some(point.app_core_hours)),
+                metric_cell(Metric::Cost, point.cost.filter(|_| point.failure.is_none())),
                 Cell::words(standing),
                 Cell::words(text::clipped(&point.label, 100)),
             ];
             cells.map(|cell| cell.strong_if(point.chosen)).into()
         });
-        let header = ["Executors", "Cores", &self.time_title(), "Application core-hours", "Result", "Settings"];
+        let header = ["Executors", "Cores", &self.time_title(), "Application core-hours", "Cost", "Result", "Settings"];
         let table =
             Table::new(header, rows).part_of(curve.len(), "some of the sizes tried", CURVE).without_blank_columns();
         Section::new("Cost against time", [Block::Table(table)])

@@ -9,7 +9,9 @@ mod tasks;
 
 pub(crate) use fleet::Supply;
 pub use fleet::peak;
-use stagesim_model::{Change, DEFAULT_POOL, FAIR, FIFO, Finding, Key, KeyUse, Model, PolicyInfo, Pool, Problem};
+use stagesim_model::{
+    Change, DEFAULT_POOL, FAIR, FIFO, Finding, Key, KeyUse, Model, PolicyInfo, Pool, Prices, Problem,
+};
 
 use crate::Spec;
 use crate::doubt::{Lean, Leaning};
@@ -64,6 +66,10 @@ fn resolved(
     for setting in &settings {
         let _ = apply(&mut model, setting, policies).map_err(|problem| problem.about(&setting.key()))?;
     }
+    if let Some(billing) = &mut model.billing {
+        billing.heap = model.conf.optional_bytes(Key::ExecutorMemory);
+    }
+    model.instance_type()?;
     let mut question = tasks::Question { scale: 1.0, host_cores: None, leaning };
     for setting in &settings {
         match *setting {
@@ -112,7 +118,7 @@ impl Spec {
             Change::Pools { .. } | Change::PoolRules { .. } => 1,
             Change::Pool { .. } => 2,
             Change::Executors(_) => 3,
-            Change::Cores(_) | Change::HostCores(_) | Change::Scale(_) => 4,
+            Change::Cores(_) | Change::HostCores(_) | Change::Scale(_) | Change::InstanceType(_) => 4,
         });
         effective
     }
@@ -130,6 +136,7 @@ pub fn apply(model: &mut Model, setting: &Change, policies: &[PolicyInfo]) -> Re
         Change::HostCores(cores) => model.cluster.hosts.iter_mut().for_each(|host| host.capacity.cores = Some(*cores)),
         // It applies to the workload as all other settings leave it.
         Change::Scale(_) => {}
+        Change::InstanceType(name) => model.billing.as_mut().ok_or_else(Prices::no_types)?.prices.choose(name)?,
         Change::Pools { pools, .. } => model.pools = pools.clone(),
         Change::PoolRules { rules, .. } => crate::pool_rules::apply(model, rules)?,
         Change::Pool { pool, key, value } => declared_pool(model, pool)?.set(key, value, policies)?,

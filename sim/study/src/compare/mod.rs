@@ -82,6 +82,9 @@ impl<'a> Sweep<'a> {
         let current = setup.vary(&first, &[]).or_else(|_| setup.vary(&first, &grid.changes(0)))?;
         grid.check(&setup, &current)?;
         let mut warnings = setup.warnings(&Vec::from_iter(grid.all_changes().cloned()));
+        // The type of host changes nothing but the cost.
+        let varies_hosts = grid.all_changes().any(|change| matches!(change, Change::InstanceType(_)));
+        let by = by.or(varies_hosts.then(|| Measure::overall(Metric::Cost)));
         // A pool may exist only under the rules of some variant.
         let rules = grid.all_changes().filter(|change| matches!(change, Change::PoolRules { .. }));
         let ruled = |rules| setup.vary(&first, std::slice::from_ref(rules)).ok();

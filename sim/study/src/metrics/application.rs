@@ -1,9 +1,7 @@
 //! The whole life of an application. A simulation covers its jobs; a log also tells what came before and after them.
 
-use stagesim_engine::Trace;
-use stagesim_model::{Key, Model, Ms, Recording};
-
-use super::tables::core_ms;
+use stagesim_engine::{ExecutorRun, Trace};
+use stagesim_model::{Billing, Key, Model, Ms, Recording};
 
 /// A program that ends with its last job still takes a moment to stop. Nobody waits for that, so it is left out.
 const SHUTDOWN: Ms = 1_000;
@@ -13,25 +11,47 @@ pub(super) struct Life {
     pub(super) time: Ms,
     /// The cores of each executor times its stay, busy or not.
     pub(super) core_ms: f64,
+    /// With the driver, if there are prices.
+    pub(super) cost: Option<f64>,
 }
 
 /// The jobs ran from `start` to `end`.
 pub(super) fn life(model: &Model, trace: &Trace, start: Ms, end: Ms) -> Life {
-    let held = |from| trace.executors.iter().map(|executor| core_ms(executor, from, end)).sum::<f64>();
-    let Some(recording) = &model.recording else { return Life { time: end, core_ms: held(0) } };
-    let before = recording.application.before_jobs;
-    let after = Some(recording.application.after_jobs).filter(|after| *after >= SHUTDOWN).unwrap_or(0);
-    let there_at = |time: Ms| {
-        let is_there = move |executor: &&stagesim_engine::ExecutorRun| {
-            executor.joined <= time && executor.left.is_none_or(|(left, _)| left > time)
-        };
-        trace.executors.iter().filter(is_there).map(|executor| f64::from(executor.cores))
+    let (time, stays) = match &model.recording {
+        Some(recording) => with_time_outside_jobs(model, recording, trace, start, end),
+        None => (end, trace.executors.iter().map(|executor| (executor.cores, within(executor, 0, end))).collect()),
     };
-    let (fewest, idle_stay) = (model.conf.count(Key::MinExecutors) as usize, idle_stay(model, trace).min(after));
-    let stay = |position| if position < fewest { after } else { idle_stay };
-    let late: f64 = there_at(end).enumerate().map(|(position, cores)| cores * stay(position) as f64).sum();
-    let early = there_at(start).sum::<f64>() * head_start(model, recording);
-    Life { time: before + (end - start) + after, core_ms: early + held(start) + late }
+    let core_ms = stays.iter().map(|(cores, [from, to])| f64::from(*cores) * (to - from)).sum();
+    let born = model.recording.as_ref().map_or(0.0, |log| start as f64 - log.application.before_jobs as f64);
+    let bill =
+        |billing: &Billing| billing.prices.bill(&model.containers([born, born + time as f64], stays.into_iter()));
+    Life { time, core_ms, cost: model.billing.as_ref().and_then(|billing| Some(bill(billing).ok()?.cost)) }
+}
+
+fn within(executor: &ExecutorRun, start: Ms, end: Ms) -> [f64; 2] {
+    let (from, to) = (executor.joined.max(start), executor.left.map_or(end, |(left, _)| left.min(end)));
+    [from as f64, to.max(from) as f64]
+}
+
+/// The application's time, and each executor's cores and stay.
+fn with_time_outside_jobs(
+    model: &Model,
+    recording: &Recording,
+    trace: &Trace,
+    start: Ms,
+    end: Ms,
+) -> (Ms, Vec<(u32, [f64; 2])>) {
+    let after = Some(recording.application.after_jobs).filter(|after| *after >= SHUTDOWN).unwrap_or(0);
+    let (head_start, idle_stay) = (head_start(model, recording), idle_stay(model, trace).min(after));
+    let mut last_stays = std::iter::repeat_n(after, model.conf.count(Key::MinExecutors) as usize);
+    let stays = trace.executors.iter().map(|executor| {
+        let is_there = |time: Ms| executor.joined <= time && executor.left.is_none_or(|(left, _)| left > time);
+        let early = if is_there(start) { head_start } else { 0.0 };
+        let late = if is_there(end) { last_stays.next().unwrap_or(idle_stay) } else { 0 };
+        let [from, to] = within(executor, start, end);
+        (executor.cores, [from - early, to + late as f64])
+    });
+    (recording.application.before_jobs + (end - start) + after, stays.collect())
 }
 
 /// How long the executors that the first job finds have been up: as in the log, or since they could have started.

@@ -94,6 +94,7 @@ impl Figures {
             Metric::MedianQuery | Metric::P95Query => None,
             Metric::AppTime => life.map(|life| life.time as f64),
             Metric::AppCoreHours => life.map(|life| life.core_ms / MS_PER_HOUR),
+            Metric::Cost => life.and_then(|life| life.cost),
         });
         let deadlines = jobs_that(|job| job.missed_deadline.is_some());
         Self { jobs: count as u32, deadlines, makespan, work, values: values.map(|value| value.map(rounded)) }

@@ -16,6 +16,7 @@ pub(super) fn point(trial: &Trial, current: &Trial, label: String) -> Point {
         total_cores: trial.total_cores,
         core_hours: trial.mean(Metric::CoreHours),
         app_core_hours: trial.mean(Metric::AppCoreHours),
+        cost: (trial.aim.cost == Metric::Cost).then(|| trial.cost()),
         time_ms: trial.sample(trial.aim.time()).mean().unwrap_or(0.0),
         failure: trial.failure.clone().filter(|_| trial.fails_more_than(current)),
         memory_risk: trial.memory_risk.clone(),

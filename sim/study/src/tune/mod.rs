@@ -8,6 +8,7 @@ mod proposal;
 mod resources;
 mod result;
 mod search;
+mod shortlist;
 mod size;
 mod space;
 mod trial;
@@ -22,6 +23,7 @@ pub use paste::Paste;
 pub use proposal::ClientLine;
 pub use result::{Confirmed, Point, Request, Tuning};
 use search::Search;
+pub use shortlist::{Saving, shortlist};
 use size::Size;
 use space::{MOST_POOLS, Space};
 use stagesim_engine::Catalogue;
@@ -62,7 +64,7 @@ pub(crate) fn tune_within(
     let first = setup.spec.drawn(setup.seed)?;
     let model = setup.vary(&first, &[])?;
     let (pools, users) = (settings::busiest_pools(&model, MOST_POOLS), user_measures(&model, MOST_POOLS));
-    let aim = Aim::new(request.goal.clone(), request.constraints.clone(), pools, users);
+    let aim = Aim::new(request.goal.clone(), request.constraints.clone(), pools, users, &model);
     expect::check_scopes(&model, aim.measures.clone())?;
     if request.seeds.is_some_and(|seeds| !(1..=MOST_SEEDS).contains(&seeds)) {
         return Err(Problem::new(format!("a search takes from 1 to {MOST_SEEDS} seeds"), "change --seeds"));

@@ -61,6 +61,8 @@ pub struct Point {
     pub total_cores: u64,
     pub core_hours: f64,
     pub app_core_hours: f64,
+    /// `None` without prices.
+    pub cost: Option<f64>,
     pub time_ms: f64,
     /// If more jobs fail than with the present settings: the first, and why.
     pub failure: Option<String>,

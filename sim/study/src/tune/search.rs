@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use stagesim_model::random::Stream;
-use stagesim_model::{Change, Key, Metric, Problem};
+use stagesim_model::{Change, Key, Problem};
 use stagesim_spec::Spec;
 
 use super::space::{Position, Space};
@@ -86,7 +86,7 @@ impl<'a> Search<'a, '_> {
             let plainer = moved(&position, index, axis.start);
             let Ok(other) = self.trial(&plainer) else { continue };
             let (gain, is_clear) = best.gain_over(other);
-            let is_cheap = other.mean(Metric::AppCoreHours) <= best.mean(Metric::AppCoreHours) * (1.0 + SAVING);
+            let is_cheap = other.cost() <= best.cost() * (1.0 + SAVING);
             if other.score(current).is_feasible() && is_cheap && (gain <= least || (!is_clear && gain < LARGE_GAIN)) {
                 position = plainer;
             }

@@ -13,9 +13,20 @@ use crate::Setup;
 use crate::compare::Grid;
 use crate::settings::{self, IDLE_TIMEOUTS, set_pool};
 
+pub(super) const INSTANCE_TYPE: &str = "instance-type";
 /// What `keep` can name.
-const GROUPS: [&str; 9] =
-    ["executors", "cores", "allocation", "mode", "pools", "locality", "speculation", "memory", "partitions"];
+const GROUPS: [&str; 10] = [
+    "executors",
+    "cores",
+    "allocation",
+    "mode",
+    "pools",
+    "locality",
+    "speculation",
+    "memory",
+    "partitions",
+    INSTANCE_TYPE,
+];
 const WAITS: [Ms; 6] = [0, 300, 1_000, 3_000, 10_000, 30_000];
 const WEIGHTS: [u32; 3] = [1, 4, 16];
 /// Only the pools with the most jobs are tuned.
@@ -86,7 +97,9 @@ impl<'a> Space<'a> {
             flag.key().starts_with("spark.dynamicAllocation.") && size.of(std::slice::from_ref(flag)).is_none()
         });
         kept.extend((kept.contains(size.group()) || sets_allocation).then_some("allocation"));
-        let wanted = |group: &str| !is_given && !kept.contains(group) && (!only_shrinks || group == "allocation");
+        let wanted = |group: &str| {
+            !is_given && !kept.contains(group) && (!only_shrinks || ["allocation", INSTANCE_TYPE].contains(&group))
+        };
         let sets_pools = flags.iter().any(is_about_pools);
         let may_be_fair = model.conf.mode() == FAIR
             || (wanted("mode") && flags.iter().all(|flag| flag.spark_key() != Some(Key::Mode)));
@@ -193,6 +206,11 @@ fn usual(model: &Model, setup: &Setup, all_policies: bool, proposed: Option<Prop
             }
         }
     }
+    // A long axis is searched most closely at its start.
+    let mut types: Vec<_> = model.billing.iter().flat_map(|billing| billing.prices.types()).collect();
+    types.sort_by(|a, b| (a.price / f64::from(a.cores)).total_cmp(&(b.price / f64::from(b.cores))));
+    let types = each(types.into_iter().map(|kind| Change::InstanceType(kind.name.clone())).collect());
+    axes.extend((!types.is_empty()).then_some((INSTANCE_TYPE, types)));
     let master = setup.spec.master(setup.changes);
     axes.extend(super::resources::axes(setup, model));
     if master == Master::Local {

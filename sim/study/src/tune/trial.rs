@@ -23,6 +23,8 @@ pub(super) struct Aim {
     /// `None` is the least cost that keeps the mean makespan within [`TOLERANCE`].
     pub(super) goal: Option<Measure>,
     pub(super) constraints: Vec<Expectation>,
+    /// What a run costs: money if there are prices, and else core-hours.
+    pub(super) cost: Metric,
     /// All that is measured of a run, each once.
     pub(super) measures: Vec<Measure>,
 }
@@ -34,11 +36,13 @@ impl Aim {
         constraints: Vec<Expectation>,
         pools: Vec<String>,
         users: Vec<Measure>,
+        model: &Model,
     ) -> Self {
         use Metric::{AppCoreHours, AppTime, CoreHours, FailedJobs, Makespan, MeanJob};
-        let goal = goal.or_else(|| (!constraints.is_empty()).then(|| Measure::overall(AppCoreHours)));
+        let cost = if model.billing.is_some() { Metric::Cost } else { AppCoreHours };
+        let goal = goal.or_else(|| (!constraints.is_empty()).then(|| Measure::overall(cost)));
         let asked = goal.iter().cloned().chain(constraints.iter().map(Expectation::measure));
-        let always = [Makespan, MeanJob, CoreHours, FailedJobs, AppTime, AppCoreHours].map(Measure::overall);
+        let always = [Makespan, MeanJob, CoreHours, FailedJobs, AppTime, AppCoreHours, cost].map(Measure::overall);
         let pools = pools.into_iter().map(|pool| Measure { metric: MeanJob, scope: Scope::Pool(pool) });
         let mut measures = Vec::new();
         for measure in asked.chain(users).chain(always).chain(pools) {
@@ -46,11 +50,11 @@ impl Aim {
                 measures.push(measure);
             }
         }
-        Self { goal, constraints, measures }
+        Self { goal, constraints, cost, measures }
     }
 
     pub(super) fn objective(&self) -> Measure {
-        self.goal.clone().unwrap_or(Measure::overall(Metric::AppCoreHours))
+        self.goal.clone().unwrap_or(Measure::overall(self.cost))
     }
 
     /// The first duration among the goal, the constraints and the makespan.
@@ -103,13 +107,12 @@ pub(super) struct Score {
     /// How far it is from meeting the constraints, or 0.
     shortfall: f64,
     goal: f64,
-    core_hours: f64,
+    cost: f64,
     novelty: usize,
 }
 
 impl Score {
-    pub(super) const CANNOT_RUN: Self =
-        Self { failures: f64::MAX, shortfall: 0.0, goal: 0.0, core_hours: 0.0, novelty: 0 };
+    pub(super) const CANNOT_RUN: Self = Self { failures: f64::MAX, shortfall: 0.0, goal: 0.0, cost: 0.0, novelty: 0 };
 
     pub(super) fn is_feasible(&self) -> bool {
         self.failures == 0.0 && self.shortfall == 0.0
@@ -129,6 +132,10 @@ impl<'a> Trial<'a> {
         self.sample(&Measure::overall(metric)).mean().unwrap_or(0.0)
     }
 
+    pub(super) fn cost(&self) -> f64 {
+        self.mean(self.aim.cost)
+    }
+
     /// The constraint's measure on each seed that gave it a value.
     pub(super) fn values_of(&self, constraint: &Expectation) -> impl Iterator<Item = f64> {
         self.sample(&constraint.measure()).0.chunks(1).filter_map(|seed| Sample(seed).mean())
@@ -139,7 +146,7 @@ impl<'a> Trial<'a> {
     }
 
     /// What it is held against. A log's cluster that is made anew sheds its bad luck, which is no merit of a setting.
-    fn rivals<'s>(&self, current: &'s Self) -> impl Iterator<Item = &'s Self> + use<'s, 'a> {
+    pub(super) fn rivals<'s>(&self, current: &'s Self) -> impl Iterator<Item = &'s Self> + use<'s, 'a> {
         [current].into_iter().chain(current.control.as_deref().filter(|_| self.is_remade))
     }
 
@@ -200,7 +207,7 @@ impl<'a> Trial<'a> {
                 + f64::from(self.memory_risk.is_some()),
             shortfall: self.excesses(current).into_iter().filter(|excess| *excess > 0.0).sum(),
             goal,
-            core_hours: self.mean(Metric::AppCoreHours),
+            cost: self.cost(),
             novelty: self.novelty,
         }
     }

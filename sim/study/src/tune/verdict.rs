@@ -131,12 +131,13 @@ impl Searched<'_> {
             Some(count) => format!("{} will do, not {}: with {},", size.words(count), size.now, self.spelled(changes)),
             None => format!("Set {}:", self.spelled(changes)),
         };
-        let [cost, time] = [Metric::AppCoreHours, Metric::AppTime].map(Measure::overall);
+        let [cost, time] = [self.aim.cost, Metric::AppTime].map(Measure::overall);
         let time = match (self.fresh.before.mean(time.metric), self.fresh.after.mean(time.metric)) {
             (before, after) if before == after => format!("stays {}", time.metric.show(after)),
             _ => format!("goes {}", self.movement(&time)),
         };
-        format!("{what} the application's core-hours go {}, and its time {time}.", self.movement(&cost))
+        let goes = if cost.metric == Metric::Cost { "cost goes" } else { "core-hours go" };
+        format!("{what} the application's {goes} {}, and its time {time}.", self.movement(&cost))
     }
 
     fn keep_the_size(&self) -> String {
@@ -152,8 +153,9 @@ impl Searched<'_> {
                 format!("with {count} the jobs take {} longer", percent(longer(point)))
             }
             _ => format!(
-                "nothing that was tried reliably saves {} of the core-hours and keeps the jobs within {} of their time",
+                "nothing that was tried reliably saves {} of the {} and keeps the jobs within {} of their time",
                 percent(SAVING),
+                if self.aim.cost == Metric::Cost { "cost" } else { "core-hours" },
                 percent(TOLERANCE)
             ),
         };
@@ -202,7 +204,7 @@ impl Searched<'_> {
             _ if **measure == self.aim.objective() => false,
             (Metric::AppTime, _) => self.aim.goal.is_some(),
             (Metric::MeanJob, Scope::All) => !has_one_job,
-            (metric, _) => matches!(metric, Metric::AppCoreHours | Metric::MeanJob | Metric::P95Query),
+            (metric, _) => metric == self.aim.cost || matches!(metric, Metric::MeanJob | Metric::P95Query),
         };
         let is_worse = |measure: &&Measure| {
             let change = self.fresh.after.sample(measure).change_from(self.fresh.before.sample(measure));
@@ -214,7 +216,7 @@ impl Searched<'_> {
     }
 
     /// What has to be true of the real cluster for the settings to give what was simulated.
-    fn conditions(&self) -> Vec<String> {
+    pub(super) fn conditions(&self) -> Vec<String> {
         let (master, best, current) = (self.setup.spec.master(self.setup.changes), self.best, self.current);
         let mut found = Vec::from_iter(self.replayed.map(|replayed| {
             let [time, cost] = [Metric::AppTime, Metric::AppCoreHours].map(|metric| metric.show(replayed.mean(metric)));
@@ -245,6 +247,18 @@ impl Searched<'_> {
         {
             found
                 .push("Change spark.executor.memory in step with the cores, so that each task keeps its share.".into());
+        }
+        if let Some(kind) = self
+            .tuned
+            .instance_type()
+            .ok()
+            .flatten()
+            .filter(|_| self.tuned.instance_type() != self.model.instance_type())
+        {
+            found.push(format!(
+                "No Spark key picks hosts of type {}: ask your cluster manager for them. Tasks are taken to run as fast on them as now.",
+                kind.name
+            ));
         }
         if master == Master::Databricks && self.space.size.of(&best.changes).is_some() {
             found.push(

@@ -159,6 +159,8 @@ impl Collector {
     fn application_start(&mut self, event: ApplicationStart) {
         self.facts.driver_started = self.facts.driver_started.or(time(event.time));
         (self.facts.application_started, self.facts.name) = (time(event.time), event.name.name());
+        [self.facts.id, self.facts.attempt, self.facts.user] =
+            [&event.id, &event.attempt, &event.user].map(|text| text.as_ref().map(Text::name).unwrap_or_default());
         let id: Vec<String> = [event.id, event.attempt].into_iter().flatten().map(|text| text.name()).collect();
         let id = id.join("_");
         let first = self.application.get_or_insert_with(|| id.clone()).clone();

@@ -170,7 +170,7 @@ impl Printable for CompareReport<'_> {
         use Metric::{
             CoreHours, FailedJobs, Locality, Makespan, MeanJob, MedianJob, MissedDeadlines, P95Job, Slowdown,
         };
-        let overall = [Makespan, MeanJob, P95Job, Locality, CoreHours, FailedJobs, MissedDeadlines];
+        let overall = [Makespan, MeanJob, P95Job, Locality, CoreHours, Metric::Cost, FailedJobs, MissedDeadlines];
         let variants = tables::variants(self.comparison, &overall, TERMINAL_VARIANTS);
         let pools = tables::by_pool(self.comparison, &[MeanJob, MedianJob, P95Job, Slowdown], TERMINAL_VARIANTS);
         let mut sections = vec![Section::new("", [Block::Table(variants)]), Section::new("", [Block::Table(pools)])];

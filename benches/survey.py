@@ -1,0 +1,45 @@
+#!/usr/bin/env python3
+"""survey.py [FOLDER]: times a survey of 100 and of 1,000 logs, and prints the table of docs/performance.md.
+
+The logs are copies of the .zstd files in FOLDER, in turn. A survey examines each copy by itself.
+"""
+
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+STAGESIM = ROOT / "target/release/stagesim"
+
+
+def survey(logs: Path, out: Path) -> str:
+    """The cells of one pass: wall time, CPU time and peak memory."""
+    command: list[str | Path] = [STAGESIM, "survey", logs, "--core-price", "0.04", "--threads", "2", "--out", out]
+    started = time.perf_counter()
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{child.args!r} failed")
+    wall, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+    return f"{wall:.2f} s | {cpu:.2f} s | {usage.ru_maxrss / 1024:.0f} MB"
+
+
+def main() -> None:
+    samples = sorted(Path(sys.argv[1] if sys.argv[1:] else ROOT / "tests/history").glob("*.zstd"))
+    subprocess.run(["cargo", "build", "--quiet", "--release"], cwd=ROOT, check=True)
+    print("| Logs | Pass | Time | CPU time | Peak memory |\n|---|---|---|---|---|")
+    for count in (100, 1000):
+        with tempfile.TemporaryDirectory() as logs, tempfile.TemporaryDirectory() as out:
+            for number, sample in zip(range(count), itertools.cycle(samples)):
+                shutil.copyfile(sample, Path(logs, f"app-{number:04}.zstd"))
+            for name in ("first", "second"):
+                print(f"| {count:,} | {name} | {survey(Path(logs), Path(out))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
