@@ -39,11 +39,12 @@ impl Spec {
         let (Some(log), settings) = (&self.log, self.effective(settings)) else { return Vec::new() };
         let (stages, reworks) = (&log.estimates.stages, log.changes_resources(&self.model, &settings));
         let sets = |prefix: &str| settings.iter().any(|setting| setting.key().starts_with(prefix));
+        let sets_slots = sets("cores") || sets(Key::TaskCpus.name());
         let needs_memory = reworks && stages.iter().any(|stage| stage.memory_bytes > 0);
         let doubts = [
             (Doubt::TaskOverhead, reworks),
             (Doubt::WarmUp, reworks),
-            (Doubt::HostCores, reworks && (sets("cores") || sets("host-cores") || sets(Key::TaskCpus.name()))),
+            (Doubt::HostCores, reworks && (sets("host-cores") || (sets_slots && log.estimates.shows_computing()))),
             (Doubt::Network, reworks && log.estimates.network.is_some()),
             (Doubt::CacheSize, reworks && log.unknowns.reads_caches),
             (Doubt::TaskMemory, needs_memory),

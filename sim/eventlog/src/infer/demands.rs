@@ -55,6 +55,7 @@ impl Evidence<'_> {
             jvm_share: rounded(host_use.jvm_share),
             network: host_use.network,
             unified_memory: self.facts.unified_memory,
+            runs_python: self.stages.iter().any(|stage| stage.logged.pipeline.runs_python),
             spill_rate: None,
             launch_delay_us: driver::launch_delay_us(self.stages).unwrap_or(0) as u32,
         };

@@ -140,3 +140,13 @@ fn all_tasks_share_the_driver() {
     log.job(&[result(0, (0..100).flat_map(wave).collect())]);
     assert_near(busy(&read(log.text()), "executors=4000"), 9000);
 }
+
+#[test]
+fn python_workers_may_compute_although_no_metric_shows_it() {
+    let shows_computing = |kind| {
+        let mut log = Writer::on(1, 1);
+        log.job(&[result(0, vec![task(0, 0, 0, 1000)]).of(kind)]);
+        read(log.text()).spec.log.unwrap().estimates.shows_computing()
+    };
+    assert_eq!(["PythonRDD", "MapPartitionsRDD"].map(shows_computing), [true, false]);
+}

@@ -17,6 +17,8 @@ pub struct Estimates {
     pub host_cores: Option<u32>,
     /// The CPU time of the JVM's own threads, for each unit of the tasks'.
     pub jvm_share: f64,
+    /// Python workers did some of the work, and no metric shows their CPU time.
+    pub runs_python: bool,
     /// The bytes that a host fetches in a second, if tasks were seen to wait for that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<u64>,
@@ -113,6 +115,11 @@ impl Estimates {
         let given = conf.optional_bytes(Key::ExecutorMemory).filter(|total| *total > unified);
         let total = given.unwrap_or(implied).clamp(SMALLEST, stagesim_model::limits::BYTES);
         Some(Heap { total, unified, protected: (unified as f64 * conf.number(Key::StorageFraction)) as u64 })
+    }
+
+    /// Whether its tasks may have kept cores busy. Where a log has no CPU time, only garbage tells work from sleep.
+    pub fn shows_computing(&self) -> bool {
+        self.runs_python || self.stages.iter().any(|stage| stage.cpu.is_some() || stage.recorded.gc > 0)
     }
 
     /// The stage that ends in this RDD.

@@ -70,7 +70,8 @@ fn widest(model: &Model) -> u32 {
 /// If `model` has larger executors than `own` on hosts of unknown size: the lean that gives a host no more cores than
 /// the log used.
 pub(super) fn unproven_cores(setup: &Setup, own: &Model, model: &Model) -> Option<Lean> {
-    let is_unknown = setup.spec.log.is_some() && model.cluster.hosts.iter().all(|host| host.capacity.cores.is_none());
+    let may_compute = setup.spec.log.as_ref().is_some_and(|log| log.estimates.shows_computing());
+    let is_unknown = may_compute && model.cluster.hosts.iter().all(|host| host.capacity.cores.is_none());
     (is_unknown && widest(model) > widest(own)).then_some(Lean { doubt: Doubt::HostCores, upwards: true })
 }
 
