@@ -1,6 +1,7 @@
 //! Searches for the settings that best serve a goal, and confirms them on seeds that the search did not see.
 
 mod caution;
+mod conditions;
 mod confirmation;
 mod curve;
 mod paste;

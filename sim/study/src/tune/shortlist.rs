@@ -7,11 +7,10 @@ use stagesim_model::{Change, Metric, Ms, Problem, RunTimes};
 use stagesim_spec::Spec;
 
 use super::caution::Caution;
-use super::confirmation::Confirmation;
+use super::conditions::Choice;
 use super::size::Size;
 use super::space::{INSTANCE_TYPE, Space};
 use super::trial::{Aim, Lab, SAVING, Trial};
-use super::verdict::{Doubts, Searched};
 use super::{LARGE_RUN, Paste, Request};
 use crate::range::{range, run_times};
 use crate::workers::Workers;
@@ -57,7 +56,6 @@ pub fn shortlist(setup: &Setup, replayed: RunTimes) -> Result<Vec<Saving>, Probl
     let bases = lab.bases(1..1 + seeds)?;
     let before = lab.try_current(&bases)?;
     let mut caution = Caution::new(setup, &before, SAVING)?;
-    let doubts = Doubts { objection: None, present: None, passed_over: None, has_unproven_cores: false };
     let mut savings = Vec::new();
     for after in lab.try_all(&bases, &picked).into_iter().flatten().filter(|after| after.is_worth_it(&before, SAVING)) {
         let mean_job = mean_job(&after, &before);
@@ -72,28 +70,20 @@ pub fn shortlist(setup: &Setup, replayed: RunTimes) -> Result<Vec<Saving>, Probl
         if cost[2] >= 1.0 || !setup.spec.refusals(&tuned).is_empty() {
             continue;
         }
-        let fresh = Confirmation { before: before.clone(), after, seeds, rejected: Vec::new() };
-        let searched = Searched {
+        let choice = Choice {
             setup,
-            aim: &aim,
             space: &space,
             model: &model,
             tuned: &tuned,
             current: &current,
-            best: &fresh.after,
-            curve: &[],
-            fresh: &fresh,
-            doubts: &doubts,
+            best: &after,
+            before: &before,
             replayed: None,
-            candidates: picked.len(),
-            exhaustive: false,
-            random: true,
-            seeds: 1,
         };
         savings.push(Saving {
-            words: settings::in_spark_terms(setup, &model, &fresh.after.changes),
+            words: settings::in_spark_terms(setup, &model, &after.changes),
             paste: Paste::new(setup, &first[0], &for_spark, &tuned)?,
-            conditions: searched.conditions(),
+            conditions: choice.conditions(),
             cost,
             app_time,
             mean_job,

@@ -129,6 +129,13 @@ impl<'a> Space<'a> {
         self.axes.iter().position(|axis| axis.key == key)
     }
 
+    /// Whether `changes` ask for as large a cluster as the space allows.
+    pub(super) fn is_at_the_edge(&self, changes: &[Change]) -> bool {
+        let size = &self.size;
+        let largest = self.axis(size.group()).and_then(|axis| size.of(self.axes[axis].choices.last()?));
+        largest.is_some() && largest == size.of(changes)
+    }
+
     /// The choices of size, if the user lists them.
     pub(super) fn listed_sizes(&self) -> Option<&Choices> {
         self.axis(self.size.group()).filter(|_| self.sizes.is_none()).map(|axis| &self.axes[axis].choices)

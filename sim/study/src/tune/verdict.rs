@@ -3,8 +3,9 @@
 use stagesim_engine::Catalogue;
 use stagesim_model::text::counted;
 use stagesim_model::units::show_duration;
-use stagesim_model::{Change, Expectation, Key, Master, Measure, Metric, Model, RecordedExecutor, Scope};
+use stagesim_model::{Change, Expectation, Key, Measure, Metric, Model, Scope};
 
+use super::conditions::Choice;
 use super::space::Space;
 use super::trial::{Aim, SAVING, TOLERANCE, Trial};
 use super::{Confirmation, Point, resources};
@@ -75,7 +76,9 @@ impl Searched<'_> {
         };
         if self.is_met() && !self.best.changes.is_empty() {
             details.splice(0..0, self.price());
-            details.extend(self.conditions());
+            let Self { setup, space, model, tuned, current, best, replayed, .. } = *self;
+            let choice = Choice { setup, space, model, tuned, current, best, before: &self.fresh.before, replayed };
+            details.extend(choice.conditions());
         }
         if !not_in_spark.is_empty() {
             details.push(format!("Not in Spark: {}. Spark would not give this run.", list(not_in_spark)));
@@ -215,78 +218,6 @@ impl Searched<'_> {
         (!rises.is_empty()).then(|| format!("But it raises {rises}. To limit that, add a bound with --require."))
     }
 
-    /// What has to be true of the real cluster for the settings to give what was simulated.
-    pub(super) fn conditions(&self) -> Vec<String> {
-        let (master, best, current) = (self.setup.spec.master(self.setup.changes), self.best, self.current);
-        let mut found = Vec::from_iter(self.replayed.map(|replayed| {
-            let [time, cost] = [Metric::AppTime, Metric::AppCoreHours].map(|metric| metric.show(replayed.mean(metric)));
-            format!(
-                "Both sides assume that executors come on time and stay. In the log they did not, and the application took \
-                 {time} and {cost} core-hours; no setting here prevents that."
-            )
-        }));
-        if best.total_cores > current.total_cores {
-            let owner = if master == Master::Local { "machine" } else { "cluster" };
-            let edge = self.is_at_the_edge().then(|| {
-                let limit = Metric::AppCoreHours.show(self.fresh.before.mean(Metric::AppCoreHours));
-                format!(
-                    " The search tried no more. To tune what you have, add --keep executors,cores; to cap the cost, \
-                     --require 'app_core_hours<={limit}'."
-                )
-            });
-            let (needed, now) = (counted(best.total_cores, "core"), current.total_cores);
-            found.push(format!("The {owner} must have {needed} free, against {now} now.{}", edge.unwrap_or_default()));
-        }
-        let width = |trial: &Trial| trial.total_cores / u64::from(trial.executors.max(1));
-        found.extend(resources::memory_note(best, current));
-        // Where the log shows the memory, it is simulated as it stands.
-        if self.model.recording.is_some()
-            && best.memory.is_none()
-            && master != Master::Local
-            && width(best) != width(current)
-        {
-            found
-                .push("Change spark.executor.memory in step with the cores, so that each task keeps its share.".into());
-        }
-        if let Some(kind) = self
-            .tuned
-            .instance_type()
-            .ok()
-            .flatten()
-            .filter(|_| self.tuned.instance_type() != self.model.instance_type())
-        {
-            found.push(format!(
-                "No Spark key picks hosts of type {}: ask your cluster manager for them. Tasks are taken to run as fast on them as now.",
-                kind.name
-            ));
-        }
-        if master == Master::Databricks && self.space.size.of(&best.changes).is_some() {
-            found.push(
-                "No Spark key sizes a Databricks cluster: set its workers (num_workers) in its own settings.".into(),
-            );
-        }
-        if self.tuned.is_dynamic() && !self.model.releases_executors() && self.tuned.costs.executor_startup == 0 {
-            found.push(
-                "This takes new executors to start at once. Real ones take seconds, which each new backlog waits for."
-                    .into(),
-            );
-        }
-        let timeout = self.tuned.conf.time(Key::IdleTimeout);
-        let times_out = |executor: &RecordedExecutor| executor.early > timeout && executor.left != Some(0);
-        let is_sooner = !self.model.releases_executors() || timeout < self.model.conf.time(Key::IdleTimeout);
-        if self.tuned.is_dynamic()
-            && is_sooner
-            && self.model.recording.as_ref().is_some_and(|log| log.executors.iter().any(times_out))
-        {
-            found.push(format!(
-                "The first job comes more than {} after the executors, so Spark would release them and the job would wait \
-                 for new ones. The figures leave out both that saving and that wait.",
-                show_duration(timeout)
-            ));
-        }
-        found
-    }
-
     /// What no size of cluster can mend.
     fn idle_outside_jobs(&self) -> Option<String> {
         let mean = |metric| self.fresh.after.mean(metric);
@@ -343,13 +274,6 @@ impl Searched<'_> {
         format!("Nothing that was tried meets the constraints. At the closest, with {closest}, {reason}.")
     }
 
-    /// Whether the best is as large as the space allows.
-    fn is_at_the_edge(&self) -> bool {
-        let size = &self.space.size;
-        let largest = self.space.axis(size.group()).and_then(|axis| size.of(self.space.axes[axis].choices.last()?));
-        largest.is_some() && largest == size.of(&self.best.changes)
-    }
-
     /// What stands in the way of the constraints, if it is plain to see.
     fn limit(&self) -> Option<String> {
         let size = &self.space.size;
@@ -362,7 +286,7 @@ impl Searched<'_> {
                     Metric::AppTime.show(outside)
                 )
             }),
-            size.of(&self.best.changes).filter(|_| self.is_at_the_edge()).map(|most| {
+            size.of(&self.best.changes).filter(|_| self.space.is_at_the_edge(&self.best.changes)).map(|most| {
                 format!(
                     "The search went up to {}; --vary {}={most}..{}:x2 goes further.",
                     size.words(most),
