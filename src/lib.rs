@@ -71,6 +71,10 @@ pub use stagesim_model::Locality;
 /// ```
 #[cfg(feature = "cli")]
 pub fn command_line(policies: Policies) -> std::process::ExitCode {
-    const EXAMPLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
-    stagesim_cli::main(policies, EXAMPLES)
+    stagesim_cli::main(std::env::args_os(), policies, __EXAMPLES).into()
 }
+
+/// The name and the text of each built-in scenario. It is public for the Python module alone, and is not promised.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub const __EXAMPLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));

@@ -1,0 +1,37 @@
+//! `_stagesim.native`, on which the Python package stands. Nothing here is promised: the package has the public names.
+
+mod answer;
+mod call;
+mod policy;
+mod scenario;
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::panic::catch_unwind;
+
+use pyo3::prelude::*;
+use stagesim_engine::Policies;
+
+pyo3::import_exception!(stagesim, Error);
+
+/// As `stagesim.Error`, with the message that the command prints.
+fn refused(message: impl Display) -> PyErr {
+    Error::new_err(message.to_string())
+}
+
+/// Returns the exit code.
+#[pyfunction]
+fn command_line(arguments: Vec<OsString>) -> u8 {
+    /// What a Rust program exits with.
+    const PANICKED: u8 = 101;
+    catch_unwind(|| stagesim_cli::main(arguments, Policies::default(), stagesim::__EXAMPLES)).unwrap_or(PANICKED)
+}
+
+#[pymodule]
+fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(command_line, module)?)?;
+    module.add_class::<answer::Answer>()?;
+    module.add_class::<scenario::Scenario>()?;
+    Ok(())
+}
