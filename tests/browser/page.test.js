@@ -1,51 +1,12 @@
-// Every test also fails on a console error, a dialog, or a request for anything but the page itself.
-
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
-
-const scratch = mkdtempSync(join(tmpdir(), "stagesim-browser-"));
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
-after(async () => {
-  await browser.close();
-  rmSync(scratch, { recursive: true });
-});
-
-const FIRST = "../../scenarios/fifo-vs-fair.toml";
-
-function withPage(name, command, check) {
-  test(name, async () => {
-    const out = mkdtempSync(join(scratch, "out-"));
-    execFileSync(process.env.STAGESIM, [...command, "--out", out], { stdio: "pipe" });
-    const url = pathToFileURL(join(out, "report.html")).href;
-    const page = await browser.newPage({ viewport: { width: 1200, height: 900 } });
-    const faults = [];
-    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
-    page.on("request", (request) => request.url() !== url && faults.push(request.url()));
-    await page.goto(url);
-    await page.waitForSelector("#timeline[data-from]", { timeout: 120_000 });
-    await check(page, out);
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
-}
-
-// For files without quoted cells.
-function readCsv(out, name) {
-  const [header, ...rows] = readFileSync(join(out, name), "utf8").trim().split("\n").map((line) => line.split(","));
-  return rows.map((row) => Object.fromEntries(header.map((column, index) => [column, row[index]])));
-}
+import { FIRST, readCsv, withPage } from "./harness.js";
 
 // What the timeline shows, once it has been drawn again.
-function view(page) {
+async function view(page) {
+  await page.waitForSelector("#timeline[data-from]");
   return page.evaluate(async () => {
     await new Promise(requestAnimationFrame);
     const { from, to } = document.getElementById("timeline").dataset;
@@ -96,7 +57,7 @@ withPage("the timeline zooms by button, wheel and drag", ["run", FIRST], async (
   const box = await chartBox(page);
   await page.mouse.move(box.x + 300, box.y + 50);
   await page.mouse.wheel(0, -300);
-  await page.waitForFunction((before) => timeline.dataset.to - timeline.dataset.from < before, half.length);
+  await page.waitForFunction((before) => window.timeline.dataset.to - window.timeline.dataset.from < before, half.length);
 
   await page.click("#reset");
   assert.deepEqual(await view(page), whole);
@@ -149,6 +110,7 @@ withPage("a search shows its settings", ["tune", FIRST, "--vary", "executors=4..
 });
 
 withPage("a log's recorded run stands beside its replay", ["run", "../../scenarios/mixed-base.zstd"], async (page) => {
+  await view(page);
   assert.deepEqual(await page.locator("#charts h3").evaluateAll((all) => all.map((it) => it.firstChild.data)), ["Recorded", "Replayed"]);
   assert.equal((await hover(page)).title, "Recorded task");
 });

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod console;
+mod invocation;
 mod settings;
 
 use std::ffi::OsString;

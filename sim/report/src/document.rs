@@ -35,6 +35,9 @@ pub(crate) enum Block<'a> {
     /// Runs on one time axis.
     Timeline(&'a [Schedule<'a>]),
     Graph(Graph),
+    /// The id of an element that a file of the script fills, and the data that it reads there.
+    #[allow(dead_code)]
+    Panel(&'static str, Vec<u8>),
 }
 
 impl<'a> Section<'a> {

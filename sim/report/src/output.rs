@@ -37,6 +37,7 @@ pub struct Output {
     pub(crate) format: Format,
     pub(crate) with_events: bool,
     pub(crate) with_perfetto: bool,
+    pub(crate) command: Option<String>,
 }
 
 impl Output {
@@ -65,7 +66,18 @@ impl Output {
         if let Format::All(plots) = format {
             names.extend(Subject::ALL.map(|subject| subject.file_name(plots)).into_iter().chain([PAGE.into()]));
         }
-        Ok(Self { folder: Folder::open(path, &names)?, format, with_events: false, with_perfetto: false })
+        Ok(Self {
+            folder: Folder::open(path, &names)?,
+            format,
+            with_events: false,
+            with_perfetto: false,
+            command: None,
+        })
+    }
+
+    /// The page builds on this command when it tells how to see what it has no room for.
+    pub fn made_by(self, command: String) -> Self {
+        Self { command: Some(command), ..self }
     }
 
     /// Whether it takes plots and a page.
@@ -78,7 +90,7 @@ impl Output {
         for plot in plots {
             self.folder.write(&plot.subject.file_name(format), |sink| plot.write(format, sink))?;
         }
-        self.folder.write(PAGE, |sink| page::write(page, sink))
+        self.folder.write(PAGE, |sink| page::write(page, self.command.as_deref(), sink))
     }
 
     pub(crate) fn commit(self, summary: &impl Serialize) -> Result<Vec<String>, Problem> {

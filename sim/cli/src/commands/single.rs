@@ -7,7 +7,7 @@ use stagesim_study::{Focus, Slowdowns};
 
 use super::Outcome;
 use crate::args::{self, Files, PlanFormat};
-use crate::{console, settings};
+use crate::{console, invocation, settings};
 
 pub(super) fn run(args: &args::Run, policies: &Policies) -> Result<Outcome, Error> {
     let (to, bounds) = (&args.destination, settings::bounds(&args.require)?);
@@ -21,7 +21,7 @@ pub(super) fn run(args: &args::Run, policies: &Policies) -> Result<Outcome, Erro
     let mut result = session.run(request, &mut console::progress())?;
     session.require(&mut result, &bounds)?;
     let report = RunReport::new(&result);
-    to.show(&report, output.map(|output| report.write(output)).transpose()?)?;
+    to.show(&report, output.map(|output| report.write(output.made_by(invocation::current()))).transpose()?)?;
     Ok(Outcome::of(&result.expectations))
 }
 

@@ -7,7 +7,7 @@ use stagesim_session::{CompareRequest, CompareResult, Error, Run, Session, TuneR
 use stagesim_study::{Request, Row};
 
 use super::Outcome;
-use crate::{args, console, settings};
+use crate::{args, console, invocation, settings};
 
 pub(super) fn compare(args: &args::Compare, policies: &Policies) -> Result<Outcome, Error> {
     let to = &args.destination;
@@ -31,7 +31,7 @@ pub(super) fn compare(args: &args::Compare, policies: &Policies) -> Result<Outco
         let featured =
             CompareReport::featured(&comparison).into_iter().map(|(index, label)| (label, sweep.changes(index)));
         let runs = runs_for(&output, &session, featured.collect());
-        report.write(output, &runs)
+        report.write(output.made_by(invocation::current()), &runs)
     };
     to.show(&report, rows.map(write).transpose()?)?;
     Ok(Outcome::of(&expectations))
@@ -57,7 +57,7 @@ pub(super) fn tune(args: &args::Tune, policies: &Policies) -> Result<(), Error> 
         let mut featured = vec![("Current settings".into(), Vec::new())];
         featured.extend((!tuning.changes.is_empty()).then(|| (label.into(), tuning.changes.clone())));
         let runs = runs_for(&output, &session, featured);
-        report.write(output, &runs)
+        report.write(output.made_by(invocation::current()), &runs)
     };
     Ok(to.show(&report, output.map(write).transpose()?)?)
 }

@@ -1,5 +1,7 @@
 //! Lays a document out as `report.html`: one file that loads nothing.
 
+mod assets;
+mod data;
 mod graph;
 mod packing;
 
@@ -10,13 +12,12 @@ use crate::plot::palette;
 use crate::schedule::{Schedule, Span};
 use crate::text::markup;
 
-const STYLE: &str = include_str!("page.css");
-const SCRIPTS: [&str; 4] =
-    [include_str!("tables.js"), include_str!("unpack.js"), include_str!("chart.js"), include_str!("timeline.js")];
 const TIMELINE_CONTROLS: &str = include_str!("timeline.html");
 
-pub(crate) fn write(document: &Document, out: &mut impl Write) -> io::Result<()> {
-    let title = markup(&document.title);
+/// `command` is the one that made it, if a command did.
+pub(crate) fn write(document: &Document, command: Option<&str>, out: &mut impl Write) -> io::Result<()> {
+    let (title, style) = (markup(&document.title), assets::style());
+    let command = command.map_or(title.clone(), markup);
     writeln!(
         out,
         r#"<!DOCTYPE html>
@@ -28,9 +29,9 @@ pub(crate) fn write(document: &Document, out: &mut impl Write) -> io::Result<()>
 <link rel="icon" href="data:,">
 <title>{title}</title>
 <style>
-{STYLE}</style>
+{style}</style>
 </head>
-<body>
+<body data-command="{command}">
 <header>"#
     )?;
     for (index, sentence) in document.answer.iter().enumerate() {
@@ -49,7 +50,8 @@ pub(crate) fn write(document: &Document, out: &mut impl Write) -> io::Result<()>
         writeln!(out, "</section>")?;
     }
     writeln!(out, "</main>\n<footer>Simulated by stagesim {}.</footer>", env!("CARGO_PKG_VERSION"))?;
-    writeln!(out, "<script type=\"module\">\n{}</script>\n</body>\n</html>", SCRIPTS.join("\n"))
+    writeln!(out, "<div id=\"announcer\" role=\"status\"></div>")?;
+    writeln!(out, "<script type=\"module\">\n{}</script>\n</body>\n</html>", assets::script())
 }
 
 /// Sentences set names and settings between backticks.
@@ -71,13 +73,14 @@ fn write_block(block: &Block, out: &mut impl Write) -> io::Result<()> {
         }
         Block::File(name, text) => {
             let lines: Vec<String> = text.lines().map(markup).collect();
-            writeln!(out, "<pre aria-label=\"{name}\">{}</pre>", lines.join("\n"))
+            writeln!(out, "<div class=\"file\"><div><span>{name}</span></div><pre>{}</pre></div>", lines.join("\n"))
         }
         Block::Table(table) => write_table(table, out),
         Block::Plot(plot) => {
             writeln!(out, "<figure role=\"img\" aria-label=\"{}\">\n{}</figure>", markup(&plot.title), plot.svg())
         }
         Block::Timeline(runs) => write_timeline(runs, out),
+        Block::Panel(id, bytes) => writeln!(out, "<div id=\"{id}\">\n{}</div>", data::block(bytes)?),
         Block::Graph(graph) => writeln!(out, "<div class=\"graph\">\n{}</div>", graph::svg(graph)),
     }
 }

@@ -4,10 +4,10 @@ const byId = (id) => document.getElementById(id);
 const count = (number) => number.toLocaleString("en");
 const seconds = (ms) => (Math.abs(ms) < 1000 ? `${ms} ms` : `${count(ms / 1000)} s`);
 
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
+function made(tag, ...children) {
+  const it = document.createElement(tag);
+  it.append(...children);
+  return it;
 }
 
 class Timeline {
@@ -17,9 +17,9 @@ class Timeline {
     const [start, end] = [Number(root.dataset.start), Number(root.dataset.end)];
     this.view = { origin: start, end, from: start, to: end, tallest: runs.length > 1 ? 300 : 480, isFiltered: false };
     this.charts = runs.map((run) => {
-      const chart = new Chart(run, this.view, element("canvas"));
-      chart.status = element("span");
-      byId("charts").append(element("h3", run.label, chart.status), chart.canvas);
+      const chart = new Chart(run, this.view, made("canvas"));
+      chart.status = made("span");
+      byId("charts").append(made("h3", run.label, chart.status), chart.canvas);
       this.listenTo(chart);
       return chart;
     });
@@ -175,11 +175,11 @@ class Timeline {
     entries.push(["idle", COLOURS.idle], ["failed or lost", striped(COLOURS.failed)], ["killed", striped(COLOURS.killed)]);
     entries.push(["speculative copy", `linear-gradient(${COLOURS.speculative} 35%, ${COLOURS.hidden} 35%)`]);
     const items = entries.map(([name, colour]) => {
-      const swatch = element("i");
+      const swatch = made("i");
       swatch.style.background = colour;
-      return element("span", swatch, name);
+      return made("span", swatch, name);
     });
-    byId("legend").replaceChildren(...items, repeats ? element("span", `${count(named.length)} ${by}s share ${this.colours.length} colours`) : "");
+    byId("legend").replaceChildren(...items, repeats ? made("span", `${count(named.length)} ${by}s share ${this.colours.length} colours`) : "");
   }
 
   describe({ run }, row, event) {
@@ -201,8 +201,8 @@ class Timeline {
       Outcome: run.outcomes[run.outcome[row]] + (run.speculative[row] ? ", a speculative copy" : ""),
     };
     const pairs = Object.entries(facts).filter(([, value]) => value);
-    const list = element("dl", ...pairs.flatMap(([name, value]) => [element("dt", name), element("dd", value)]));
-    tooltip.replaceChildren(element("b", run.id ? `Task ${run.id[row]}` : "Recorded task"), list);
+    const list = made("dl", ...pairs.flatMap(([name, value]) => [made("dt", name), made("dd", value)]));
+    tooltip.replaceChildren(made("b", run.id ? `Task ${run.id[row]}` : "Recorded task"), list);
     const beside = (at, size, room) => (at + 14 + size > room ? Math.max(at - 14 - size, 0) : at + 14);
     tooltip.style.left = `${beside(event.clientX, tooltip.offsetWidth, innerWidth - 20)}px`;
     tooltip.style.top = `${beside(event.clientY, tooltip.offsetHeight, innerHeight)}px`;

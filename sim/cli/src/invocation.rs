@@ -1,0 +1,69 @@
+//! The command as a page prints it, so that its reader can ask the same question with one flag more.
+
+use std::any::TypeId;
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
+use clap::parser::ValueSource;
+
+use crate::args::Cli;
+
+/// These change no result, or the page gives them anew.
+const LEFT_OUT: [&str; 5] = ["out", "format", "json", "threads", "show"];
+/// What `spark.redaction.regex` hides. A page is passed around, and no such key is simulated.
+const SECRETS: [&str; 5] = ["secret", "password", "token", "access.key", "accesskey"];
+
+/// That of this process.
+pub(crate) fn current() -> String {
+    of(std::env::args_os())
+}
+
+/// Files go by their names alone, so that the page is the same wherever they are.
+fn of(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> String {
+    let mut cli = Cli::command();
+    let matches = cli.try_get_matches_from_mut(arguments).unwrap_or_default();
+    let mut words = vec!["stagesim".to_owned()];
+    let (mut command, mut matches) = (&cli, &matches);
+    while let Some((name, inner)) = matches.subcommand() {
+        (command, matches) = (command.find_subcommand(name).expect("it was parsed"), inner);
+        words.push(name.into());
+    }
+    let mut given = Vec::from_iter(command.get_arguments().filter(|argument| {
+        let id = argument.get_id().as_str();
+        !LEFT_OUT.contains(&id) && matches.value_source(id) == Some(ValueSource::CommandLine)
+    }));
+    given.sort_by_key(|argument| !argument.is_positional());
+    for argument in given {
+        let is_path = argument.get_value_parser().type_id() == TypeId::of::<PathBuf>();
+        for value in matches.get_raw(argument.get_id().as_str()).into_iter().flatten() {
+            let value = Path::new(value).file_name().filter(|_| is_path).unwrap_or(value).to_string_lossy();
+            let key = value.split('=').next().unwrap_or_default().to_lowercase();
+            if argument.get_id() == "conf" && SECRETS.iter().any(|secret| key.contains(secret)) {
+                continue;
+            }
+            words.extend(argument.get_long().map(|long| format!("--{long}")));
+            words.extend(argument.get_action().takes_values().then(|| quoted(&value)));
+        }
+    }
+    words.join(" ")
+}
+
+fn quoted(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.,:=/@%+".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_keeps_the_question_and_drops_folders_secrets_and_the_destination() {
+        let line = "stagesim compare -o out --vary executors=1..4 /logs/it's.zstd --threads 2 --descriptions \
+                    -c spark.hadoop.fs.s3a.secret.key=x -c spark.master=local[2]";
+        assert_eq!(
+            of(line.split(' ').map(Into::into)),
+            r"stagesim compare 'it'\''s.zstd' --vary executors=1..4 --conf 'spark.master=local[2]' --descriptions"
+        );
+    }
+}
