@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use clap_complete::Shell;
-use stagesim_model::{Prices, Problem, units};
+use stagesim_session::settings::{positive, price};
 use stagesim_session::survey::Shard;
 
 /// Simulates Apache Spark's scheduler on a scenario or a real event log.
@@ -91,7 +91,7 @@ pub(crate) enum Command {
 }
 
 /// The input, and the settings laid over it.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct Subject {
     /// A scenario (TOML or JSON) or a Spark event log (a file, archive or folder); - reads standard input
     pub input: PathBuf,
@@ -145,7 +145,7 @@ pub(crate) struct Subject {
     pub pricing: Pricing,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct Pricing {
     /// The price of one core for an hour, in any currency
     #[arg(long, value_name = "P", value_parser = price, allow_negative_numbers = true, help_heading = "Prices")]
@@ -366,14 +366,6 @@ pub(crate) struct ScenarioFile {
 pub(crate) enum Syntax {
     Json,
     Toml,
-}
-
-fn price(text: &str) -> Result<f64, Problem> {
-    units::number_in(text, 0.0, Prices::MOST)
-}
-
-fn positive(text: &str) -> Result<u32, Problem> {
-    units::whole(text, 1, u32::MAX)
 }
 
 #[cfg(test)]

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use stagesim_model::Problem;
 use stagesim_model::text::plain;
 use stagesim_report::Printable;
+use stagesim_session::settings::condensed;
 use stagesim_session::{Error, Progress};
 
 /// Prints text as it is.
@@ -59,24 +60,13 @@ pub(crate) fn warn(warnings: impl IntoIterator<Item = impl ToString>) {
     }
 }
 
-/// A real `spark-defaults.conf` has many keys with no bearing on scheduling. They share one line, so that the
-/// warnings that matter are seen.
-fn condensed(mut warnings: Vec<String>) -> Vec<String> {
-    fn idle_key(warning: &str) -> Option<&str> {
-        let start = warning.strip_suffix("` is not modelled, so it is ignored; it has no effect on the simulation")?;
-        Some(start.rsplit_once('`')?.1)
-    }
-    let keys: Vec<&str> = warnings.iter().filter_map(|warning| idle_key(warning)).collect();
-    if keys.len() > 2 {
-        let line = format!("{} keys are not modelled, so they are ignored: {}", keys.len(), keys.join(", "));
-        warnings.retain(|warning| idle_key(warning).is_none());
-        warnings.insert(0, line);
-    }
-    warnings
-}
-
 /// Shows a bar for each phase of one call, only on a terminal, and leaves no trace once it is dropped.
 pub(crate) fn progress() -> impl FnMut(Progress) {
+    progress_on(ProgressDrawTarget::stderr)
+}
+
+/// The same bars, drawn wherever `target` says.
+pub fn progress_on(target: impl Fn() -> ProgressDrawTarget) -> impl FnMut(Progress) {
     let mut shown = None;
     move |progress| {
         let (template, done, total) = match progress {
@@ -95,18 +85,18 @@ pub(crate) fn progress() -> impl FnMut(Progress) {
             }
         };
         shown.take_if(|(phase, _)| *phase != discriminant(&progress));
-        let (_, bar) = shown.get_or_insert_with(|| (discriminant(&progress), bar(template)));
+        let (_, bar) = shown.get_or_insert_with(|| (discriminant(&progress), bar(template, target())));
         bar.set_length(total.unwrap_or(done));
         bar.set_position(done);
     }
 }
 
-fn bar(template: &str) -> ProgressBar {
-    if !io::stderr().is_terminal() {
+fn bar(template: &str, target: ProgressDrawTarget) -> ProgressBar {
+    if target.is_hidden() {
         return ProgressBar::hidden();
     }
     let style = ProgressStyle::with_template(template).expect("the template is valid").progress_chars("=> ");
-    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = ProgressBar::with_draw_target(None, target).with_style(style).with_finish(ProgressFinish::AndClear);
     bar.enable_steady_tick(Duration::from_millis(500));
     bar
 }

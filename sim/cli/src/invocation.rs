@@ -1,7 +1,9 @@
 //! The command as a page prints it, so that its reader can ask the same question with one flag more.
 
 use std::any::TypeId;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use clap::CommandFactory;
 use clap::parser::ValueSource;
@@ -13,13 +15,16 @@ const LEFT_OUT: [&str; 5] = ["out", "format", "json", "threads", "show"];
 /// What `spark.redaction.regex` hides. A page is passed around, and no such key is simulated.
 const SECRETS: [&str; 5] = ["secret", "password", "token", "access.key", "accesskey"];
 
+/// What `main` was given. Under Python, the process's own arguments start with the interpreter's.
+pub(crate) static ARGUMENTS: OnceLock<Vec<OsString>> = OnceLock::new();
+
 /// That of this process.
 pub(crate) fn current() -> String {
-    of(std::env::args_os())
+    of(ARGUMENTS.get().into_iter().flatten().cloned())
 }
 
 /// Files go by their names alone, so that the page is the same wherever they are.
-fn of(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> String {
+fn of(arguments: impl IntoIterator<Item = OsString>) -> String {
     let mut cli = Cli::command();
     let matches = cli.try_get_matches_from_mut(arguments).unwrap_or_default();
     let mut words = vec!["stagesim".to_owned()];

@@ -12,6 +12,7 @@ use clap::Parser;
 use stagesim_engine::Policies;
 
 use crate::commands::Outcome;
+pub use crate::console::progress_on;
 
 /// The name and the text of each built-in scenario.
 type Examples = &'static [(&'static str, &'static str)];
@@ -24,6 +25,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, policies: Policies, e
         signal_hook::consts::SIGXFSZ,
         std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)),
     );
+    let arguments = invocation::ARGUMENTS.get_or_init(|| arguments.into_iter().collect());
     match commands::dispatch(args::Cli::parse_from(arguments).command, &policies, examples) {
         Ok(Outcome::Done) => 0,
         Ok(Outcome::Unmet) => 1,

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use stagesim_engine::{Catalogue, Policies};
-use stagesim_input::{Diagnostics, Settings};
-use stagesim_model::{Change, Expectation, JobLabels, PolicyInfo, Prices, Problem};
+use stagesim_input::Diagnostics;
+use stagesim_model::{Change, JobLabels, PolicyInfo, Prices};
+use stagesim_session::settings::{self, Overlay};
+pub(crate) use stagesim_session::settings::{bounds, constraints, measure};
 use stagesim_session::{Cancel, Error, Input, Session};
 
 use crate::args::{Pricing, Subject};
@@ -30,78 +32,23 @@ pub(crate) fn open_for_study(flags: &Subject, threads: Option<u32>, policies: &P
     if others.is_empty() { Ok(session) } else { session.calibrated(&others) }
 }
 
-/// The weakest first, since the last change of a key wins. Warns of keys that are ignored.
 fn changes(flags: &Subject, policies: &[PolicyInfo]) -> Result<Vec<Change>, Diagnostics> {
-    let mut all = Vec::new();
-    if let Some(path) = &flags.properties_file {
-        all.push(Settings::read_properties(path, policies)?);
-    }
-    for setting in &flags.conf {
-        let (key, value) = key_and_value("--conf", setting, "spark.locality.wait=1s")?;
-        all.push(Settings::from_flag("--conf", key, value, policies)?);
-    }
-    if let Some(path) = &flags.pools {
-        all.push(Settings::read_pools(path, policies)?);
-    }
-    if !flags.pool_rules.is_empty() {
-        all.push(Settings::read_pool_rules(&flags.pool_rules)?);
-    }
-    let sizes = [
-        ("executors", &flags.executors),
-        ("cores", &flags.cores),
-        ("host-cores", &flags.host_cores),
-        ("scale", &flags.scale),
-    ];
-    for (key, value) in sizes {
-        if let Some(value) = value {
-            let change = Change::parse(key, value).map_err(|problem| problem.about(&format!("--{key}")))?;
-            all.push(Settings { changes: vec![change], ..Settings::default() });
-        }
-    }
-    Ok(warn_and_join(all))
+    let Subject { conf, properties_file, pools, pool_rules, executors, cores, host_cores, scale, .. } = flags.clone();
+    let overlay = Overlay { conf, properties_file, pools, pool_rules, executors, cores, host_cores, scale };
+    overlay.changes(policies, &mut console::warn)
+}
+
+pub(crate) fn pricing(flags: &Pricing) -> settings::Pricing {
+    let Pricing { core_price, gb_price, instance_types, instance_type } = flags.clone();
+    settings::Pricing { core_price, gb_price, instance_types, instance_type }
 }
 
 /// `None` if no flag gives any.
 pub(crate) fn prices(flags: &Pricing) -> Result<Option<Prices>, Diagnostics> {
-    let Some(path) = &flags.instance_types else {
-        let [core, gb] = [flags.core_price, flags.gb_price].map(|price| price.unwrap_or(0.0));
-        return Ok(flags.core_price.or(flags.gb_price).map(|_| Prices::Rates { core, gb }));
-    };
-    let mut prices = Prices::Hosts { types: stagesim_input::read_instance_types(path)?.into(), chosen: None };
-    flags.instance_type.iter().try_for_each(|name| prices.choose(name)).map_err(|it| it.about("--instance-type"))?;
-    Ok(Some(prices))
+    pricing(flags).prices()
 }
 
 /// One list of alternatives for each `--vary`.
 pub(crate) fn grid(flags: &[String], policies: &[PolicyInfo]) -> Result<Vec<Vec<Change>>, Diagnostics> {
-    let alternatives = |flag: &String| {
-        let (key, values) = key_and_value("--vary", flag, "executors=4,8,16")?;
-        if Change::takes_pools_file(key) {
-            let files = values.split(',').map(|path| Settings::from_flag("--vary", key, path, policies));
-            return Ok(warn_and_join(files.collect::<Result<_, _>>()?));
-        }
-        if [Change::POOL_RULES, Change::POOL_RULES_PROPERTY].contains(&key) {
-            let sets = values.split(',').map(|rules| Settings::read_pool_rules(&[rules]));
-            return Ok(warn_and_join(sets.collect::<Result<_, _>>()?));
-        }
-        Ok(stagesim_study::alternatives(key, values).map_err(|problem| problem.about("--vary"))?)
-    };
-    flags.iter().map(alternatives).collect()
-}
-
-/// The bounds of `--require`.
-pub(crate) fn bounds(flags: &[String]) -> Result<Vec<Expectation>, Problem> {
-    flags.iter().map(|text| Expectation::parse(text).map_err(|problem| problem.about("--require"))).collect()
-}
-
-fn warn_and_join(all: Vec<Settings>) -> Vec<Change> {
-    console::warn(all.iter().flat_map(|settings| settings.warnings.messages()));
-    all.into_iter().flat_map(|settings| settings.changes).collect()
-}
-
-fn key_and_value<'a>(flag: &str, text: &'a str, example: &str) -> Result<(&'a str, &'a str), Problem> {
-    let parts = text.split_once('=').map(|(key, value)| (key.trim(), value)).filter(|(key, _)| !key.is_empty());
-    parts.ok_or_else(|| {
-        Problem::new(format!("`{flag} {text}` is not of the form KEY=VALUE"), format!("write it like {flag} {example}"))
-    })
+    settings::grid(flags, policies, &mut console::warn)
 }

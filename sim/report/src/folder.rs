@@ -27,18 +27,22 @@ pub(crate) struct Folder {
     created: Vec<PathBuf>,
     earlier: Claim,
     staged: Vec<String>,
+    /// Which files are written. The work of filling the others is spared.
+    pub(crate) is_wanted: fn(&str) -> bool,
     _lock: Option<File>,
 }
 
 pub(crate) struct Staged {
-    path: PathBuf,
+    /// `None` if it is not wanted.
+    path: Option<PathBuf>,
     /// Where it will be, for messages.
     shown: PathBuf,
 }
 
 impl Staged {
     pub(crate) fn fill(&self, fill: impl FnOnce(&mut Sink) -> io::Result<()>) -> Result<(), Problem> {
-        let written = File::create(&self.path).and_then(|file| {
+        let Some(path) = &self.path else { return Ok(()) };
+        let written = File::create(path).and_then(|file| {
             let mut sink = BufWriter::with_capacity(1 << 16, file);
             fill(&mut sink)?;
             sink.flush()
@@ -54,7 +58,14 @@ impl Folder {
         let created = missing.map(Path::to_owned).collect();
         fs::create_dir_all(path).map_err(|error| cannot_write(path, &error))?;
         let lock = lock(path)?;
-        let folder = Self { path: path.into(), created, earlier: Claim::of(path), staged: Vec::new(), _lock: lock };
+        let folder = Self {
+            path: path.into(),
+            created,
+            earlier: Claim::of(path),
+            staged: Vec::new(),
+            is_wanted: |_| true,
+            _lock: lock,
+        };
         for name in names.iter().map(String::as_str).chain([SUMMARY]) {
             folder.check_replaceable(name)?;
         }
@@ -89,9 +100,12 @@ impl Folder {
     /// Claims a file for the report. Another thread may fill it.
     pub(crate) fn stage(&mut self, name: &str) -> Result<Staged, Problem> {
         self.check_replaceable(name)?;
-        let staged = Staged { path: self.staging().join(name), shown: self.path.join(name) };
+        let staged = Staged {
+            path: (name == SUMMARY || (self.is_wanted)(name)).then(|| self.staging().join(name)),
+            shown: self.path.join(name),
+        };
         fs::create_dir_all(self.staging()).map_err(|error| cannot_write(&staged.shown, &error))?;
-        self.staged.push(name.into());
+        self.staged.extend(staged.path.is_some().then(|| name.into()));
         Ok(staged)
     }
 

@@ -17,9 +17,11 @@ mod terminal;
 mod text;
 mod views;
 
+pub use files::columns::{Column, Columns};
 pub use files::journal::Journal;
 pub use files::partial::SweepRows;
+pub use files::rows::Kind;
 pub use output::{Format, Output};
 pub use plot::PlotFormat;
 use stagesim_session::{Origin, Replay, Run};
-pub use views::{CompareReport, Printable, RunReport, SurveyReport, TuneReport, graphviz};
+pub use views::{CompareReport, Printable, RunReport, SurveyReport, SurveySource, TuneReport, graphviz};

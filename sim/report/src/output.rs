@@ -80,6 +80,12 @@ impl Output {
         Self { command: Some(command), ..self }
     }
 
+    /// Leaves out every file but the SVG plots and `summary.json`.
+    pub fn plots_only(mut self) -> Self {
+        self.folder.is_wanted = |name| name.ends_with(".svg");
+        self
+    }
+
     /// Whether it takes plots and a page.
     pub fn is_illustrated(&self) -> bool {
         self.format != Format::Csv

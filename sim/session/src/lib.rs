@@ -2,7 +2,7 @@
 //!
 //! Open an [`Input`], lay settings over it in a [`Session`], and ask a question. Every long call reports its
 //! [`Progress`] on the caller's thread, and ends with [`Error::Cancelled`] soon after its [`Cancel`] is set.
-//! Nothing here prints, writes a file or knows a flag. `stagesim-report` puts results into words.
+//! Nothing here prints or writes a file. `stagesim-report` puts results into words.
 
 mod input;
 pub mod json;
@@ -10,6 +10,7 @@ mod queries;
 mod replay;
 mod results;
 mod session;
+pub mod settings;
 pub mod survey;
 mod sweep;
 

@@ -1,9 +1,8 @@
 //! The commands that simulate many times: `compare` and `tune`.
 
 use stagesim_engine::{Catalogue, Policies};
-use stagesim_model::{Bound, Change, Expectation, Measure, Metric, Problem, Scope};
 use stagesim_report::{CompareReport, Output, SweepRows, TuneReport};
-use stagesim_session::{CompareRequest, CompareResult, Error, Run, Session, TuneResult};
+use stagesim_session::{CompareRequest, CompareResult, Error, TuneResult};
 use stagesim_study::{Request, Row};
 
 use super::Outcome;
@@ -14,7 +13,7 @@ pub(super) fn compare(args: &args::Compare, policies: &Policies) -> Result<Outco
     let request = CompareRequest {
         grid: settings::grid(&args.vary, policies.infos())?,
         seeds: args.seeds,
-        by: measure("--by", &args.by)?,
+        by: settings::measure("--by", args.by.as_deref())?,
     };
     let output = to.out.as_ref().map(|path| Output::for_compare(path, to.files())).transpose()?;
     let session = settings::open_for_study(&args.subject, args.workers.threads, policies)?;
@@ -27,11 +26,8 @@ pub(super) fn compare(args: &args::Compare, policies: &Policies) -> Result<Outco
     let CompareResult { origin, comparison, expectations } = prepared.run(on_row, &mut console::progress())?;
     let report = CompareReport { origin: &origin, comparison: &comparison, expectations: &expectations };
     let write = |rows: SweepRows| {
-        let output = rows.finish()?;
-        let featured =
-            CompareReport::featured(&comparison).into_iter().map(|(index, label)| (label, sweep.changes(index)));
-        let runs = runs_for(&output, &session, featured.collect());
-        report.write(output.made_by(invocation::current()), &runs)
+        let output = rows.finish()?.made_by(invocation::current());
+        report.write_with_runs(output, &session, sweep, &mut console::progress())
     };
     to.show(&report, rows.map(write).transpose()?)?;
     Ok(Outcome::of(&expectations))
@@ -40,8 +36,8 @@ pub(super) fn compare(args: &args::Compare, policies: &Policies) -> Result<Outco
 pub(super) fn tune(args: &args::Tune, policies: &Policies) -> Result<(), Error> {
     let to = &args.destination;
     let request = Request {
-        goal: measure("--goal", &args.goal)?,
-        constraints: constraints(args)?,
+        goal: settings::measure("--goal", args.goal.as_deref())?,
+        constraints: settings::constraints(args.deadline.as_deref(), &args.require)?,
         space: settings::grid(&args.vary, policies.infos())?,
         keep: args.keep.clone(),
         all_policies: args.all_policies,
@@ -53,29 +49,7 @@ pub(super) fn tune(args: &args::Tune, policies: &Policies) -> Result<(), Error> 
     let TuneResult { origin, tuning } = session.tune(&request, &mut console::progress())?;
     let report = TuneReport { origin: &origin, tuning: &tuning };
     let write = |output: Output| {
-        let label = if tuning.meets_constraints { "Tuned settings" } else { "Closest settings" };
-        let mut featured = vec![("Current settings".into(), Vec::new())];
-        featured.extend((!tuning.changes.is_empty()).then(|| (label.into(), tuning.changes.clone())));
-        let runs = runs_for(&output, &session, featured);
-        report.write(output.made_by(invocation::current()), &runs)
+        report.write_with_runs(output.made_by(invocation::current()), &session, &mut console::progress())
     };
     Ok(to.show(&report, output.map(write).transpose()?)?)
-}
-
-fn measure(flag: &str, text: &Option<String>) -> Result<Option<Measure>, Problem> {
-    text.as_deref().map(Measure::parse).transpose().map_err(|problem| problem.about(flag))
-}
-
-fn constraints(args: &args::Tune) -> Result<Vec<Expectation>, Problem> {
-    let deadline = args.deadline.iter().map(|time| {
-        let bound = Bound::AtMost(Metric::AppTime.parse_value(time).map_err(|problem| problem.about("--deadline"))?);
-        Ok(Expectation { metric: Metric::AppTime, scope: Scope::All, variant: None, bound })
-    });
-    deadline.chain(settings::bounds(&args.require)?.into_iter().map(Ok)).collect()
-}
-
-/// The runs that the page shows, if there is a page. The study has already told of any that cannot finish.
-fn runs_for(output: &Output, session: &Session, featured: Vec<(String, Vec<Change>)>) -> Vec<Run> {
-    let shown = featured.iter().filter(|_| output.is_illustrated());
-    shown.filter_map(|(label, changes)| session.variant(label, changes, &mut console::progress()).ok()).collect()
 }

@@ -1,11 +1,11 @@
 //! A survey's `applications.csv`.
 
-use std::io::{self, Write};
+use std::io;
 
 use stagesim_session::survey::{Application, Outcome, Record, Survey, Use};
 use stagesim_study::rounded;
 
-use super::rows::{Field, Rows, fields};
+use super::rows::{Field, Rows, Sheet, fields};
 
 pub(crate) const APPLICATIONS: &str = "applications.csv";
 const COLUMNS: [&str; 23] = [
@@ -37,7 +37,7 @@ const COLUMNS: [&str; 23] = [
 pub(crate) fn write(
     survey: &Survey,
     records: impl Iterator<Item = io::Result<Record>>,
-    out: impl Write,
+    out: impl Sheet,
 ) -> io::Result<()> {
     let mut rows = Rows::with_header(out, COLUMNS)?;
     for record in records {
@@ -54,7 +54,7 @@ pub(crate) fn write(
     rows.finish()
 }
 
-fn application(rows: &mut Rows<impl Write>, survey: &Survey, file: &str, run: &Application) -> io::Result<()> {
+fn application(rows: &mut Rows<impl Sheet>, survey: &Survey, file: &str, run: &Application) -> io::Result<()> {
     let group = survey.group_of(run);
     let saving = group.saving(run);
     let [low, tuned, high] = saving.map_or([1.0; 3], |saving| saving.cost).map(|kept| money(run.cost * kept));

@@ -1,12 +1,13 @@
 //! The files that programs read.
 
 pub(crate) mod applications;
+pub(crate) mod columns;
 pub(crate) mod events;
 pub(crate) mod journal;
 pub(crate) mod partial;
 pub(crate) mod perfetto;
 pub(crate) mod queries;
-mod rows;
+pub(crate) mod rows;
 pub(crate) mod spelling;
 pub(crate) mod summary;
 pub(crate) mod sweep;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use stagesim_model::{Metric, Problem};
 use stagesim_study::{Row, Sweep};
 
-use super::rows::{Field, Rows, fields};
+use super::rows::{Field, Rows, Sheet, fields};
 use crate::Output;
 use crate::folder::cannot_write;
 use crate::output::COMPARE_TABLES;
@@ -42,7 +42,9 @@ impl SweepRows {
     }
 
     pub fn push(&mut self, sweep: &Sweep, row: &Row) -> Result<(), Problem> {
-        let text = self.format(sweep, row).expect("writing to memory cannot fail");
+        let mut text = Vec::new();
+        write(sweep, &self.columns, self.partial.is_none(), std::slice::from_ref(row), &mut text)
+            .expect("writing to memory cannot fail");
         let partial = match &mut self.partial {
             Some(partial) => partial,
             none => {
@@ -60,23 +62,6 @@ impl SweepRows {
         Ok(())
     }
 
-    fn format(&self, sweep: &Sweep, row: &Row) -> io::Result<Vec<u8>> {
-        let mut text = Vec::new();
-        let mut rows = Rows::new(&mut text);
-        // Readers may count on the places of the columns up to `error`.
-        let (before, after) = self.columns.split_at(self.columns.len() - Metric::OF_APPLICATION.len());
-        if self.partial.is_none() {
-            let header = [&sweep.keys()[..], &["seed".into()], before, &["error".into()], after].concat();
-            rows.push(header.iter().map(Field::from))?;
-        }
-        let (keys, error) = (sweep.key_values(row.variant), row.cells.as_ref().err().map(Problem::to_string));
-        let cell = |column: usize| Field::from(row.cells.as_ref().ok().and_then(|cells| cells[column]));
-        let start = keys.iter().map(Field::from).chain(fields![row.seed]).chain((0..before.len()).map(cell));
-        rows.push(start.chain(fields![error.as_ref()]).chain((before.len()..self.columns.len()).map(cell)))?;
-        rows.finish()?;
-        Ok(text)
-    }
-
     /// The folder, with the rows staged as `compare.csv`.
     pub fn finish(mut self) -> Result<Output, Problem> {
         let copy = |sink: &mut _| {
@@ -85,4 +70,28 @@ impl SweepRows {
         self.output.folder.write(COMPARE_TABLES[0], copy)?;
         Ok(self.output)
     }
+}
+
+/// `columns` are the sweep's.
+pub(super) fn write(
+    sweep: &Sweep,
+    columns: &[String],
+    with_header: bool,
+    runs: &[Row],
+    out: impl Sheet,
+) -> io::Result<()> {
+    let mut rows = Rows::new(out);
+    // Readers may count on the places of the columns up to `error`.
+    let (before, after) = columns.split_at(columns.len() - Metric::OF_APPLICATION.len());
+    if with_header {
+        let header = [&sweep.keys()[..], &["seed".into()], before, &["error".into()], after].concat();
+        rows.push(header.iter().map(Field::from))?;
+    }
+    for row in runs {
+        let (keys, error) = (sweep.key_values(row.variant), row.cells.as_ref().err().map(Problem::to_string));
+        let cell = |column: usize| Field::from(row.cells.as_ref().ok().and_then(|cells| cells[column]));
+        let start = keys.iter().map(Field::from).chain(fields![row.seed]).chain((0..before.len()).map(cell));
+        rows.push(start.chain(fields![error.as_ref()]).chain((before.len()..columns.len()).map(cell)))?;
+    }
+    rows.finish()
 }

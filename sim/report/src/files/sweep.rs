@@ -1,14 +1,14 @@
 //! The CSV files that sum up `compare` and `tune`.
 
-use std::io::{self, Write};
+use std::io;
 
 use stagesim_model::Metric;
 use stagesim_study::{Comparison, Tuning, rounded};
 
-use super::rows::{Field, Rows, fields};
+use super::rows::{Field, Rows, Sheet, fields};
 
 /// A row for each variant over all jobs, and one for each of its pools.
-pub(crate) fn variants(comparison: &Comparison, out: impl Write) -> io::Result<()> {
+pub(crate) fn variants(comparison: &Comparison, out: impl Sheet) -> io::Result<()> {
     let metrics = Metric::ALL.map(|metric| [metric.column().to_owned(), format!("{}_margin", metric.column())]);
     let keys = comparison.axes.iter().map(|axis| axis.key.as_str());
     let header = keys.chain(["pool", "rank", "seeds"]).chain(metrics.iter().flatten().map(String::as_str));
@@ -33,7 +33,7 @@ pub(crate) fn ranks(comparison: &Comparison) -> Vec<Option<u32>> {
     ranks
 }
 
-pub(crate) fn curve(tuning: &Tuning, out: impl Write) -> io::Result<()> {
+pub(crate) fn curve(tuning: &Tuning, out: impl Sheet) -> io::Result<()> {
     const HEADER: &str = "settings,executors,total_cores,core_hours,time_ms,meets_constraints,efficient,chosen,app_core_hours,failure,cost";
     let mut rows = Rows::with_header(out, HEADER.split(','))?;
     for point in &tuning.curve {

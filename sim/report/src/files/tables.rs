@@ -1,16 +1,17 @@
 //! The CSV files of a run, but for `tasks.csv`.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 
 use stagesim_engine::StageId;
 use stagesim_model::Pool;
 use stagesim_study::{Figures, Work, failure_words};
 
-use super::rows::{Field, Rows, fields};
+use super::rows::{Field, Rows, Sheet, fields};
 use super::spelling;
 use crate::Run;
 
+const NO_NUMBER: Option<u64> = None;
 const WORK: [&str; 4] = ["attempts", "unsuccessful_attempts", "speculative_attempts", "busy_core_ms"];
 
 /// The ids in the Spark UI.
@@ -25,7 +26,7 @@ fn work<'a>(work: &Work) -> [Field<'a>; 4] {
     fields![work.attempts, work.unsuccessful, work.speculative, work.busy_core_ms]
 }
 
-pub(crate) fn jobs(run: &Run, out: impl Write) -> io::Result<()> {
+pub(crate) fn jobs(run: &Run, out: impl Sheet) -> io::Result<()> {
     const OWN: &str =
         "job_id,name,pool,submit_ms,finish_ms,outcome,duration_ms,alone_ms,slowdown,missed_deadline,failure";
     const RECORDED: &str = "recorded_job_id,recorded_submit_ms,recorded_finish_ms,log_job_id,recorded_failure";
@@ -43,7 +44,7 @@ pub(crate) fn jobs(run: &Run, out: impl Write) -> io::Result<()> {
     rows.finish()
 }
 
-pub(crate) fn stages(run: &Run, out: impl Write) -> io::Result<()> {
+pub(crate) fn stages(run: &Run, out: impl Sheet) -> io::Result<()> {
     const OWN: &str = "stage_id,stage_attempt,job_id,name,kind,parents,tasks,submit_ms,first_launch_ms,finish_ms,outcome,\
                        median_task_ms,max_task_ms";
     let (trace, figures) = (&run.trace, run.metrics.stages(&run.trace));
@@ -64,29 +65,29 @@ pub(crate) fn stages(run: &Run, out: impl Write) -> io::Result<()> {
         }
         if attempts[id].is_empty() {
             let outcome = if trace.jobs[stage.first_job].failure.is_some() { "not_run" } else { "skipped" };
-            let start = fields![id.0, "", stage.first_job.0].into_iter().chain(what());
-            let end = fields![0u32, "", "", "", outcome, "", ""];
+            let start = fields![id.0, NO_NUMBER, stage.first_job.0].into_iter().chain(what());
+            let end = fields![0u32, NO_NUMBER, NO_NUMBER, NO_NUMBER, outcome, NO_NUMBER, NO_NUMBER];
             rows.push(start.chain(end).chain(work(&Work::default())).chain(log_ids(stage.first_job)))?;
         }
     }
     rows.finish()
 }
 
-pub(crate) fn pools(run: &Run, out: impl Write) -> io::Result<()> {
+pub(crate) fn pools(run: &Run, out: impl Sheet) -> io::Result<()> {
     let header = "pool,parent,mode,weight,min_share".split(',').chain(Figures::columns());
     let mut rows = Rows::with_header(out, header)?;
     let declared: BTreeMap<&str, &Pool> = run.model.pools.iter().map(|pool| (pool.name.as_str(), pool)).collect();
     for (name, figures) in &run.metrics.pools {
         let settings = match declared.get(name.as_str()) {
             Some(pool) => fields![name, pool.parent.as_ref(), &pool.mode, pool.weight, pool.min_share],
-            None => fields![name, "", "", "", ""],
+            None => fields![name, "", "", NO_NUMBER, NO_NUMBER],
         };
         rows.push(settings.into_iter().chain(figures.cells().map(Field::from)))?;
     }
     rows.finish()
 }
 
-pub(crate) fn executors(run: &Run, out: impl Write) -> io::Result<()> {
+pub(crate) fn executors(run: &Run, out: impl Sheet) -> io::Result<()> {
     const OWN: &str = "executor,joined_ms,left_ms,departure,host,rack,cores,utilization";
     let cluster = &run.model.cluster;
     let mut rows = Rows::with_header(out, OWN.split(',').chain(WORK))?;
@@ -99,7 +100,7 @@ pub(crate) fn executors(run: &Run, out: impl Write) -> io::Result<()> {
     rows.finish()
 }
 
-pub(crate) fn causes(run: &Run, out: impl Write) -> io::Result<()> {
+pub(crate) fn causes(run: &Run, out: impl Sheet) -> io::Result<()> {
     let mut rows = Rows::with_header(out, ["job_id", "cause", "ms"].into_iter().chain(for_log(run, ["log_job_id"])))?;
     for (job, causes) in run.causes.entries() {
         for (cause, ms) in causes.entries() {

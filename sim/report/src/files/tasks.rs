@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::CHUNK;
-use super::rows::{Rows, fields};
+use super::rows::{Rows, Sheet, fields};
 use super::tables::{LOG_IDS, for_log};
 use crate::Run;
 
@@ -42,6 +42,20 @@ pub(crate) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
         }
     }
     out.write_all(&text)
+}
+
+/// The same rows by the plain rule, for a sheet that keeps their types.
+pub(super) fn typed(run: &Run, out: impl Sheet) -> io::Result<()> {
+    let trace = &run.trace;
+    let log_ids = trace.task_sets.map(|set| fields![run.log_job_id(set.job), run.log_stage_id(set.stage)]);
+    let mut rows = Rows::with_header(out, HEADER.split(',').chain(for_log(run, LOG_IDS)))?;
+    for (id, task) in trace.tasks.entries() {
+        let (set, executor) = (&trace.task_sets[task.task_set], &trace.executors[task.executor].name);
+        let what = fields![id.0, set.job.0, set.stage.0, set.attempt, task.partition, executor];
+        let how = fields![task.locality.name(), task.speculative, task.launch, task.finish, task.outcome.name()];
+        rows.push(what.into_iter().chain(how).chain(for_log(run, log_ids[task.task_set])))?;
+    }
+    rows.finish()
 }
 
 /// A name as a cell in the middle of a row, with the comma on each side.

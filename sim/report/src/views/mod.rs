@@ -5,6 +5,7 @@ mod compare;
 mod diff;
 mod explain;
 mod failures;
+mod featured;
 mod gallery;
 mod outlook;
 mod plan;
@@ -21,7 +22,7 @@ pub use plan::graphviz;
 pub use run::RunReport;
 use stagesim_model::Metric;
 use stagesim_study::{Checked, Estimate};
-pub use survey::SurveyReport;
+pub use survey::{SurveyReport, SurveySource};
 pub use tune::TuneReport;
 
 use crate::document::{Block, Cell, Document, Section};

@@ -2,6 +2,7 @@
 
 mod json;
 mod sections;
+mod source;
 
 use std::path::Path;
 
@@ -9,13 +10,14 @@ use stagesim_model::Problem;
 use stagesim_model::text::{counted, thousands};
 use stagesim_session::survey::{Advice, Cohort, Group, Slowdown, Survey};
 
+pub use self::source::SurveySource;
 use super::Printable;
 use crate::document::{Block, Cell, Document, Section};
 use crate::files::applications::{self, APPLICATIONS};
 use crate::files::journal::{JOURNAL, Journal};
 use crate::files::summary::Summary;
 use crate::plot::Plot;
-use crate::{Output, terminal, text};
+use crate::{Columns, Output, terminal, text};
 
 /// How many applications a list of the largest has.
 const LISTED: usize = 10;
@@ -28,17 +30,18 @@ pub struct SurveyReport {
 impl SurveyReport {
     pub fn new(journal: Journal) -> Result<Self, Problem> {
         let mut survey = Survey::default();
-        journal.records().try_for_each(|record| record.map(|record| survey.add(record))).map_err(
-            |error: std::io::Error| {
-                Problem::new(format!("the survey's records cannot be read back: {error}"), "run it again")
-            },
-        )?;
+        journal.records().try_for_each(|record| record.map(|record| survey.add(record))).map_err(unreadable)?;
         Ok(Self { survey, journal })
     }
 
     /// Whether it found no log, not even an unreadable one.
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.survey.runs + self.survey.unreadable == 0
+    }
+
+    /// `applications.csv`.
+    pub fn applications(&self) -> Result<Columns, Problem> {
+        Columns::filled(|out| applications::write(&self.survey, self.journal.records(), out)).map_err(unreadable)
     }
 
     /// `path` is that of the output.
@@ -117,6 +120,10 @@ impl Printable for SurveyReport {
     fn json(&self) -> String {
         self.summary().text()
     }
+}
+
+fn unreadable(error: std::io::Error) -> Problem {
+    Problem::new(format!("the survey's records cannot be read back: {error}"), "run it again")
 }
 
 type Advised<'a> = (&'a Group, &'a Cohort, &'a Advice);
