@@ -105,7 +105,7 @@ fn the_ci_page_shows_the_pinned_scenario_and_its_test() {
 fn the_page_of_keys_has_the_key_table() {
     // `INSTA_UPDATE=always` writes the tables anew, each in the place of the one with its header.
     let path = project("docs/spark-keys.md");
-    for table in [Key::modelled_table(), Key::former_names_table(), Key::not_modelled_table()] {
+    for table in [Key::modelled_table(), Key::sharing_table(), Key::former_names_table(), Key::not_modelled_table()] {
         let page = fs::read_to_string(&path).unwrap();
         let start = page.find(table.split_inclusive('\n').next().unwrap()).unwrap();
         let end = page[start..].find("\n\n").map_or(page.len(), |length| start + length + 1);

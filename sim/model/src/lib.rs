@@ -25,6 +25,7 @@ mod question;
 pub mod random;
 mod recording;
 mod resources;
+pub mod shared;
 pub mod text;
 pub mod units;
 mod workload;

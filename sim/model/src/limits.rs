@@ -26,6 +26,12 @@ pub const WORKLOAD_BYTES: u64 = 1 << 30;
 pub const SLOWDOWN: f64 = 1e6;
 /// Any size: a pebibyte.
 pub const BYTES: u64 = 1 << 50;
+/// The memory of one host of a shared cluster: 64 TiB, so that all hosts together fit 63 bits.
+pub const HOST_MEMORY: u64 = 1 << 46;
+/// Applications on a shared cluster.
+pub const APPLICATIONS: u32 = 100_000;
+/// YARN's queues, or Kubernetes' namespaces.
+pub const QUEUES: usize = 1_000;
 /// The factor by which input data can grow or shrink.
 pub const SCALE: f64 = 10_000.0;
 /// The work of a task that never ends by itself: about thirty years.

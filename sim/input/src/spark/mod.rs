@@ -29,23 +29,48 @@ enum Fault {
     NoPoolsFile(Problem),
 }
 
+/// [`Conf::try_setting`], or its form for a shared cluster.
+type TrySetting = fn(&str, &str, &[PolicyInfo]) -> Result<KeyUse, Problem>;
+
+/// What decides whether a key and its value are known.
+#[derive(Clone, Copy)]
+struct Known<'a> {
+    policies: &'a [PolicyInfo],
+    try_setting: TrySetting,
+}
+
+impl<'a> Known<'a> {
+    fn alone(policies: &'a [PolicyInfo]) -> Self {
+        Self { policies, try_setting: Conf::try_setting }
+    }
+
+    fn shared(policies: &'a [PolicyInfo]) -> Self {
+        Self { policies, try_setting: Conf::try_setting_for_sharing }
+    }
+}
+
 impl Settings {
     /// Reads a `spark-defaults.conf`, or any Java properties file.
     pub fn read_properties(path: &Path, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
-        Self::of_properties(&TextFile::read(path, SETTINGS_BYTES)?, policies)
+        Self::of_properties(&TextFile::read(path, SETTINGS_BYTES)?, Known::alone(policies))
+    }
+
+    /// The same for applications on a shared cluster, whose manager reads more keys.
+    pub fn read_shared_properties(path: &Path, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
+        Self::of_properties(&TextFile::read(path, SETTINGS_BYTES)?, Known::shared(policies))
     }
 
     /// Reads the texts of a properties file and an allocation file, as they would be read from disk.
     pub fn from_texts(properties: &str, pools: Option<&str>, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
         let file = |text: &str| TextFile::decode("text", text.into(), SETTINGS_BYTES);
-        let mut settings = Self::of_properties(&file(properties)?, policies)?;
+        let mut settings = Self::of_properties(&file(properties)?, Known::alone(policies))?;
         if let Some(pools) = pools {
             settings.add_pools("text", &file(pools)?, policies);
         }
         settings.unless_wrong()
     }
 
-    fn of_properties(file: &TextFile, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
+    fn of_properties(file: &TextFile, known: Known<'_>) -> Result<Self, Diagnostics> {
         let mut settings = Self { changes: Vec::new(), warnings: file.opening_warnings() };
         let properties = properties::parse(&file.text);
         if properties.len() > SETTINGS {
@@ -60,9 +85,9 @@ impl Settings {
             let (key, value) = (property.key.as_str(), property.value.as_str());
             // spark-submit drops other keys, so `cores` here is not the flag of that name.
             let outcome = if key.starts_with("spark.") || key.starts_with("stagesim.") {
-                settings.add(key, value, &file.folder, policies)
+                settings.add(key, value, &file.folder, known)
             } else {
-                check_conf(key, value, policies)
+                check_conf(key, value, known)
             };
             let (severity, problem, span) = match outcome {
                 Ok(()) => continue,
@@ -88,8 +113,17 @@ impl Settings {
 
     /// Reads one setting of `flag`: a Spark key, `executors`, `cores`, `pools` (a path) or `pool.NAME.KEY`.
     pub fn from_flag(flag: &str, key: &str, value: &str, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
+        Self::of_flag(flag, key, value, Known::alone(policies))
+    }
+
+    /// The same for applications on a shared cluster.
+    pub fn shared_flag(flag: &str, key: &str, value: &str, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
+        Self::of_flag(flag, key, value, Known::shared(policies))
+    }
+
+    fn of_flag(flag: &str, key: &str, value: &str, known: Known<'_>) -> Result<Self, Diagnostics> {
         let (mut settings, key) = (Self::default(), key.trim());
-        match settings.add(key, value.trim(), Path::new(""), policies) {
+        match settings.add(key, value.trim(), Path::new(""), known) {
             Ok(()) => {}
             Err(Fault::IgnoredKey(problem)) => settings.warnings.push(Severity::Warning, problem, None),
             Err(Fault::BadValue(problem) | Fault::NoPoolsFile(problem)) => {
@@ -99,14 +133,15 @@ impl Settings {
         settings.unless_wrong()
     }
 
-    fn add(&mut self, key: &str, value: &str, folder: &Path, policies: &[PolicyInfo]) -> Result<(), Fault> {
+    fn add(&mut self, key: &str, value: &str, folder: &Path, known: Known<'_>) -> Result<(), Fault> {
+        let policies = known.policies;
         if Change::takes_pools_file(key) {
             self.add_pools(value, &open_allocation_file(value, folder).map_err(Fault::NoPoolsFile)?, policies);
             return Ok(());
         }
         let change = Change::parse(key, value).map_err(Fault::BadValue)?;
         match &change {
-            Change::Conf { .. } => check_conf(key, value, policies)?,
+            Change::Conf { .. } => check_conf(key, value, known)?,
             Change::Pool { pool, key, .. } => {
                 Pool::new(pool.clone()).set(key, value, policies).map_err(Fault::BadValue)?
             }
@@ -127,8 +162,8 @@ impl Settings {
     }
 }
 
-fn check_conf(key: &str, value: &str, policies: &[PolicyInfo]) -> Result<(), Fault> {
-    match Conf::try_setting(key, value, policies).map_err(Fault::BadValue)? {
+fn check_conf(key: &str, value: &str, known: Known<'_>) -> Result<(), Fault> {
+    match (known.try_setting)(key, value, known.policies).map_err(Fault::BadValue)? {
         KeyUse::Modelled => Ok(()),
         KeyUse::Ignored(problem) => Err(Fault::IgnoredKey(problem)),
         KeyUse::Misspelt(Problem { cause, fix }) => Err(Fault::IgnoredKey(Problem::new(cause + " is ignored", fix))),

@@ -34,7 +34,8 @@ fn write(spec: &Spec, syntax: Syntax) -> Result<String, Problem> {
         ("seed", unless(model.seed, 0)),
     ]));
     out.lines(&question::top(&spec.question));
-    out.table("conf", &model.conf.entries().map(|(key, value)| (key.into(), value.into())).collect());
+    let conf = model.conf.entries().chain(model.conf.sharing_entries());
+    out.table("conf", &conf.map(|(key, value)| (key.into(), value.into())).collect());
     let order = (model.offer_order == OfferOrder::Fixed).then_some("fixed");
     out.table("model", &record([("offer_order", json!(order))], &model.costs));
     cluster::write(spec, &mut out)?;

@@ -28,7 +28,11 @@ pub(super) enum Kind {
     },
     /// Cores: whole, or a decimal where the release allows one.
     Cpus,
+    /// A pod's request: cores, or thousandths as in `500m`.
+    Quantity,
     Mode,
+    /// One of these words, or any name if there are none.
+    Word(&'static [&'static str]),
     /// `local[N]` or `local[N,F]`. No other master is kept, since it names a host.
     LocalMaster,
 }
@@ -63,6 +67,11 @@ const TICK: Kind = Kind::Time { bare_unit: 1.0, least: 1 };
 const SECONDS: Kind = Kind::Time { bare_unit: 1e3, least: 0 };
 const POSITIVE_SECONDS: Kind = Kind::Time { bare_unit: 1e3, least: 1000 };
 const BYTES: Kind = Kind::Bytes { bare_unit: 1, least: 1 };
+const MEBIBYTES: Kind = Kind::Bytes { bare_unit: 1 << 20, least: 0 };
+const HEAP: Kind = Kind::Bytes { bare_unit: 1 << 20, least: 1 << 20 };
+const CORES: Kind = Kind::Count { least: 1, most: limits::CORES };
+const OVERHEAD: Kind = Kind::Number { least: 0.0, most: 100.0 };
+const NAME: Kind = Kind::Word(&[]);
 const PARTITIONS: Kind = Kind::Count { least: 1, most: limits::PARTITIONS };
 
 macro_rules! keys {
@@ -72,7 +81,11 @@ macro_rules! keys {
         pub enum Key { $($key),* }
 
         impl Key {
-            pub const ALL: &[Key] = &[$(Key::$key),*];
+            const ROWS: &[Key] = &[$(Key::$key),*];
+            /// Those that one application's run follows.
+            pub const ALL: &[Key] = Self::ROWS.split_at(Key::DeployMode as usize).0;
+            /// Those that only the manager of a shared cluster reads.
+            pub const SHARING: &[Key] = Self::ROWS.split_at(Key::DeployMode as usize).1;
         }
 
         static TABLE: &[KeyInfo] = &[$(
@@ -85,7 +98,7 @@ keys! {
     Mode = "spark.scheduler.mode", Mode, Is("FIFO"), "The root pool's policy. FIFO ignores pools.";
     ReviveInterval = "spark.scheduler.revive.interval", TICK, Is("1s"), "Time between offer rounds that nothing else prompts.";
     TaskCpus = "spark.task.cpus", Kind::Cpus, Is("1"), "Cores that a task holds. Since 4.3 it may be a fraction, with up to nine decimal places.";
-    ExecutorCores = "spark.executor.cores", Kind::Count { least: 1, most: limits::CORES }, Unset, "The executor size that dynamic allocation and speculation's duration threshold reckon with. As an override, it acts as --cores.";
+    ExecutorCores = "spark.executor.cores", CORES, Unset, "The executor size that dynamic allocation and speculation's duration threshold reckon with. As an override, it acts as --cores.";
     MaxCores = "spark.cores.max", POSITIVE, Unset, "As an override on a standalone or Mesos master, the cores of all executors together.";
     Master = "spark.master", Kind::LocalMaster, Unset, "With one executor, `local[N,F]` takes the place of spark.task.maxFailures with F, which defaults to 1. As an override on a log of local mode, it also gives N cores.";
     TaskGpus = "spark.task.resource.gpu.amount", Kind::Number { least: 0.0, most: limits::GPUS as f64 }, Unset, "GPUs that a task holds: whole, or a fraction of one.",
@@ -192,6 +205,53 @@ keys! {
         since(3, 2);
     MaxPartitionBytes = "spark.sql.files.maxPartitionBytes", BYTES, Is("128m"), "In an event log, the most that one task of a SQL file scan reads.",
         since(2, 0);
+
+    // From here on, the keys of `Key::SHARING`.
+    DeployMode = "spark.submit.deployMode", Kind::Word(&["client", "cluster"]), Is("client"), "In `cluster` mode the driver takes room on a host.";
+    DriverCores = "spark.driver.cores", CORES, Is("1"), "The cores of a driver in cluster mode.";
+    DriverMemory = "spark.driver.memory", HEAP, Is("1g"), "The heap of a driver in cluster mode.";
+    DriverOverhead = "spark.driver.memoryOverhead", MEBIBYTES, Unset, "Added to that heap on YARN and Kubernetes. Unset, the next two keys decide.",
+        since(2, 3).formerly("spark.yarn.driver.memoryOverhead", 1, 1);
+    DriverOverheadFactor = "spark.driver.memoryOverheadFactor", OVERHEAD, Is("0.1"), "The driver's overhead, as a share of its heap.",
+        since(3, 3);
+    DriverLeastOverhead = "spark.driver.minMemoryOverhead", MEBIBYTES, Is("384m"), "The least that this share comes to.",
+        since(4, 0);
+    ExecutorOverhead = "spark.executor.memoryOverhead", MEBIBYTES, Unset, "Added to an executor's heap on YARN and Kubernetes. Unset, the next two keys decide.",
+        since(2, 3).formerly("spark.yarn.executor.memoryOverhead", 1, 1);
+    ExecutorOverheadFactor = "spark.executor.memoryOverheadFactor", OVERHEAD, Is("0.1"), "An executor's overhead, as a share of its heap.",
+        since(3, 3);
+    ExecutorLeastOverhead = "spark.executor.minMemoryOverhead", MEBIBYTES, Is("384m"), "The least that this share comes to.",
+        since(4, 0);
+    OffHeap = "spark.memory.offHeap.enabled", Flag, Is("false"), "The next key counts.",
+        since(1, 6);
+    OffHeapSize = "spark.memory.offHeap.size", Kind::Bytes { bare_unit: 1, least: 0 }, Is("0"), "Added to an executor's container or pod.",
+        since(1, 6);
+    PythonMemory = "spark.executor.pyspark.memory", MEBIBYTES, Unset, "Added to an executor's container or pod.",
+        since(2, 4);
+
+    DefaultCores = "spark.deploy.defaultCores", POSITIVE, Unset, "On a standalone master, the limit for an application without spark.cores.max.";
+    SpreadOut = "spark.deploy.spreadOutApps", Flag, Is("true"), "A standalone master spreads an application over its workers; otherwise it fills one after another.",
+        since(4, 0).formerly("spark.deploy.spreadOut", 0, 6);
+
+    YarnQueue = "spark.yarn.queue", NAME, Unset, "The queue. Unset, it is `default`.";
+    YarnAmCores = "spark.yarn.am.cores", CORES, Is("1"), "The cores of the application master in client mode.";
+    YarnAmMemory = "spark.yarn.am.memory", HEAP, Is("512m"), "Its heap.";
+    YarnAmOverhead = "spark.yarn.am.memoryOverhead", MEBIBYTES, Unset, "Added to that heap. Unset, it is worked out as a driver's is.";
+
+    Namespace = "spark.kubernetes.namespace", NAME, Unset, "The namespace. Unset, it is `default`.",
+        since(2, 3);
+    DriverRequestCores = "spark.kubernetes.driver.request.cores", Kind::Quantity, Unset, "The cores that the driver's pod asks for, if not spark.driver.cores.",
+        since(3, 0);
+    ExecutorRequestCores = "spark.kubernetes.executor.request.cores", Kind::Quantity, Unset, "The cores that an executor's pod asks for, if not spark.executor.cores.",
+        since(2, 4);
+    PodOverheadFactor = "spark.kubernetes.memoryOverheadFactor", OVERHEAD, Is("0.1"), "Stands in for the overhead factors of driver and executor while they are unset.",
+        since(2, 4);
+    PodBatchSize = "spark.kubernetes.allocation.batch.size", POSITIVE, Is("20"), "Pods that the driver asks for at once.",
+        since(2, 3).before(4, 0, "5").before(4, 2, "10");
+    PodBatchDelay = "spark.kubernetes.allocation.batch.delay", TICK, Is("1s"), "Time between such batches.",
+        since(2, 3);
+    MaxPendingPods = "spark.kubernetes.allocation.maxPendingPods", POSITIVE, Is("2147483647"), "The most executor pods that wait for a node at once.",
+        since(3, 2);
 }
 
 /// Scheduling keys that are not followed. A trailing dot stands for every key below it.
@@ -236,10 +296,23 @@ impl Key {
         matches!(self.info().default, SameAs(_))
     }
 
-    /// The key that some release of Spark knows by this name.
+    /// The key of [`Self::ALL`] that some release of Spark knows by this name.
     pub fn named(name: &str) -> Option<Self> {
+        Self::named_among(Self::ALL, name)
+    }
+
+    /// The same among [`Self::SHARING`].
+    pub fn named_for_sharing(name: &str) -> Option<Self> {
+        Self::named_among(Self::SHARING, name)
+    }
+
+    pub(super) fn named_anywhere(name: &str) -> Option<Self> {
+        Self::named_among(Self::ROWS, name)
+    }
+
+    fn named_among(keys: &[Self], name: &str) -> Option<Self> {
         let former = |key: &Self| key.info().history.former.map(|former| former.name);
-        Self::ALL.iter().copied().find(|key| key.name() == name || former(key) == Some(name))
+        keys.iter().copied().find(|key| key.name() == name || former(key) == Some(name))
     }
 
     /// The name to give it under that release, or `None` if the release has no such key.

@@ -80,13 +80,22 @@ impl Conf {
 
     /// What [`Self::set`] would say under a release that has the key, for a reader that does not know the release yet.
     pub fn try_setting(name: &str, text: &str, policies: &[PolicyInfo]) -> Result<KeyUse, Problem> {
-        let former = Key::named(name).and_then(|key| key.info().history.former).filter(|former| former.name == name);
-        former.map_or_else(Self::default, |former| Self::defaults_of(former.since)).set(name, text, policies)
+        Self::of_release_with(name).set(name, text, policies)
+    }
+
+    /// The same for [`Self::set_for_sharing`].
+    pub fn try_setting_for_sharing(name: &str, text: &str, policies: &[PolicyInfo]) -> Result<KeyUse, Problem> {
+        Self::of_release_with(name).set_for_sharing(name, text, policies)
+    }
+
+    fn of_release_with(name: &str) -> Self {
+        let former = Key::named_anywhere(name).and_then(|key| key.info().history.former);
+        former.filter(|former| former.name == name).map_or_else(Self::default, |former| Self::defaults_of(former.since))
     }
 
     /// Why Spark would not read a modelled key by this name, if it would not.
     pub fn passes_over(&self, name: &str) -> Option<Problem> {
-        let (key, version) = (Key::named(name)?, self.version);
+        let (key, version) = (Key::named_anywhere(name)?, self.version);
         let history = key.info().history;
         let (cause, fix) = if key.names_in(version).any(|read| read == name) {
             let winner = self.values.get(&key).filter(|(set_by, _)| *set_by != name && *set_by == key.name())?.0;
@@ -105,14 +114,26 @@ impl Conf {
     }
 
     /// Sets a key as `--conf` does. The error leaves out the key's name: the caller shows the place.
+    ///
+    /// A key of [`Key::SHARING`] counts as ignored, whatever its value. A good value is kept all the same, since the
+    /// application may yet be put on a shared cluster.
     pub fn set(&mut self, name: &str, text: &str, policies: &[PolicyInfo]) -> Result<KeyUse, Problem> {
+        let outcome = self.set_for_sharing(name, text, policies);
+        if Key::named_for_sharing(name).is_none() {
+            return outcome;
+        }
+        Ok(KeyUse::Ignored(Problem::new(not_modelled_cause(name), "only a shared cluster reads it")))
+    }
+
+    /// As [`Self::set`], for an application on a shared cluster.
+    pub fn set_for_sharing(&mut self, name: &str, text: &str, policies: &[PolicyInfo]) -> Result<KeyUse, Problem> {
         if let Some(parameter) = name.strip_prefix(POLICY_PREFIX) {
             let parameter = PolicyInfo::parameter(policies, parameter, &[])?;
             PolicyInfo::parameter_value(parameter, text)?;
             self.policy_defaults.insert(parameter.name(), text.trim().into());
             return Ok(KeyUse::Modelled);
         }
-        let Some(key) = Key::named(name) else { return Ok(not_modelled(name, self.version)) };
+        let Some(key) = Key::named_anywhere(name) else { return Ok(not_modelled(name, self.version)) };
         if let Some(problem) = self.passes_over(name) {
             return Ok(KeyUse::Ignored(problem));
         }
@@ -155,10 +176,19 @@ impl Conf {
         local.map_or(self.count(Key::TaskMaxFailures), |(_, failures)| failures)
     }
 
-    /// The keys that were set, with names and values that this release accepts.
+    /// The keys that were set, with names and values that this release accepts. Those of [`Key::SHARING`] are left out.
     pub fn entries(&self) -> impl Iterator<Item = (String, String)> {
-        let spark = self.values.values().map(|(name, value)| ((*name).to_owned(), value.spelling()));
+        let spark = self.values.range(..Key::SHARING[0]).map(spelled);
         spark.chain(self.policy_defaults.iter().map(|(name, text)| (format!("{POLICY_PREFIX}{name}"), text.clone())))
+    }
+
+    /// The keys of [`Key::SHARING`] that were set.
+    pub fn sharing_entries(&self) -> impl Iterator<Item = (String, String)> {
+        self.values.range(Key::SHARING[0]..).map(spelled)
+    }
+
+    pub fn unset(&mut self, key: Key) {
+        self.values.remove(&key);
     }
 
     pub fn is_set(&self, key: Key) -> bool {
@@ -216,7 +246,8 @@ impl Conf {
     }
 
     fn value(&self, key: Key) -> Option<Value> {
-        let older = key.info().history.older_default.filter(|(changed_in, _)| self.version < *changed_in);
+        let mut older = key.info().history.older_defaults.into_iter().flatten();
+        let older = older.find(|(changed_in, _)| self.version < *changed_in);
         let default = older.map_or(key.info().default, |(_, text)| Fallback::Is(text));
         self.values.get(&key).map(|(_, value)| value.clone()).or_else(|| match default {
             Fallback::Is(text) => Some(table_value(key, text)),
@@ -236,6 +267,10 @@ impl Value {
             Self::Mode(name) => name.clone(),
         }
     }
+}
+
+fn spelled((_, (name, value)): (&Key, &(&'static str, Value))) -> (String, String) {
+    ((*name).to_owned(), value.spelling())
 }
 
 fn table_value(key: Key, text: &str) -> Value {
@@ -261,7 +296,15 @@ fn parse(key: Key, text: &str) -> Result<Value, Problem> {
             let fix = format!("use a number such as 2 or 0.5, up to {}", limits::CORES);
             return Err(Problem::new(format!("`{}` {cause}", text.trim()), fix));
         }
-        Kind::Mode | Kind::LocalMaster => Value::Mode(text.trim().into()),
+        Kind::Quantity => {
+            let (number, per_core) = text.trim().strip_suffix('m').map_or((text, 1.0), |number| (number, 1000.0));
+            Value::Number(units::number_in(number, 0.001 * per_core, f64::from(limits::CORES) * per_core)? / per_core)
+        }
+        Kind::Word([]) if text.trim().is_empty() => return Err(Problem::new("the name is empty", "leave the key out")),
+        Kind::Word(words) if !words.is_empty() && !words.contains(&text.trim()) => {
+            return Err(Problem::unknown("value", text.trim(), words.iter().copied()));
+        }
+        Kind::Mode | Kind::LocalMaster | Kind::Word(_) => Value::Mode(text.trim().into()),
         Kind::Bytes { bare_unit, least } => {
             let bytes = units::bytes(text)?.saturating_mul(if units::number(text).is_ok() { bare_unit } else { 1 });
             if bytes < least {
@@ -284,8 +327,12 @@ fn parse(key: Key, text: &str) -> Result<Value, Problem> {
     })
 }
 
+fn not_modelled_cause(name: &str) -> String {
+    format!("`{name}` is not modelled, so it is ignored")
+}
+
 fn not_modelled(name: &str, version: SparkVersion) -> KeyUse {
-    let cause = format!("`{name}` is not modelled, so it is ignored");
+    let cause = not_modelled_cause(name);
     let renamed = name.replace("blacklist", "excludeOnFailure").replace("Blacklisted", "Excluded");
     let listed =
         keys::NOT_MODELLED.iter().find(|(key, _)| renamed == *key || (key.ends_with('.') && name.starts_with(key)));
@@ -299,7 +346,11 @@ fn not_modelled(name: &str, version: SparkVersion) -> KeyUse {
         Some(near) => {
             KeyUse::Misspelt(Problem::new(format!("unknown Spark key `{name}`"), format!("did you mean `{near}`?")))
         }
-        None => KeyUse::Ignored(Problem::new(cause, "it has no effect on the simulation")),
+        // A slip in one of these is no error, because scenario files that were released may hold it.
+        None => KeyUse::Ignored(match crate::closest(name, Key::SHARING.iter().map(|key| key.name())) {
+            Some(near) => Problem::new(cause, format!("did you mean `{near}`?")),
+            None => Problem::new(cause, "it has no effect on the simulation"),
+        }),
     }
 }
 
@@ -310,7 +361,8 @@ mod tests {
     #[test]
     fn every_default_parses() {
         for conf in [Conf::default(), Conf::defaults_of(SparkVersion(1, 0))] {
-            let mut with_default = Key::ALL.iter().filter(|key| key.info().default != Fallback::Unset);
+            let mut with_default =
+                Key::ALL.iter().chain(Key::SHARING).filter(|key| key.info().default != Fallback::Unset);
             assert!(with_default.all(|key| conf.text(*key).is_some()));
         }
     }
@@ -335,6 +387,8 @@ mod tests {
         assert!(Conf::defaults_of(SparkVersion(3, 0)).flag(Key::LegacyLocalityReset));
         assert!(!Conf::defaults_of(SparkVersion(3, 1)).flag(Key::LegacyLocalityReset));
         assert_eq!(Conf::defaults_of(SparkVersion(3, 5)).number(Key::SpeculationQuantile), 0.75);
+        let batch = |(major, minor)| Conf::defaults_of(SparkVersion(major, minor)).count(Key::PodBatchSize);
+        assert_eq!([(3, 5), (4, 0), (4, 1), (4, 2)].map(batch), [5, 10, 10, 20]);
     }
 
     const BLACKLIST: &str = "spark.blacklist.enabled";

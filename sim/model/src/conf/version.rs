@@ -48,9 +48,9 @@ pub(super) struct History {
     /// `None` for a key that is older than Spark 1.5.
     pub since: Option<SparkVersion>,
     pub former: Option<FormerName>,
-    /// The release that brought today's default, and the value until then. For a release that lacks the key, it is the
-    /// value that describes what Spark did.
-    pub older_default: Option<(SparkVersion, &'static str)>,
+    /// Each release that changed the default, oldest first, and the value until then. For a release that lacks the key,
+    /// it is the value that describes what Spark did.
+    pub older_defaults: [Option<(SparkVersion, &'static str)>; 2],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +61,7 @@ pub(super) struct FormerName {
     pub dropped: Option<SparkVersion>,
 }
 
-pub(super) const ALWAYS: History = History { since: None, former: None, older_default: None };
+pub(super) const ALWAYS: History = History { since: None, former: None, older_defaults: [None; 2] };
 
 pub(super) const fn since(major: u32, minor: u32) -> History {
     History { since: Some(SparkVersion(major, minor)), ..ALWAYS }
@@ -75,7 +75,7 @@ pub(super) const fn blacklist(name: &'static str, major: u32, minor: u32) -> His
 
 impl History {
     pub(super) const fn before(self, major: u32, minor: u32, value: &'static str) -> Self {
-        Self { older_default: Some((SparkVersion(major, minor), value)), ..self }
+        Self { older_defaults: [self.older_defaults[1], Some((SparkVersion(major, minor), value))], ..self }
     }
 
     /// An earlier name, which Spark still reads.
