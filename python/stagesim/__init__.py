@@ -1,10 +1,33 @@
-"""A deterministic simulator of Apache Spark's scheduler."""
+"""A deterministic simulator of Apache Spark's scheduler.
+
+>>> import stagesim
+>>> scenario = stagesim.Scenario.example("fifo-vs-fair")
+>>> print(scenario.compare({"spark.scheduler.mode": ["FIFO", "FAIR"]}).answer)
+
+`Scenario` opens a scenario or an event log, and asks what the command of the same name does. `survey` and `diff`
+take several logs.
+"""
 
 from _stagesim import native as _native
 
-from ._errors import Error
-from ._results import Run
+from ._errors import Error, InputWarning
+from ._logs import diff, survey
+from ._results import Comparison, Report, Result, Run, Survey, Tuning
 from ._scenario import Scenario
+from ._table import Table
 
-__all__ = ["Error", "Run", "Scenario"]
+__all__ = [
+    "Comparison",
+    "Error",
+    "InputWarning",
+    "Report",
+    "Result",
+    "Run",
+    "Scenario",
+    "Survey",
+    "Table",
+    "Tuning",
+    "diff",
+    "survey",
+]
 __version__: str = _native.VERSION

@@ -12,6 +12,7 @@ use clap::Parser;
 use stagesim_engine::Policies;
 
 use crate::commands::Outcome;
+pub use crate::commands::example;
 pub use crate::console::progress_on;
 
 /// The name and the text of each built-in scenario.

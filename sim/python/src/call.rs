@@ -9,10 +9,13 @@ use std::time::Duration;
 use pyo3::prelude::*;
 use stagesim_session::{Cancel, Error, OnProgress};
 
+use crate::progress::Line;
 use crate::refused;
 
 /// How soon Ctrl-C is seen.
 const TICK: Duration = Duration::from_millis(50);
+/// A call that is over within so many ticks shows no progress.
+const QUIET_TICKS: u32 = 10;
 /// That of a main thread, on which the command does the same work.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -42,19 +45,31 @@ pub(crate) fn long<T: Send>(
     abort: &Abort,
     work: impl FnOnce(OnProgress) -> Result<T, Error> + Send,
 ) -> PyResult<T> {
+    let line = Line::default();
+    let drawn = line.clone();
     let outcome = py.detach(|| {
         thread::scope(|scope| {
             let (alive, ended) = mpsc::channel::<()>();
             let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
                 let _alive = alive;
-                work(&mut |_| {})
+                work(&mut drawn.on_progress())
             })?;
-            while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                Python::attach(|py| py.check_signals()).unwrap_or_else(|error| abort.raise(error));
+            let mut watcher = None;
+            for tick in (1..).take_while(|_| ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout)) {
+                let look = |py: Python<'_>| {
+                    py.check_signals()?;
+                    if tick == QUIET_TICKS {
+                        watcher = Some(py.import("stagesim._progress")?.call_method0("start")?.unbind());
+                    }
+                    watcher.iter().try_for_each(|show: &Py<PyAny>| show.call1(py, (line.text(),)).map(drop))
+                };
+                Python::attach(look).unwrap_or_else(|error| abort.raise(error));
             }
-            PyResult::Ok(worker.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            PyResult::Ok((worker.join().unwrap_or_else(|panic| resume_unwind(panic)), watcher))
         })
-    })?;
-    abort.check()?;
+    });
+    let (outcome, watcher) = outcome?;
+    let cleared = watcher.iter().try_for_each(|show| show.call1(py, ("",)).map(drop));
+    abort.check().and(cleared)?;
     outcome.map_err(refused)
 }

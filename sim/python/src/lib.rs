@@ -3,7 +3,11 @@
 mod answer;
 mod call;
 mod policy;
+mod progress;
+mod reports;
 mod scenario;
+mod settings;
+mod survey;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -31,6 +35,7 @@ fn command_line(arguments: Vec<OsString>) -> u8 {
 fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(command_line, module)?)?;
+    module.add_function(wrap_pyfunction!(survey::survey, module)?)?;
     module.add_class::<answer::Answer>()?;
     module.add_class::<scenario::Scenario>()?;
     Ok(())

@@ -4,13 +4,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use stagesim_engine::{Catalogue, Declines};
-use stagesim_session::{Input, RunRequest, Session};
-use stagesim_study::Slowdowns;
+use stagesim_engine::{Catalogue, Declines, Policies};
+use stagesim_model::{JobLabels, Problem};
+use stagesim_session::settings::{Overlay, bounds, condensed, constraints, grid, measure};
+use stagesim_session::{CompareRequest, Error, Input, OnProgress, PlanRequest, RunRequest, Session};
+use stagesim_study::{Focus, Request, Row, Slowdowns};
 
 use crate::answer::Answer;
 use crate::call::{self, Abort};
-use crate::policy;
+use crate::reports::{Compared, Ran, Tuned};
+use crate::settings::{self, Changes, Pricing};
+use crate::{policy, refused};
 
 #[pyclass(frozen, module = "_stagesim.native")]
 #[derive(Clone)]
@@ -18,6 +22,11 @@ pub(crate) struct Scenario {
     /// Each call replaces its policies and its `cancel`.
     session: Session,
     policies: Arc<[Py<PyAny>]>,
+    /// The logs that it is calibrated by. They are kept since later settings can change what they show.
+    references: Vec<Input>,
+    /// Of the input, and then of each layer of settings.
+    #[pyo3(get)]
+    warnings: Vec<String>,
 }
 
 impl Scenario {
@@ -26,16 +35,61 @@ impl Scenario {
         let policies = policy::catalogue(py, &self.policies, abort)?;
         Ok(Session { policies, cancel: abort.cancel.clone(), ..self.session.clone() })
     }
+
+    pub(crate) fn ask<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(Session, OnProgress) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        let abort = Abort::default();
+        let session = self.session(py, &abort)?;
+        call::long(py, &abort, |progress| work(session, progress))
+    }
+
+    fn read(
+        py: Python<'_>,
+        policies: Vec<Py<PyAny>>,
+        read: impl FnOnce(&Policies, &Abort, OnProgress) -> Result<Input, Error> + Send,
+    ) -> PyResult<Self> {
+        let abort = Abort::default();
+        let catalogue = policy::catalogue(py, &policies, &abort)?;
+        let input = call::long(py, &abort, |progress| read(&catalogue, &abort, progress))?;
+        let warnings = condensed(input.warnings());
+        Ok(Self {
+            session: Session::new(input, catalogue),
+            policies: policies.into(),
+            references: Vec::new(),
+            warnings,
+        })
+    }
+}
+
+fn lines(warnings: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    condensed(warnings.into_iter().map(|warning| warning.to_string()).collect())
 }
 
 #[pymethods]
 impl Scenario {
     #[staticmethod]
     fn open(py: Python<'_>, path: PathBuf, policies: Vec<Py<PyAny>>) -> PyResult<Self> {
-        let abort = Abort::default();
-        let catalogue = policy::catalogue(py, &policies, &abort)?;
-        let input = call::long(py, &abort, |progress| Input::open(&path, catalogue.infos(), &abort.cancel, progress))?;
-        Ok(Self { session: Session::new(input, catalogue), policies: policies.into() })
+        Self::read(py, policies, |catalogue, abort, progress| {
+            Input::open(&path, catalogue.infos(), &abort.cancel, progress)
+        })
+    }
+
+    #[staticmethod]
+    fn parse(py: Python<'_>, name: &str, text: &str, policies: Vec<Py<PyAny>>) -> PyResult<Self> {
+        Self::read(py, policies, |catalogue, _, _| Input::parse(name, text, catalogue.infos()))
+    }
+
+    #[staticmethod]
+    fn example(py: Python<'_>, name: &str) -> PyResult<Self> {
+        Self::parse(py, name, stagesim_cli::example(name, stagesim::__EXAMPLES).map_err(refused)?, Vec::new())
+    }
+
+    #[getter]
+    fn name(&self) -> &str {
+        &self.session.input.name
     }
 
     fn with_policies(&self, py: Python<'_>, more: Vec<Py<PyAny>>) -> PyResult<Self> {
@@ -44,10 +98,134 @@ impl Scenario {
         Ok(Self { session: scenario.session(py, &Abort::default())?, ..scenario })
     }
 
-    fn run(&self, py: Python<'_>) -> PyResult<Answer> {
-        let abort = Abort::default();
-        let session = self.session(py, &abort)?;
-        let request = RunRequest { declines: Declines::None, slowdowns: Slowdowns::Always };
-        Ok(Answer(call::long(py, &abort, |progress| session.run(request, progress))?))
+    fn with_settings(
+        &self,
+        py: Python<'_>,
+        changes: Changes,
+        pricing: Pricing,
+        seed: Option<String>,
+        descriptions: bool,
+        calibrate: Vec<PathBuf>,
+    ) -> PyResult<Self> {
+        self.ask(py, |mut session, progress| {
+            let (mut warnings, mut references) = (self.warnings.clone(), self.references.clone());
+            let infos = session.policies.infos();
+            session.changes.extend(Overlay::from(changes).changes(infos, &mut |found| warnings.extend(lines(found)))?);
+            session.seed = settings::read("--seed", seed, settings::whole)?.unwrap_or(session.seed);
+            if let Some(prices) = pricing.read()?.prices()? {
+                Arc::make_mut(&mut session.input).set_prices(prices);
+            }
+            if descriptions {
+                Arc::make_mut(&mut session.input).disclose(&[JobLabels::DESCRIPTION]);
+            }
+            for path in &calibrate {
+                references.push(Input::open(path, infos, &session.cancel, progress)?);
+            }
+            let session = if references.is_empty() { session } else { session.calibrated(&references)? };
+            Ok(Self { session, policies: self.policies.clone(), references, warnings })
+        })
     }
+
+    fn run(&self, py: Python<'_>, require: Vec<String>, declines: bool) -> PyResult<Answer> {
+        self.ask(py, |session, progress| {
+            let bounds = bounds(&require)?;
+            let request = RunRequest {
+                declines: if declines { Declines::All } else { Declines::None },
+                slowdowns: Slowdowns::Always,
+            };
+            let mut result = session.run(request, progress)?;
+            session.require(&mut result, &bounds)?;
+            Ok(Answer::new(Ran { result, declines }, lines(session.warnings(&[]))))
+        })
+    }
+
+    fn compare(
+        &self,
+        py: Python<'_>,
+        vary: Vec<String>,
+        seeds: Option<String>,
+        by: Option<&str>,
+        threads: Option<String>,
+    ) -> PyResult<Answer> {
+        self.ask(py, |session, progress| {
+            let (session, mut warnings) = (Session { threads: settings::threads(threads)?, ..session }, Vec::new());
+            let request = CompareRequest {
+                grid: grid(&vary, session.policies.infos(), &mut |found| warnings.extend(lines(found)))?,
+                seeds: settings::seeds(seeds)?,
+                by: measure("--by", by)?,
+            };
+            let (prepared, mut rows) = (session.compare(&request)?, Vec::new());
+            warnings.extend(lines(prepared.sweep.warnings()));
+            let on_row = &mut |row: &Row| {
+                rows.push(row.clone());
+                Ok(())
+            };
+            let result = prepared.run(on_row, progress)?;
+            Ok(Answer::new(Compared { scenario: self.clone(), request, rows, result }, warnings))
+        })
+    }
+
+    fn tune(&self, py: Python<'_>, search: Search, threads: Option<String>) -> PyResult<Answer> {
+        self.ask(py, |session, progress| {
+            let (session, mut warnings) = (Session { threads: settings::threads(threads)?, ..session }, Vec::new());
+            let request = Request {
+                goal: measure("--goal", search.goal.as_deref())?,
+                constraints: constraints(search.deadline.as_deref(), &search.require)?,
+                space: grid(&search.vary, session.policies.infos(), &mut |found| warnings.extend(lines(found)))?,
+                keep: search.keep,
+                all_policies: search.all_policies,
+                seeds: settings::seeds(search.seeds)?,
+            };
+            warnings.extend(lines(session.warnings(&request.space.concat())));
+            Ok(Answer::new(Tuned { scenario: self.clone(), result: session.tune(&request, progress)? }, warnings))
+        })
+    }
+
+    fn explain(
+        &self,
+        py: Python<'_>,
+        job: Option<String>,
+        task: Option<String>,
+        query: Option<String>,
+        threads: Option<String>,
+    ) -> PyResult<Answer> {
+        self.ask(py, |session, progress| {
+            if query.is_some() && (job.is_some() || task.is_some()) {
+                return Err(Problem::new("a query cannot be explained with a job or a task", "give one of them").into());
+            }
+            let session = Session { threads: settings::threads(threads)?, ..session };
+            let task = settings::read("--task", task, settings::whole)?;
+            let focus = Focus { job, task, query: settings::read("--query", query, settings::whole)? };
+            Ok(Answer::new(session.explain(&focus, progress)?, lines(session.warnings(&[]))))
+        })
+    }
+
+    fn plan(&self, py: Python<'_>, job: Option<String>) -> PyResult<Answer> {
+        self.ask(py, |session, progress| {
+            let result = session.plan(&PlanRequest { job, most_jobs: None }, progress)?;
+            Ok(Answer::new(result, lines(session.warnings(&[]))))
+        })
+    }
+
+    fn diff(&self, py: Python<'_>, new: &Self) -> PyResult<Answer> {
+        self.ask(py, |old, _| {
+            if !(old.changes.is_empty() && new.session.changes.is_empty()) {
+                let fix = "give the logs without settings, or use compare";
+                return Err(Problem::new("a diff is of two runs as they were recorded", fix).into());
+            }
+            Ok(Answer::new(stagesim_session::diff([&old.input, &new.session.input])?, Vec::new()))
+        })
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Search {
+    goal: Option<String>,
+    deadline: Option<String>,
+    require: Vec<String>,
+    vary: Vec<String>,
+    keep: Vec<String>,
+    all_policies: bool,
+    seeds: Option<String>,
 }

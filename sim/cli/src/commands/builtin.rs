@@ -10,12 +10,11 @@ use stagesim_model::Problem;
 use crate::args::Cli;
 use crate::{Examples, console};
 
-pub(super) fn print_example(name: &str, examples: Examples) -> Result<(), Problem> {
+/// The text of a built-in scenario.
+pub fn example(name: &str, examples: Examples) -> Result<&'static str, Problem> {
     let name = name.strip_suffix(".toml").unwrap_or(name);
-    match examples.iter().find(|(known, _)| *known == name) {
-        Some((_, text)) => console::print(text),
-        None => Err(Problem::unknown("example", name, examples.iter().map(|(known, _)| *known))),
-    }
+    let found = examples.iter().find(|(known, _)| *known == name).map(|(_, text)| *text);
+    found.ok_or_else(|| Problem::unknown("example", name, examples.iter().map(|(known, _)| *known)))
 }
 
 pub(super) fn list_examples(examples: Examples, policies: &Policies, json: bool) -> Result<(), Diagnostics> {

@@ -7,6 +7,7 @@ mod single;
 mod study;
 mod survey;
 
+pub use builtin::example;
 pub(crate) use diff::Diff;
 use stagesim_engine::Policies;
 use stagesim_model::Problem;
@@ -40,7 +41,7 @@ pub(crate) fn dispatch(command: Command, policies: &Policies, examples: Examples
         Command::Plan(args) => single::plan(&args, policies)?,
         Command::Expand(args) => convert::expand(&args, policies)?,
         Command::Import(args) => convert::import(&args, policies)?,
-        Command::Example { name: Some(name), .. } => builtin::print_example(&name, examples)?,
+        Command::Example { name: Some(name), .. } => console::print(example(&name, examples)?)?,
         Command::Example { name: None, json } => builtin::list_examples(examples, policies, json)?,
         Command::Schema => console::print(&stagesim_input::json_schema())?,
         Command::Completions { shell } => builtin::completions(shell)?,

@@ -160,6 +160,15 @@ impl Journal {
         self.records().try_for_each(|record| writeln!(out, "{}", serde_json::to_string(&record?)?))
     }
 
+    pub(crate) fn copied_to(&self, folder: &Path) -> Result<Self, Problem> {
+        let path = folder.join(JOURNAL);
+        let copied = File::create(&path)
+            .map(io::BufWriter::new)
+            .and_then(|mut out| self.write(&mut out).and_then(|()| out.flush()));
+        copied.map_err(|error| cannot_write(&path, &error))?;
+        Ok(Self::resume(folder, self.prices.clone(), self.shard))
+    }
+
     /// For when the report in `folder` is in place.
     pub(crate) fn drop_partial(folder: &Path) {
         let _ = fs::remove_file(folder.join(PARTIAL));

@@ -39,6 +39,11 @@ impl SurveyReport {
         self.survey.runs + self.survey.unreadable == 0
     }
 
+    /// With a copy of its records in `folder`, so that it outlasts the files that they came from.
+    pub fn kept_in(self, folder: &Path) -> Result<Self, Problem> {
+        Ok(Self { journal: self.journal.copied_to(folder)?, ..self })
+    }
+
     /// `applications.csv`.
     pub fn applications(&self) -> Result<Columns, Problem> {
         Columns::filled(|out| applications::write(&self.survey, self.journal.records(), out)).map_err(unreadable)
