@@ -11,6 +11,7 @@ pub mod plan;
 mod pool_rules;
 mod refusals;
 mod resolve;
+pub mod shared;
 
 use std::sync::Arc;
 
