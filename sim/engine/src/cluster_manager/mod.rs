@@ -1,5 +1,8 @@
 //! The cluster manager: which of the listed places hold an executor, and from when. It knows no stages or tasks.
 
+#[allow(dead_code)]
+pub(crate) mod shared;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 

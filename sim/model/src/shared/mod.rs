@@ -133,7 +133,7 @@ impl SharedHost {
     }
 
     pub fn offers(&self) -> Resources {
-        Resources::new(self.cores, self.memory.unwrap_or(limits::HOST_MEMORY))
+        Resources::new(self.cores, self.memory.unwrap_or(u64::MAX).min(limits::HOST_MEMORY))
     }
 
     /// Whether it comes or goes at a given time.
@@ -205,6 +205,16 @@ impl Resources {
 
     pub fn fits_in(self, room: Self) -> bool {
         self.millicores <= room.millicores && self.memory <= room.memory
+    }
+
+    pub fn times(self, count: u64) -> Self {
+        self.zip(self, |amount, _| amount.saturating_mul(count))
+    }
+
+    /// How many of it `room` holds.
+    pub fn count_in(self, room: Self) -> u64 {
+        let counts = room.zip(self, |room, each| room.checked_div(each).unwrap_or(u64::MAX));
+        counts.millicores.min(counts.memory)
     }
 
     /// Combines cores with cores and memory with memory.

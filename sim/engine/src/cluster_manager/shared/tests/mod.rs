@@ -1,0 +1,1 @@
+//! Cases worked by hand from each manager's documentation.
