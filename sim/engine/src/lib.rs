@@ -19,7 +19,9 @@ use std::sync::Arc;
 
 pub use application::{Catalogue, Child, Claimant, Policies, Policy, Rank};
 pub use options::{Declines, Options};
-pub use simulation::Simulation;
+pub use simulation::{
+    ContainerEnd, ContainerRun, Ending, HostStay, Life, SharedSimulation, SharedTrace, Simulation, Waiting,
+};
 pub use stagesim_model::Parameter;
 use stagesim_model::{Model, Problem};
 pub use trace::*;

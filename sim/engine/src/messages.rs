@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use stagesim_model::{HostId, JobIndex, Locality, Ms, PlaceId, Problem, ProfileId, ShuffleId, ids};
+use stagesim_model::{Capacity, HostId, JobIndex, Locality, Ms, PlaceId, Problem, ProfileId, ShuffleId, ids};
 
 use crate::lineage::Block;
 use crate::trace::*;
@@ -122,6 +122,14 @@ pub(crate) struct ExecutorInfo {
     pub cores: u32,
     pub gpus: u32,
     pub profile: ProfileKey,
+    pub machine: Machine,
+}
+
+/// Whose cores, disk and network an executor's tasks use: its own host's, or on a shared cluster its container's.
+#[derive(Clone, Copy)]
+pub(crate) struct Machine {
+    pub id: HostId,
+    pub capacity: Capacity,
 }
 
 ids! {
@@ -152,6 +160,8 @@ pub(crate) enum ClusterTimer {
     Leave(PlaceId),
     /// Its executor, which the application gave back, stops.
     Release(PlaceId),
+    /// Its executor, whose container a shared cluster took away, is lost.
+    Revoke(PlaceId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

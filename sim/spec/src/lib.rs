@@ -20,7 +20,7 @@ use log::LogKnowledge;
 pub use names::strip_names;
 use plan::{ClusterFaults, Plan};
 pub use refusals::pool_mismatches;
-pub use resolve::{apply, peak, resolve, resolve_leaning, resolve_with_findings};
+pub use resolve::{apply, peak, resolve, resolve_leaning, resolve_shared, resolve_with_findings};
 use stagesim_model::{Change, Key, Model, Problem, Question};
 
 /// Everything that is known of a workload and its cluster. It is cheap to clone.

@@ -19,6 +19,7 @@ mod range;
 mod repeats;
 mod settings;
 mod setup;
+pub mod share;
 mod stats;
 #[cfg(test)]
 mod tests;

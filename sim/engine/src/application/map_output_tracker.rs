@@ -37,8 +37,10 @@ pub(crate) struct MapOutputTracker {
 }
 
 impl MapOutputTracker {
-    pub(crate) fn new(model: &Model) -> Self {
-        let executors_go = model.is_dynamic() || model.cluster.executors.iter().any(|spec| spec.leaves.is_some());
+    /// On a shared cluster any executor may be taken away.
+    pub(crate) fn new(model: &Model, is_shared: bool) -> Self {
+        let executors_go =
+            is_shared || model.is_dynamic() || model.cluster.executors.iter().any(|spec| spec.leaves.is_some());
         let shuffles = model.workload.shuffles.map(|shuffle| {
             let maps = model.workload.rdds[shuffle.rdd].partitions;
             Status { writers: Vec::new(), maps, missing: maps, stranded: false }

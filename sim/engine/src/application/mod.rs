@@ -24,6 +24,7 @@ use stagesim_model::{Key, Model, Ms, Problem};
 use self::context::{Context, DagEvent, ListenerEvent, Queues};
 use self::dag_scheduler::DagScheduler;
 use self::executor_allocation_manager::ExecutorAllocationManager;
+use self::map_output_tracker::MapOutputTracker;
 pub use self::policy::{Catalogue, Policies, Policy, Rank};
 pub use self::pools::view::{Child, Claimant};
 use self::task_scheduler::TaskScheduler;
@@ -66,6 +67,11 @@ impl Application {
         let allocation = model.is_dynamic().then(|| ExecutorAllocationManager::new(&scheduler.profiles, cx));
         let (program, dag) = (UserProgram::new(cx), DagScheduler::new(&model));
         Ok(Self { model, queues, program, dag, scheduler, allocation, is_before_offer: false })
+    }
+
+    /// For before its first event: on a shared cluster, an executor may be taken away whatever the model says.
+    pub(crate) fn expect_losses(&mut self) {
+        self.dag.map_outputs = MapOutputTracker::new(&self.model, true);
     }
 
     /// By [`Tick`].

@@ -14,9 +14,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use stagesim_model::{IdVec, Key, Model, Ms, RddId, ShuffleId, limits};
+use stagesim_model::{HostId, IdVec, Key, Model, Ms, RddId, ShuffleId, limits};
 
 use self::known_work::KnownWork;
+pub(crate) use self::shared::{ByResource, Load, prices};
 use self::shared::{FixedPlan, SharedExecution, Surroundings};
 use self::storage::Storage;
 use self::wheel::Wheel;
@@ -79,7 +80,7 @@ impl Execution {
         let warm_up = spec.warm_up.unwrap_or(self.model.costs.executor_warm_up);
         self.executors.push(Executor { slowdown: spec.slowdown, warm_up, warm_at: None });
         if let Some(shared) = &mut self.shared {
-            shared.executor_added(executor.host);
+            shared.executor_added(executor.machine);
         }
     }
 
@@ -137,6 +138,34 @@ impl Execution {
             }
             let missing_input = if outcome == Outcome::FetchFailed { self.missing_inputs.remove(&task) } else { None };
             return Some((time, TaskResult { task, outcome, missing_input }));
+        }
+    }
+
+    /// No attempt ends before this. `Ms::MAX` if none runs.
+    pub(crate) fn first_time(&self) -> Ms {
+        self.shared.as_ref().map_or(Ms::MAX, |shared| shared.first_time()).min(self.ends.first_time())
+    }
+
+    /// Whether its tasks' times depend on what runs beside them.
+    pub(crate) fn has_demands(&self) -> bool {
+        self.shared.is_some()
+    }
+
+    /// The machines whose tasks have changed at this instant. Whoever runs several applications must give each of those
+    /// its prices before the clock moves, or they are set as if no other application were there.
+    pub(crate) fn changed_machines(&self) -> &[HostId] {
+        self.shared.as_ref().map_or(&[], |shared| shared.changed_hosts())
+    }
+
+    /// Appends what its tasks on the machine demand. [`Self::set_prices`] must follow, unless it says false.
+    pub(crate) fn add_loads(&mut self, machine: HostId, now: Ms, loads: &mut Vec<Load>, outbox: &mut Outbox) -> bool {
+        let around = &mut Surroundings { storage: &mut self.storage, outbox };
+        self.shared.as_mut().is_some_and(|shared| shared.add_loads_at(machine, now, loads, around))
+    }
+
+    pub(crate) fn set_prices(&mut self, machine: HostId, prices: ByResource, outbox: &mut Outbox) {
+        if let Some(shared) = &mut self.shared {
+            shared.set_joint_prices(machine, prices, outbox);
         }
     }
 

@@ -26,7 +26,7 @@ fn phase(timer: Timer) -> Phase {
     use DriverTimer::*;
     match timer {
         Timer::Cluster(ClusterTimer::Join(_)) => Phase::Join,
-        Timer::Cluster(ClusterTimer::Leave(_) | ClusterTimer::Release(_)) => Phase::Leave,
+        Timer::Cluster(ClusterTimer::Leave(_) | ClusterTimer::Release(_) | ClusterTimer::Revoke(_)) => Phase::Leave,
         Timer::Driver(Resubmit(_) | RetryBarrierJob(_) | Prepared(_) | Merged(..) | WrappedUp(_)) => Phase::DriverDelay,
         Timer::Driver(Submit(_)) => Phase::Submit,
         Timer::Driver(Cancel(_) | Timeout(_)) => Phase::Cancel,
@@ -73,6 +73,11 @@ impl Agenda {
             self.ticks_due[tick as usize] = time;
             self.set(time, timer);
         }
+    }
+
+    /// `Ms::MAX` if no timer is set.
+    pub(super) fn first_time(&self) -> Ms {
+        self.timers.peek().map_or(NEVER, |Reverse((time, ..))| *time)
     }
 
     /// A task that ends no later than this goes before the next timer.

@@ -2,6 +2,7 @@
 
 mod agenda;
 mod recorder;
+mod shared;
 
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use stagesim_model::units::show_duration;
 use stagesim_model::{Model, Ms, Problem, limits};
 
 use self::agenda::Agenda;
+pub use self::shared::*;
 use crate::application::{Application, Policies, Progress};
 use crate::cluster_manager::ClusterManager;
 use crate::execution::Execution;
@@ -31,6 +33,8 @@ const LOOKAHEAD: usize = 64;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Until {
     EventHandled,
+    /// The same, for an application that lives on after its last job.
+    LateEventHandled,
     Offer,
     End,
 }
@@ -50,15 +54,26 @@ pub struct Simulation {
     limit_passed: Option<Problem>,
     /// The attempts that will probably end next, the first one last.
     upcoming: Vec<TaskId>,
+    /// No later event is taken, since other applications may act before it.
+    horizon: Ms,
 }
 
 impl Simulation {
     pub fn new(model: Arc<Model>, policies: &Policies, options: Options) -> Result<Self, Problem> {
+        Self::with_executors_from(ClusterManager::new, model, policies, options)
+    }
+
+    fn with_executors_from(
+        manager: fn(Arc<Model>, &mut Outbox) -> ClusterManager,
+        model: Arc<Model>,
+        policies: &Policies,
+        options: Options,
+    ) -> Result<Self, Problem> {
         let mut outbox = Outbox::default();
         let mut simulation = Self {
             now: 0,
             agenda: Agenda::new(Application::tick_intervals(&model)),
-            cluster_manager: ClusterManager::new(Arc::clone(&model), &mut outbox),
+            cluster_manager: manager(Arc::clone(&model), &mut outbox),
             application: Application::new(Arc::clone(&model), policies, options, &mut outbox)?,
             execution: Execution::new(Arc::clone(&model)),
             outbox,
@@ -66,6 +81,7 @@ impl Simulation {
             last_event: 0,
             limit_passed: None,
             upcoming: Vec::new(),
+            horizon: Ms::MAX,
         };
         let attempts = model.workload.task_estimate().min(MOST_RESERVED) as usize;
         simulation.trace.tasks.reserve(attempts);
@@ -90,9 +106,13 @@ impl Simulation {
     /// Takes the remaining steps.
     pub fn finish(mut self) -> Result<Trace, Problem> {
         self.run(Until::End)?;
+        self.stop();
+        Ok(self.trace)
+    }
+
+    fn stop(&mut self) {
         self.application.stop(self.now, &mut self.outbox);
         self.deliver();
-        Ok(self.trace)
     }
 
     /// Handles the next event in full, or the rest of the one that [`Self::run_to_offer`] stopped in.
@@ -117,7 +137,7 @@ impl Simulation {
         self.application.offer_first_to(task_set)
     }
 
-    /// False if the run is over.
+    /// False if the run is over, or has reached its horizon.
     fn run(&mut self, until: Until) -> Result<bool, Problem> {
         let mut is_within_event = self.application.is_before_offer();
         loop {
@@ -125,10 +145,13 @@ impl Simulation {
                 if let Some(problem) = &self.limit_passed {
                     return Err(problem.clone());
                 }
-                if self.application.is_done() {
+                if self.application.is_done() && until != Until::LateEventHandled {
                     return Ok(false);
                 }
                 is_within_event = self.begin_event()?;
+                if !is_within_event && self.limit_passed.is_none() {
+                    return Ok(false);
+                }
             }
             while is_within_event {
                 let progress = self.application.proceed(until == Until::Offer, self.now, &mut self.outbox);
@@ -138,18 +161,19 @@ impl Simulation {
                 }
                 is_within_event = progress == Progress::AwaitsReply;
             }
-            if until == Until::EventHandled {
+            if matches!(until, Until::EventHandled | Until::LateEventHandled) {
                 return Ok(true);
             }
         }
     }
 
-    /// Moves the clock to the next event, and tells the part that it concerns. False if it lies past the limit of time.
+    /// Moves the clock to the next event, and tells the part that it concerns. False if it lies past the horizon,
+    /// or past the limit of time.
     fn begin_event(&mut self) -> Result<bool, Problem> {
         if self.application.fruitless_retries() > RETRY_BUDGET {
             return Err(self.explain_stall());
         }
-        let last_time = self.agenda.last_time_for_task_ends();
+        let last_time = self.agenda.last_time_for_task_ends().map(|last| last.min(self.horizon));
         if let Some((time, result)) = last_time.and_then(|last| self.execution.end_next_task(last, &mut self.outbox)) {
             debug_assert!(time >= self.now, "the clock never goes back");
             if time - self.trace.tasks[result.task].launch >= AS_GOOD_AS_ENDLESS
@@ -188,6 +212,9 @@ impl Simulation {
     #[inline(never)]
     fn fire_timer(&mut self) -> Result<bool, Problem> {
         self.deliver();
+        if self.agenda.first_time() > self.horizon {
+            return Ok(false);
+        }
         // An application may wait for ever. The run is stuck when nothing is left that could end the wait.
         let (time, timer) = self.agenda.pop().ok_or_else(|| self.explain_stall())?;
         self.now = time;

@@ -1,5 +1,6 @@
 //! A cluster that many applications share: its hosts, its manager, and what an application asks of them.
 
+mod application;
 mod kubernetes;
 mod obstacle;
 mod submission;
@@ -9,6 +10,7 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
+pub use application::{PlaceRequest, SharedApplication, SharedModel};
 pub use kubernetes::{Kubernetes, Namespace, Scoring};
 pub use obstacle::{Obstacle, Role, Wait};
 pub use submission::{ExecutorShape, PodBatches, Submission};

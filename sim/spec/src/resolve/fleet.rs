@@ -63,17 +63,7 @@ impl LogKnowledge {
         let supply = self.supply(base, changes);
         let mut model = base.clone();
         if let Supply::Fixed(count) | Supply::Elastic(count) = supply {
-            replicate(&mut model.cluster, count as usize);
-            if self.fleet.lost_shuffle_service {
-                set(&mut model.conf, Key::ShuffleService, true);
-            }
-            for rdd in &self.fleet.placed_readers {
-                Arc::make_mut(&mut model.workload).rdds[*rdd].locations = Locations::default();
-            }
-        }
-        for (rdd, stall) in self.fleet.stalls.iter().filter(|_| matches!(supply, Supply::Fixed(_) | Supply::Elastic(_)))
-        {
-            Arc::make_mut(&mut model.workload).rdds[*rdd].stall = stall.clone();
+            self.replace_executors(&mut model, count);
         }
         match supply {
             Supply::Fixed(_) if self.recording.application.dynamic => {
@@ -83,6 +73,22 @@ impl LogKnowledge {
             _ => {}
         }
         model
+    }
+
+    /// Gives the model so many executors that stay, and forgets what held only for the recorded ones.
+    pub(super) fn replace_executors(&self, model: &mut Model, count: u32) {
+        replicate(&mut model.cluster, count as usize);
+        if self.fleet.lost_shuffle_service {
+            set(&mut model.conf, Key::ShuffleService, true);
+        }
+        for rdd in &self.fleet.placed_readers {
+            Arc::make_mut(&mut model.workload).rdds[*rdd].locations = Locations::default();
+        }
+        for (rdd, stall) in &self.fleet.stalls {
+            if stall.fits(model.workload.rdds[*rdd].partitions) {
+                Arc::make_mut(&mut model.workload).rdds[*rdd].stall = stall.clone();
+            }
+        }
     }
 
     fn make_elastic(&self, model: &mut Model, base: &Model, changes: &[Change]) {
@@ -111,11 +117,11 @@ impl LogKnowledge {
 }
 
 /// The resource profile that a count of executors is about: the default one, if it has any.
-fn main_profile(cluster: &Cluster) -> Option<ProfileId> {
+pub(super) fn main_profile(cluster: &Cluster) -> Option<ProfileId> {
     cluster.executors.iter().map(|executor| executor.profile).min().flatten()
 }
 
-fn of_profile(cluster: &Cluster, profile: Option<ProfileId>) -> impl Iterator<Item = &Executor> + Clone {
+pub(super) fn of_profile(cluster: &Cluster, profile: Option<ProfileId>) -> impl Iterator<Item = &Executor> + Clone {
     cluster.executors.iter().filter(move |executor| executor.profile == profile)
 }
 

@@ -3,12 +3,14 @@
 mod fleet;
 mod master;
 mod partitions;
+mod shared;
 mod size;
 mod stage;
 mod tasks;
 
 pub(crate) use fleet::Supply;
 pub use fleet::peak;
+pub use shared::resolve_shared;
 use stagesim_model::{
     Change, DEFAULT_POOL, FAIR, FIFO, Finding, Key, KeyUse, Model, PolicyInfo, Pool, Prices, Problem,
 };

@@ -92,7 +92,7 @@ impl DagScheduler {
     pub(crate) fn new(model: &Model) -> Self {
         let max_consecutive_attempts = model.conf.count(Key::StageMaxConsecutiveAttempts);
         Self {
-            map_outputs: MapOutputTracker::new(model),
+            map_outputs: MapOutputTracker::new(model, false),
             blocks: BlockManagerMaster::new(&model.workload),
             shapes: Shapes::new(&model.workload),
             stage_of: model.workload.shuffles.map(|_| None),

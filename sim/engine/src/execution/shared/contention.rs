@@ -7,7 +7,7 @@ pub(super) const CPU: usize = 0;
 pub(super) const DISK: usize = 1;
 pub(super) const NETWORK: usize = 2;
 
-pub(super) type ByResource = [f64; 3];
+pub(crate) type ByResource = [f64; 3];
 
 /// Newton's method on the reciprocal of each resource's use takes one step for tasks that are alike, and a handful
 /// for most others. It can circle, so after these it goes on with plain steps, which are slower but sure.
@@ -17,7 +17,7 @@ const MOST_STEPS: usize = 100;
 const TOLERANCE: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Load {
+pub(crate) struct Load {
     /// The task's duration if it never waits for a resource. Above 0.
     pub alone: f64,
     /// Milliseconds of each resource. 0 for one without a limit.
@@ -34,7 +34,8 @@ fn dot(a: ByResource, b: ByResource) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
-pub(super) fn prices(loads: &[Load], capacity: ByResource) -> ByResource {
+pub(crate) fn prices(loads: &[Load], cores: u32) -> ByResource {
+    let capacity = [f64::from(cores), 1.0, 1.0];
     let mut prices = [0.0; 3];
     for step in 0..MOST_STEPS {
         // `relief[r][s]` is how fast the use of `r` falls as the price of `s` rises.
@@ -116,7 +117,7 @@ mod tests {
             cores in 1..16u32,
         ) {
             let (loads, capacity) = (loads.repeat(copies), [f64::from(cores), 1.0, 1.0]);
-            let prices = prices(&loads, capacity);
+            let prices = prices(&loads, cores);
             for r in 0..3 {
                 let share = loads.iter().map(|load| load.demand[r] / load.duration(prices)).sum::<f64>() / capacity[r];
                 prop_assert!(share < 1.00001 && (prices[r] == 0.0 || share > 0.99999), "{share} of {r} at {prices:?}");

@@ -12,14 +12,14 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-use stagesim_model::{Heap, HostId, IdVec, Key, Model, Ms, RunningTime, limits};
+use stagesim_model::{Capacity, Heap, HostId, Id, IdVec, Key, Model, Ms, RunningTime, limits};
 
-use self::contention::Load;
+pub(crate) use self::contention::{ByResource, Load, prices};
 use self::memory_store::MemoryStores;
 pub(super) use self::task::FixedPlan;
 use self::task::{Needs, Overheads, Task};
 use super::{storage::Storage, wheel::Wheel, work::Work};
-use crate::messages::{ApplicationInput, Message, Outbox, Record, TaskDescription};
+use crate::messages::{ApplicationInput, Machine, Message, Outbox, Record, TaskDescription};
 use crate::trace::{ExecutorId, TaskId, TaskSetId, Usage};
 
 const NEVER: Ms = Ms::MAX;
@@ -30,6 +30,7 @@ pub(super) struct SharedExecution {
     heap: Option<Heap>,
     reports_progress: bool,
     now: Ms,
+    /// By [`Machine`], up to the last that had an executor.
     hosts: IdVec<HostId, Host>,
     executors: IdVec<ExecutorId, Executor>,
     stores: MemoryStores,
@@ -47,6 +48,7 @@ pub(super) struct SharedExecution {
 
 #[derive(Clone)]
 struct Host {
+    capacity: Capacity,
     executors: Vec<ExecutorId>,
     /// Its tasks' progress is counted up to then.
     counted_to: Ms,
@@ -81,19 +83,27 @@ pub(super) struct Surroundings<'a> {
 impl SharedExecution {
     /// `None` if no RDD has demands.
     pub(super) fn new(model: &Arc<Model>) -> Option<Box<Self>> {
-        let idle = Host { executors: Vec::new(), counted_to: 0, next_event: NEVER, has_changed: false };
         model.workload.rdds.iter().any(|rdd| rdd.demands.is_some()).then(|| {
             Box::new(Self {
                 model: Arc::clone(model),
                 heap: Heap::of(&model.conf),
                 reports_progress: model.conf.flag(Key::Speculation),
-                hosts: model.cluster.hosts.map(|_| idle.clone()),
                 ..Self::default()
             })
         })
     }
 
-    pub(super) fn executor_added(&mut self, host: HostId) {
+    pub(super) fn executor_added(&mut self, Machine { id: host, capacity }: Machine) {
+        while self.hosts.next_id() <= host {
+            self.hosts.push(Host {
+                capacity,
+                executors: Vec::new(),
+                counted_to: 0,
+                next_event: NEVER,
+                has_changed: false,
+            });
+        }
+        self.hosts[host].capacity = capacity;
         let id = self.executors.push(Executor { host, waiting: Vec::new(), working: Vec::new(), execution_memory: 0 });
         self.hosts[host].executors.push(id);
         self.stores.add_executor();
@@ -121,7 +131,7 @@ impl SharedExecution {
         let needs = Needs::measure(launch, &self.model, storage, &mut self.stores, &mut self.walker);
         self.totals[launch.task_set].usage.cache_misses += needs.cache_misses;
         let host = self.executors[launch.executor].host;
-        let mut task = Task::new(launch, now, plan, needs, self.model.cluster.hosts[host].capacity);
+        let mut task = Task::new(launch, now, plan, needs, self.hosts[host].capacity);
         if self.reports_progress {
             task.records = self.model.workload.rdds[launch.block.rdd].records.at(launch.block.partition);
         }
@@ -160,7 +170,7 @@ impl SharedExecution {
     pub(super) fn run(&mut self, last_time: Ms, ends: &mut Wheel, around: &mut Surroundings) {
         loop {
             let until = last_time.min(ends.first_time());
-            let first = self.events.peek().map_or(NEVER, |Reverse((time, _))| *time);
+            let first = self.first_time();
             if until.min(first) > self.now && !self.changed.is_empty() {
                 self.set_paces(around);
             } else if first > until || first == NEVER {
@@ -231,38 +241,76 @@ impl SharedExecution {
 
     fn set_paces(&mut self, around: &mut Surroundings) {
         while let Some(host) = self.changed.pop() {
-            self.hosts[host].has_changed = false;
-            self.loads.clear();
-            for nth in 0..self.hosts[host].executors.len() {
-                let executor = self.hosts[host].executors[nth];
-                self.divide_memory(executor, around);
-                self.loads.extend(self.executors[executor].working.iter().map(Task::load));
-            }
-            let cores = self.model.cluster.hosts[host].capacity.cores.unwrap_or(1);
-            let prices = contention::prices(&self.loads, [f64::from(cores), 1.0, 1.0]);
+            let mut loads = std::mem::take(&mut self.loads);
+            loads.clear();
+            self.add_loads(host, &mut loads, around);
+            self.set_prices(host, prices(&loads, self.hosts[host].capacity.cores.unwrap_or(1)), around.outbox);
+            self.loads = loads;
+        }
+    }
 
-            let (now, mut first_start, mut first_finish) = (self.now as f64, NEVER, f64::INFINITY);
-            for executor in &self.hosts[host].executors {
-                let Executor { waiting, working, .. } = &mut self.executors[*executor];
-                first_start = waiting.iter().map(|task| task.start).fold(first_start, Ms::min);
-                for task in working {
-                    if task.set_pace(prices, now) && task.records > 0 {
-                        let rate = task.records as f64 / ((task.finish - task.launch as f64) / 1000.0);
-                        around.outbox.push_back(Message::ToApplication(ApplicationInput::TaskProgress(task.id, rate)));
-                    }
-                    if task.finish < first_finish {
-                        first_finish = task.finish;
-                    }
+    pub(super) fn first_time(&self) -> Ms {
+        self.events.peek().map_or(NEVER, |Reverse((time, _))| *time)
+    }
+
+    pub(super) fn changed_hosts(&self) -> &[HostId] {
+        &self.changed
+    }
+
+    /// For a host on which something has changed, here or in another application. False if that cannot matter here.
+    pub(super) fn add_loads_at(
+        &mut self,
+        id: HostId,
+        now: Ms,
+        loads: &mut Vec<Load>,
+        around: &mut Surroundings,
+    ) -> bool {
+        let is_working = |executor: &ExecutorId| !self.executors[*executor].working.is_empty();
+        if !self.hosts.get(id.index()).is_some_and(|host| host.has_changed || host.executors.iter().any(is_working)) {
+            return false;
+        }
+        self.move_clock(now, around);
+        self.change(id);
+        self.add_loads(id, loads, around);
+        true
+    }
+
+    pub(super) fn set_joint_prices(&mut self, host: HostId, prices: ByResource, outbox: &mut Outbox) {
+        let at = self.changed.iter().rposition(|changed| *changed == host).expect("its loads were just taken");
+        self.changed.swap_remove(at);
+        self.set_prices(host, prices, outbox);
+    }
+
+    fn add_loads(&mut self, host: HostId, loads: &mut Vec<Load>, around: &mut Surroundings) {
+        for nth in 0..self.hosts[host].executors.len() {
+            let executor = self.hosts[host].executors[nth];
+            self.divide_memory(executor, around);
+            loads.extend(self.executors[executor].working.iter().map(Task::load));
+        }
+    }
+
+    fn set_prices(&mut self, host: HostId, prices: ByResource, outbox: &mut Outbox) {
+        self.hosts[host].has_changed = false;
+        let (now, mut first_start, mut first_finish) = (self.now as f64, NEVER, f64::INFINITY);
+        for executor in &self.hosts[host].executors {
+            let Executor { waiting, working, .. } = &mut self.executors[*executor];
+            first_start = waiting.iter().map(|task| task.start).fold(first_start, Ms::min);
+            for task in working {
+                if task.set_pace(prices, now) && task.records > 0 {
+                    let rate = task.records as f64 / ((task.finish - task.launch as f64) / 1000.0);
+                    outbox.push_back(Message::ToApplication(ApplicationInput::TaskProgress(task.id, rate)));
+                }
+                if task.finish < first_finish {
+                    first_finish = task.finish;
                 }
             }
-            let first_finish =
-                if first_finish.is_finite() { nearest(first_finish).min(limits::TIME + 1) } else { NEVER };
-            if first_finish == limits::TIME + 1 {
-                let fix = "lower the `demands`, or raise the hosts' `capacity`, the executors' memory or `spill_rate`";
-                around.outbox.push_back(Message::limit_passed(limits::TIME, "ms of simulated time", fix));
-            }
-            self.schedule(host, first_start.min(first_finish).max(self.now + 1));
         }
+        let first_finish = if first_finish.is_finite() { nearest(first_finish).min(limits::TIME + 1) } else { NEVER };
+        if first_finish == limits::TIME + 1 {
+            let fix = "lower the `demands`, or raise the hosts' `capacity`, the executors' memory or `spill_rate`";
+            outbox.push_back(Message::limit_passed(limits::TIME, "ms of simulated time", fix));
+        }
+        self.schedule(host, first_start.min(first_finish).max(self.now + 1));
     }
 }
 

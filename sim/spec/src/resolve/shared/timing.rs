@@ -1,0 +1,193 @@
+//! An application's life around its jobs: when it asks for each executor, how long that takes to start, and how long
+//! the application stays after its last job.
+//!
+//! A log shows only when an executor came. That is the time of the request, plus the wait for the cluster, plus the
+//! start of a JVM. The shared cluster makes its own waits, so the recorded one is taken out where it is evident.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use stagesim_model::units::show_duration;
+use stagesim_model::{Executor, IdVec, Master, Model, Ms, PlaceId, RecordedExecutor};
+
+use crate::log::LogKnowledge;
+use crate::peak;
+
+/// From the end of a log until the master has its executors back. Spark logs the end before it stops anything.
+const SHUTDOWN: Ms = 300;
+/// The default of `spark.scheduler.maxRegisteredResourcesWaitingTime`: on YARN and Kubernetes, a new driver waits so
+/// long for its executors before the program goes on.
+const REGISTRATION_WAIT: Ms = 30_000;
+/// A driver on YARN first uploads its jars and gets an application master. The usual time for that, and the longest.
+const APPLICATION_MASTER: Plausible = Plausible { usual: 20_000, longest: 120_000 };
+/// A container is first fetched and set up, which takes longer than the JVM in it.
+const YARN_STARTUP: Plausible = Plausible { usual: 8_000, longest: 20_000 };
+const POD_STARTUP: Plausible = Plausible { usual: 10_000, longest: 30_000 };
+/// A worker starts the JVM at once. That is much like the driver's own start, and JVMs on one host slow each other.
+/// Both are in percent of the driver's time, for each executor on the host.
+const WORKER_STARTUP_PERCENT: Plausible = Plausible { usual: 160, longest: 300 };
+/// No driver's start counts as quicker than this, nor its executors as more than so many to a host.
+const QUICKEST_DRIVER: Ms = 1_000;
+const MOST_AT_ONCE: usize = 4;
+
+#[derive(Clone, Copy)]
+struct Plausible {
+    usual: Ms,
+    longest: Ms,
+}
+
+impl Plausible {
+    fn or_usual(self, recorded: Ms) -> Ms {
+        if recorded > self.longest { self.usual } else { recorded }
+    }
+}
+
+/// The fields are those of [`SharedApplication`](stagesim_model::shared::SharedApplication).
+pub(super) struct Timing {
+    pub lead: Ms,
+    pub tail: Ms,
+    pub shutdown: Ms,
+    /// When each place opens, and how long its executor takes to start.
+    pub places: IdVec<PlaceId, (Ms, Ms)>,
+}
+
+impl Timing {
+    /// Without dynamic allocation a scenario's executors are there at their `joins`, so it starts a start-up earlier.
+    pub(super) fn of_scenario(model: &Model) -> Self {
+        let startup = model.costs.executor_startup;
+        let places = model.cluster.executors.map(|executor| (executor.joins, startup));
+        Self { lead: if model.is_dynamic() { 0 } else { startup }, tail: 0, shutdown: 0, places }
+    }
+
+    /// `recorded` is the model of the log's plain replay.
+    pub(super) fn of_log(model: &mut Model, recorded: &Model, log: &LogKnowledge, said: &mut Vec<String>) -> Self {
+        let start = Start::of(recorded, log);
+        let waited = (start.measured - start.startup) + (start.recorded_request - start.request);
+        if waited > 0 {
+            said.push(format!(
+                "Its log shows a wait of about {} for the cluster, which is left out. An executor is taken to start in {}.",
+                show_duration(waited),
+                show_duration(start.startup)
+            ));
+        }
+        // Under dynamic allocation the driver asks and gives back from then on, and so the simulation starts then.
+        let lead = if model.is_dynamic() { start.request.min(start.first_job) } else { start.first_job };
+        if model
+            .workload
+            .jobs
+            .iter()
+            .zip(&recorded.workload.jobs)
+            .any(|(job, was)| job.at != was.at + start.first_job - lead)
+        {
+            let jobs = Arc::make_mut(&mut model.workload).jobs.iter_mut();
+            jobs.zip(&recorded.workload.jobs).for_each(|(job, was)| job.at = was.at + start.first_job - lead);
+        }
+        let places = match model.is_dynamic() {
+            true => model.cluster.executors.map(|_| (lead, start.startup)),
+            false => start.of_places(&model.cluster.executors, &log.recording.executors, said),
+        };
+        Self { lead, tail: log.recording.application.after_jobs, shutdown: SHUTDOWN, places }
+    }
+}
+
+/// How a log began. Instants count from the application's start.
+struct Start {
+    /// When the driver first asked for executors: in the log, and without a wait for an application master.
+    recorded_request: Ms,
+    request: Ms,
+    /// From then until an executor could take a task: in the log, and without a wait for the cluster.
+    measured: Ms,
+    startup: Ms,
+    /// How much later than the first an executor of the same request may come.
+    spread: Ms,
+    /// When the first job came: in the log, and without the waits.
+    recorded_first_job: Ms,
+    first_job: Ms,
+}
+
+impl Start {
+    fn of(recorded: &Model, log: &LogKnowledge) -> Self {
+        let (master, before_jobs) = (log.recording.application.master, log.recording.application.before_jobs);
+        let arrival = |executor: &RecordedExecutor| (before_jobs + executor.joined).saturating_sub(executor.early);
+        let first_arrival = log.recording.executors.iter().map(arrival).min().unwrap_or(0);
+        let measured = if log.unknowns.startup_measured { recorded.costs.executor_startup } else { first_arrival };
+        let first_met = match log.fleet.first_request_met {
+            0 => first_arrival.min(before_jobs),
+            late => before_jobs + late,
+        };
+        let recorded_request = first_met.saturating_sub(measured).min(before_jobs);
+        let plausible = match master {
+            Master::Local => Plausible { usual: measured, longest: measured },
+            Master::Standalone => {
+                let one = recorded_request.max(QUICKEST_DRIVER) * on_one_host(recorded).min(MOST_AT_ONCE) as Ms;
+                let Plausible { usual, longest } = WORKER_STARTUP_PERCENT;
+                Plausible { usual: one * usual / 100, longest: one * longest / 100 }
+            }
+            Master::Yarn => YARN_STARTUP,
+            _ => POD_STARTUP,
+        };
+        let startup = plausible.or_usual(measured);
+        let request =
+            if master == Master::Yarn { APPLICATION_MASTER.or_usual(recorded_request) } else { recorded_request };
+        let was_blocked = matches!(master, Master::Yarn | Master::Kubernetes) && !log.recording.application.dynamic;
+        let blocked = if was_blocked { measured.min(REGISTRATION_WAIT).min(before_jobs - recorded_request) } else { 0 };
+        Self {
+            recorded_request,
+            request,
+            measured,
+            startup,
+            spread: if master == Master::Standalone {
+                (startup / 2).max(2 * QUICKEST_DRIVER)
+            } else {
+                plausible.longest
+            },
+            recorded_first_job: before_jobs,
+            first_job: before_jobs
+                - (recorded_request - request)
+                - if startup < measured { blocked.saturating_sub(startup) } else { 0 },
+        }
+    }
+
+    /// Without dynamic allocation, all executors are asked for at once, but for those that replace others.
+    fn of_places(
+        &self,
+        places: &IdVec<PlaceId, Executor>,
+        recorded: &[RecordedExecutor],
+        said: &mut Vec<String>,
+    ) -> IdVec<PlaceId, (Ms, Ms)> {
+        let early: BTreeMap<&str, Ms> =
+            recorded.iter().map(|executor| (executor.id.as_str(), executor.early)).collect();
+        let mut losses: Vec<Ms> = places.iter().filter_map(|place| place.leaves).collect();
+        losses.sort_unstable();
+        let mut by_arrival: Vec<PlaceId> = places.ids().collect();
+        by_arrival.sort_by_key(|place| places[*place].joins);
+        let (mut timings, mut replaced, mut late) = (places.map(|_| (self.request, self.startup)), 0, 0);
+        for id in by_arrival {
+            let Executor { id: name, joins, .. } = &places[id];
+            // A copy is named after its pattern.
+            let early = early.get(name.split('+').next().unwrap_or(name)).filter(|_| *joins == 0).unwrap_or(&0);
+            let took = (self.recorded_first_job + joins).saturating_sub(early + self.recorded_request);
+            if losses.get(replaced).is_some_and(|loss| loss <= joins) {
+                replaced += 1;
+                timings[id].0 = (self.first_job + joins).saturating_sub(self.startup);
+            } else if self.startup == self.measured && took <= self.measured + self.spread {
+                timings[id].1 = took;
+            } else {
+                late += u32::from(self.startup == self.measured);
+            }
+        }
+        if late > 0 {
+            said.push(format!(
+                "The cluster kept {late} of its executors waiting in its log. Here they are asked for with the others."
+            ));
+        }
+        timings
+    }
+}
+
+/// The most executors that one host had at once.
+fn on_one_host(recorded: &Model) -> usize {
+    let mut hosts: Vec<_> = peak(recorded.cluster.executors.iter()).iter().map(|executor| executor.host).collect();
+    hosts.sort_unstable();
+    hosts.chunk_by(|a, b| a == b).map(<[_]>::len).max().unwrap_or(1)
+}
