@@ -20,7 +20,8 @@ pyo3::import_exception!(stagesim, Error);
 
 /// As `stagesim.Error`, with the message that the command prints.
 fn refused(message: impl Display) -> PyErr {
-    Error::new_err(message.to_string())
+    // The name of the exception says as much.
+    Error::new_err(message.to_string().trim_start_matches("error: ").to_owned())
 }
 
 /// Returns the exit code.

@@ -84,7 +84,12 @@ impl Scenario {
 
     #[staticmethod]
     fn example(py: Python<'_>, name: &str) -> PyResult<Self> {
-        Self::parse(py, name, stagesim_cli::example(name, stagesim::__EXAMPLES).map_err(refused)?, Vec::new())
+        Self::parse(
+            py,
+            name,
+            stagesim_cli::example(name, stagesim::__EXAMPLES).map_err(Error::from).map_err(refused)?,
+            Vec::new(),
+        )
     }
 
     #[getter]
