@@ -77,6 +77,19 @@ impl Diagnostics {
         blocks.join("\n").trim_end().to_owned()
     }
 
+    pub(crate) fn without(&self, is_dropped: impl Fn(&Problem) -> bool) -> Self {
+        let mut kept = Self { unlisted: self.unlisted, ..Self::default() };
+        for item in self.items.iter().filter(|item| !is_dropped(&item.problem)).cloned() {
+            kept.push(item.severity, item.problem, item.place);
+        }
+        kept
+    }
+
+    /// Its problem, if that is all there is and it has no place yet.
+    pub(crate) fn sole_problem(&self) -> Option<Problem> {
+        if let [Diagnostic { problem, place: None, .. }] = &self.items[..] { Some(problem.clone()) } else { None }
+    }
+
     pub(crate) fn has_errors(&self) -> bool {
         self.listed[Severity::Error as usize] > 0
     }

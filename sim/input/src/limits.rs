@@ -20,3 +20,10 @@ pub(crate) const LOSSES: usize = 1_000;
 pub(crate) const KEY_BYTES: usize = 1_000;
 /// Named variants, values of one varied key, and seeds. A sweep as a whole has a limit of its own.
 pub(crate) const ALTERNATIVES: usize = 100_000;
+/// The same in a shared scenario, where each can name a file.
+pub(crate) const SHARED_ALTERNATIVES: usize = 1_000;
+/// The executors, hosts, pools, jobs, settings and dependencies of all applications of a shared scenario together.
+pub(crate) const APPLICATION_ENTRIES: u64 = 5_000_000;
+/// Properties of one of YARN's files.
+pub(crate) const YARN_PROPERTIES: usize = 20_000;
+pub(crate) const YARN_FILES: usize = 10;

@@ -96,6 +96,11 @@ pub fn bytes(text: &str) -> Result<u64, Problem> {
     Ok((amount * (1u64 << (10 * steps)) as f64).round() as u64)
 }
 
+/// As [`bytes`], and also as Kubernetes writes a size: `64Gi`.
+pub fn cluster_bytes(text: &str) -> Result<u64, Problem> {
+    bytes(text.trim().strip_suffix('i').unwrap_or(text))
+}
+
 fn amount_and_unit(text: &str, fix: &str) -> Result<(f64, String), Problem> {
     let text = text.trim();
     let amount = text.trim_end_matches(char::is_alphabetic);

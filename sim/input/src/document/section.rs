@@ -174,6 +174,20 @@ impl<'a> Table<'a> {
         self.get(key).and_then(read)
     }
 
+    /// The keys that are given, in the order of the key table.
+    pub(crate) fn given(&self) -> impl Iterator<Item = (&'static str, Value<'a>)> {
+        self.section.fields.iter().filter_map(|field| Some((field.key, self.get(field.key)?)))
+    }
+
+    /// A table of another section that has `keys` in common with this one, and only those.
+    pub(crate) fn seen_as(&self, section: &'static Section, keys: &[&str]) -> Self {
+        let mut other = Self { value: self.value, section, slots: [None; MOST_FIELDS] };
+        for key in keys {
+            other.slots[other.field(key)] = self.slots[self.field(key)];
+        }
+        other
+    }
+
     /// The shape that the key table gives `key`.
     pub(crate) fn shape(&self, key: &str) -> &'static Shape {
         &self.section.fields[self.field(key)].shape

@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use stagesim_model::{Ms, Problem, units};
 
 use super::{Document, Node, NodeId};
-use crate::diagnostics::Severity;
+use crate::diagnostics::{Diagnostics, Severity};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Value<'a> {
@@ -37,6 +37,14 @@ impl<'a> Value<'a> {
     /// Notes a failed result as a mistake in this value.
     pub(crate) fn accept<T>(self, result: Result<T, Problem>) -> Option<T> {
         result.map_err(|problem| self.note(Severity::Error, || self.about_key(problem))).ok()
+    }
+
+    /// Takes over why the file that this value names could not be read.
+    pub(crate) fn adopt(self, found: Diagnostics) {
+        match found.sole_problem() {
+            Some(problem) => self.note(Severity::Error, || problem),
+            None => self.document.adopt(found),
+        }
     }
 
     /// Keeps the value out of every excerpt.

@@ -15,13 +15,25 @@ pub(super) struct ClusterReader<'a> {
 }
 
 impl<'a> ClusterReader<'a> {
-    pub(super) fn read(root: &Table<'a>, profiles: &Names<'_>) -> Self {
-        let mut reader = Self {
+    fn empty() -> Self {
+        Self {
             cluster: Cluster::default(),
             racks: Names::new("rack"),
             hosts: Names::new("host"),
             executors: Names::new("executor"),
-        };
+        }
+    }
+
+    /// Equal executors, each on a host of its own.
+    pub(super) fn uniform(executors: u32, cores: u32) -> Self {
+        let mut reader = Self::empty();
+        (1..=executors).for_each(|number| reader.add_host(format!("host{number}"), None, Capacity::default()));
+        reader.add_executors(executors, cores, None);
+        reader
+    }
+
+    pub(super) fn read(root: &Table<'a>, profiles: &Names<'_>) -> Self {
+        let mut reader = Self::empty();
         if let Some(table) = root.table("cluster", &keys::CLUSTER) {
             reader.add_by_count(&table);
         }
@@ -64,7 +76,12 @@ impl<'a> ClusterReader<'a> {
             let rack = racks.map(|racks| RackId(self.racks.find_or_add(format!("rack{}", index % racks + 1).into())));
             self.add_host(format!("host{}", index + 1), rack, capacity);
         }
-        for index in 0..executors {
+        self.add_executors(executors, cores, gpus);
+    }
+
+    fn add_executors(&mut self, count: u32, cores: u32, gpus: Option<u32>) {
+        let hosts = self.hosts.len() as u32;
+        for index in 0..count {
             let id = (index + 1).to_string();
             self.executors.add(id.clone().into());
             self.cluster.executors.push(Executor { gpus, ..Executor::new(id, HostId(index % hosts), cores) });

@@ -59,7 +59,7 @@ macro_rules! sections {
     ($($name:ident $id:literal $noun:literal open=$open:literal {
         $($mark:tt $key:literal $(| $other:literal)*: $shape:expr, $meaning:literal;)*
     })*) => {$(
-        pub(super) static $name: Section = Section { id: $id, noun: $noun, open: $open, advice: advice_in, fields: &[$(Field {
+        pub(in crate::scenario) static $name: Section = Section { id: $id, noun: $noun, open: $open, advice: advice_in, fields: &[$(Field {
             key: $key,
             mistaken_as: &[$($other),*],
             required: sections!(@is $mark !),
@@ -105,6 +105,8 @@ macro_rules! records {
         }
     )*};
 }
+
+pub(super) use {records, sections};
 
 sections! {
     SCENARIO "scenario" "the scenario" open=false {

@@ -12,13 +12,15 @@ mod rdd;
 mod read;
 mod schema;
 mod settings;
+mod shared;
 mod stored;
 
 use std::path::Path;
 
 use read::Contents;
-pub use schema::json_schema;
-use stagesim_model::{Change, Model, PolicyInfo, Problem};
+pub use schema::{json_schema, shared_json_schema};
+pub use shared::{OpenApplication, SharedScenario, is_shared_scenario, is_shared_scenario_file};
+use stagesim_model::{Change, Conf, Model, PolicyInfo, Problem};
 use stagesim_spec::Spec;
 pub(crate) use stored::{Fields, Record};
 
@@ -75,6 +77,11 @@ impl Scenario {
     /// What is doubtful in the file, such as Spark keys that are ignored.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
+    }
+
+    /// The same for an application on a shared cluster, whose manager reads keys that a run of its own ignores.
+    pub fn warnings_when_shared(&self) -> Diagnostics {
+        self.warnings.without(|problem| problem.fix == Conf::ONLY_FOR_SHARING)
     }
 
     /// The model for `seed` with `changes` made. The error gives every reason why it cannot run, with its place.

@@ -166,7 +166,7 @@ impl QuestionReader<'_> {
 }
 
 /// Spark's keys can stand by themselves here, or under `conf` as at the top of the file.
-fn settings_of(table: Value<'_>) -> Vec<Setting<'_>> {
+pub(super) fn settings_of(table: Value<'_>) -> Vec<Setting<'_>> {
     let mut settings = flattened(table);
     for setting in &mut settings {
         if let Some(name) = setting.name.strip_prefix("conf.") {

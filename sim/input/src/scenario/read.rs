@@ -44,24 +44,45 @@ impl Places {
     }
 }
 
+/// What a shared scenario gives an application in ways of its own.
+pub(super) struct Parts<'a> {
+    pub(super) configuration: settings::Configuration,
+    /// `None` is the one that the table describes.
+    pub(super) cluster: Option<ClusterReader<'a>>,
+    pub(super) jobs: Vec<Table<'a>>,
+    pub(super) seed: u64,
+}
+
 pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Contents> {
-    let document = root.document;
     check_version(root)?;
+    if let Some(key) = super::shared::mark(root) {
+        key.error("this scenario has many applications, and one is needed here", "run it with `stagesim share`");
+        return None;
+    }
     let root = root.table(&keys::SCENARIO)?;
-    let configuration = settings::configuration(&root, policies);
+    let parts = Parts {
+        configuration: settings::configuration(&root, policies),
+        cluster: None,
+        jobs: root.tables("jobs", &keys::JOB, limits::JOBS as usize),
+        seed: root.read("seed", Value::large_whole).unwrap_or(0),
+    };
+    Some(application(&root, parts, policies))
+}
+
+pub(super) fn application<'a>(root: &Table<'a>, parts: Parts<'a>, policies: &[PolicyInfo]) -> Contents {
+    let (document, Parts { configuration, cluster, jobs: job_tables, seed }) = (root.value.document, parts);
     let model_table = root.table("model", &keys::MODEL).map(|table| settings::model(&table)).unwrap_or_default();
     let profile_tables = root.tables("profiles", &keys::PROFILE, crate::limits::PROFILES);
     let profile_names = Names::of("profile", &profile_tables);
     let profiles = cluster::profiles(&profile_tables, &profile_names);
-    let cluster = ClusterReader::read(&root, &profile_names);
+    let cluster = cluster.unwrap_or_else(|| ClusterReader::read(root, &profile_names));
     let faults = root.table("faults", &keys::FAULTS);
     let cluster_faults = faults.map(|table| faults::of_cluster(&table, &cluster)).unwrap_or_default();
 
     let limits = root.get("log").is_none().then(|| demands::Limits::of(&configuration.conf, &cluster.cluster));
     let surroundings =
         Surroundings { hosts: &cluster.hosts, profiles: &profile_names, bandwidth: model_table.bandwidth, limits };
-    let (shared, shuffles) = Graph::shared(&root, &surroundings);
-    let job_tables = root.tables("jobs", &keys::JOB, limits::JOBS as usize);
+    let (shared, shuffles) = Graph::shared(root, &surroundings);
     if let Some(list) = root.get("jobs").filter(|list| list.is_empty_list()) {
         list.error("the scenario has no jobs", "list at least one");
     }
@@ -71,10 +92,9 @@ pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Conte
     let pool_names = pool_names(&configuration.pools, &job_tables);
     let question =
         QuestionReader { pools: &pool_names, jobs: &scopes(&job_names, &jobs), policies, conf: &configuration.conf }
-            .read(&root);
-    let seed = root.read("seed", Value::large_whole).unwrap_or(0);
+            .read(root);
     let plan = Plan {
-        cancellations: jobs::cancellations(&root, &job_names, &jobs),
+        cancellations: jobs::cancellations(root, &job_names, &jobs),
         jobs,
         rdds: shared.rdds,
         named_shuffles: shuffles.shuffles,
@@ -126,7 +146,7 @@ pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Conte
             document.at(*node).note(Severity::Warning, || problem);
         }
     }
-    Some(Contents { spec, places })
+    Contents { spec, places }
 }
 
 /// What a metric can be taken over: a job by its name or label, or `NAME` for the jobs `NAME#1`, `NAME#2`, ...
@@ -148,7 +168,7 @@ fn contradicted_sizes(model: &Model) -> impl Iterator<Item = Key> {
 }
 
 /// Comes first and alone: the keys of a later version would all look like mistakes.
-fn check_version(root: Value<'_>) -> Option<()> {
+pub(super) fn check_version(root: Value<'_>) -> Option<()> {
     let given = root.entries()?.find(|(key, _)| key.spelling().is_some_and(|key| key == "version"));
     let Some((_, value)) = given else {
         let cause = format!("the scenario names no version, so it is read as version {FORMAT_VERSION}");

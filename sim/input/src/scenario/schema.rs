@@ -10,11 +10,20 @@ use crate::document::{Section, Shape};
 
 /// The JSON Schema (draft 7) of a scenario. It describes the TOML form too.
 pub fn json_schema() -> String {
+    schema_of(&keys::SCENARIO, "stagesim scenario", Key::ALL)
+}
+
+/// The same for a shared scenario.
+pub fn shared_json_schema() -> String {
+    schema_of(&super::shared::keys::SHARED, "stagesim shared scenario", &[Key::ALL, Key::SHARING].concat())
+}
+
+fn schema_of(root: &Section, title: &str, spark_keys: &[Key]) -> String {
     let mut generator = SchemaSettings::draft07().into_generator();
-    let mut schema = object(&keys::SCENARIO, &mut generator);
-    let known = Key::ALL.iter().map(|key| (key.name().into(), json!({ "description": key.info().meaning })));
+    let mut schema = object(root, &mut generator);
+    let known = spark_keys.iter().map(|key| (key.name().into(), json!({ "description": key.info().meaning })));
     schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
-    schema["title"] = json!("stagesim scenario");
+    schema["title"] = json!(title);
     schema["definitions"] = generator.take_definitions(true).into();
     schema["definitions"]["settings"] = json!({ "type": "object", "properties": known.collect::<Map<_, _>>() });
     format!("{schema:#}\n")

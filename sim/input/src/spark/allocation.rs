@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use roxmltree::{Document, Node, ParsingOptions};
+use roxmltree::{Document, Node};
 use rustc_hash::FxHashMap;
 use stagesim_model::{DEFAULT_POOL, PolicyInfo, Pool, Problem, closest};
 
@@ -11,6 +11,7 @@ use super::parents_first;
 use crate::diagnostics::{Diagnostics, Severity};
 use crate::file::TextFile;
 use crate::limits::{POOLS, SETTINGS_BYTES};
+use crate::xml;
 
 /// Opens a path or a `file:` URI, starting from `folder`.
 pub(crate) fn open_allocation_file(location: &str, folder: &Path) -> Result<TextFile, Problem> {
@@ -24,27 +25,16 @@ pub(crate) fn open_allocation_file(location: &str, folder: &Path) -> Result<Text
 
 /// The pools are sound only if the diagnostics hold no error.
 pub(crate) fn parse_pools(file: &TextFile, policies: &[PolicyInfo]) -> (Vec<Pool>, Diagnostics) {
-    let text = file.text.trim_start();
-    let mut reader = Reader { file, skipped: file.text.len() - text.len(), policies, found: file.opening_warnings() };
-    // A few kilobytes of entities can stand for gigabytes of text.
-    if let Some(at) = file.text.find("<!ENTITY") {
-        let problem = Problem::new("a pools file cannot declare entities", "write their text out where they are used");
-        reader.found.push(Severity::Error, problem, Some(file.place(at..at + 1, &[])));
-        return (Vec::new(), reader.found);
-    }
-    let pools = match Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..<_>::default() }) {
-        Ok(document) => reader.pools(&document),
-        Err(error) => {
-            reader.syntax_error(text, &error);
-            Vec::new()
-        }
-    };
+    const KIND: xml::Kind =
+        xml::Kind { noun: "a pools file", outline: "<allocations><pool name=\"...\">...</pool></allocations>" };
+    let mut reader = Reader { file, skipped: xml::skipped(file), policies, found: file.opening_warnings() };
+    let document = xml::parse(file, &KIND, &mut reader.found);
+    let pools = document.map(|document| reader.pools(&document)).unwrap_or_default();
     (pools, reader.found)
 }
 
 struct Reader<'a> {
     file: &'a TextFile,
-    /// Blank space before the XML declaration, which the parser would refuse.
     skipped: usize,
     policies: &'a [PolicyInfo],
     found: Diagnostics,
@@ -103,7 +93,7 @@ impl Reader<'_> {
                 self.note(Severity::Warning, child, cause, "to nest it, give it a <parent> element");
                 continue;
             }
-            let text: String = child.descendants().filter(Node::is_text).filter_map(|text| text.text()).collect();
+            let text = xml::text_of(child);
             let position = *positions.entry(name).or_insert(elements.len());
             if position == elements.len() {
                 elements.push((child, text));
@@ -164,18 +154,8 @@ impl Reader<'_> {
         }
     }
 
-    fn syntax_error(&mut self, text: &str, error: &roxmltree::Error) {
-        let position = error.pos();
-        let line_start: usize = text.split_inclusive('\n').take(position.row as usize - 1).map(str::len).sum();
-        let column: usize = text[line_start..].chars().take(position.col as usize - 1).map(char::len_utf8).sum();
-        let at = self.skipped + line_start + column;
-        let cause = format!("invalid XML: {}", error.to_string().replace(&format!(" at {position}"), ""));
-        let fix = "write <allocations><pool name=\"...\">...</pool></allocations>, and close every element";
-        self.found.push(Severity::Error, Problem::new(cause, fix), Some(self.file.unparsed_place(at..at + 1)));
-    }
-
     fn note(&mut self, severity: Severity, node: Node<'_, '_>, cause: impl Into<String>, fix: impl Into<String>) {
-        let span = self.skipped + node.range().start..self.skipped + node.range().end;
+        let span = xml::span(node, self.skipped);
         self.found.push_at(severity, Problem::new(cause, fix), || Some(self.file.place(span, &[])));
     }
 }

@@ -7,11 +7,11 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use stagesim_engine::{Options, Policies, simulate};
-use stagesim_input::{Diagnostics, Settings, write_json};
+use stagesim_input::{Diagnostics, Settings, YarnFiles, write_json};
 
 use crate::round_trip::assert_round_trips;
 use crate::spark_files::{POOLS, PROPERTIES, Reader};
-use crate::{EVERYTHING, policies, read, seeded, try_read};
+use crate::{EVERYTHING, policies, read, seeded, shared, try_read, yarn};
 
 static JSON: LazyLock<String> = LazyLock::new(|| write_json(read(EVERYTHING).spec()).unwrap());
 
@@ -179,6 +179,30 @@ fn properties() {
 #[test]
 fn pools() {
     fuzz("pools", rough(), |edits| check_settings(Settings::read_pools, &edited(POOLS, &edits)));
+}
+
+#[test]
+fn capacity_scheduler() {
+    fuzz("capacity_scheduler", rough(), |edits| {
+        match YarnFiles::from_bytes("test", &edited(&yarn::nested(), &edits)) {
+            Ok(read) => {
+                assert_eq!(read.yarn.check(), []);
+                assert_presentable(&read.warnings);
+            }
+            Err(errors) => assert_presentable(&errors),
+        }
+    });
+}
+
+#[test]
+fn shared_scenario() {
+    fuzz("shared_scenario", rough(), |edits| match shared::try_read(edited(shared::EVERYTHING, &edits)) {
+        Ok(read) => {
+            assert_eq!(read.spec.cluster.check(), []);
+            assert_presentable(&read.warnings);
+        }
+        Err(errors) => assert_presentable(&errors),
+    });
 }
 
 #[test]

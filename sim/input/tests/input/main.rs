@@ -11,8 +11,10 @@ mod limits;
 mod mistakes;
 mod round_trip;
 mod schema;
+mod shared;
 mod spark_files;
 mod templates;
+mod yarn;
 
 use proptest::test_runner::{Config, RngSeed};
 use stagesim_input::{Diagnostics, Scenario};

@@ -64,6 +64,9 @@ impl Key {
 }
 
 impl Conf {
+    /// Why [`Self::set`] calls a key of [`Key::SHARING`] ignored.
+    pub const ONLY_FOR_SHARING: &str = "only a shared cluster reads it";
+
     /// That release of Spark, with nothing set.
     pub fn defaults_of(version: SparkVersion) -> Self {
         Self { version, ..Self::default() }
@@ -119,10 +122,14 @@ impl Conf {
     /// application may yet be put on a shared cluster.
     pub fn set(&mut self, name: &str, text: &str, policies: &[PolicyInfo]) -> Result<KeyUse, Problem> {
         let outcome = self.set_for_sharing(name, text, policies);
-        if Key::named_for_sharing(name).is_none() {
-            return outcome;
+        match outcome {
+            _ if Key::named_for_sharing(name).is_none() => outcome,
+            Ok(KeyUse::Modelled) => Ok(KeyUse::Ignored(Problem::new(not_modelled_cause(name), Self::ONLY_FOR_SHARING))),
+            Err(Problem { cause, fix }) => {
+                Ok(KeyUse::Ignored(Problem::new(format!("`{name}` is ignored, since {cause}"), fix)))
+            }
+            ignored => ignored,
         }
-        Ok(KeyUse::Ignored(Problem::new(not_modelled_cause(name), "only a shared cluster reads it")))
     }
 
     /// As [`Self::set`], for an application on a shared cluster.

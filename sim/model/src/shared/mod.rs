@@ -17,7 +17,7 @@ pub use submission::{ExecutorShape, PodBatches, Submission};
 pub use yarn::{Calculator, MappedBy, OrderingPolicy, Preemption, Queue, QueueMapping, QueueSize, Yarn};
 
 use crate::units::show_size;
-use crate::{Capacity, HostId, IdVec, Master, Ms, Problem, limits};
+use crate::{Capacity, Conf, HostId, IdVec, Key, Master, Ms, Problem, limits};
 
 crate::ids! {
     /// An application's position in the order given.
@@ -158,6 +158,22 @@ impl Manager {
         !matches!(self, Self::Yarn(yarn) if yarn.calculator == Calculator::Memory)
     }
 
+    /// Why a Spark key has no effect under this manager, if it has none.
+    pub fn ignores(&self, key: Key) -> Option<&'static str> {
+        let is_about = |word| key.name().contains(word);
+        Some(match self {
+            Self::Yarn(_) | Self::Kubernetes(_) if key == Key::MaxCores || Standalone::KEYS.contains(&key) => {
+                "only a standalone master reads it"
+            }
+            Self::Standalone(_) | Self::Kubernetes(_) if is_about(".yarn.") => "only YARN reads it",
+            Self::Standalone(_) | Self::Yarn(_) if is_about(".kubernetes.") => "only Kubernetes reads it",
+            Self::Standalone(_) if is_about("Overhead") || is_about(".offHeap.") || key == Key::PythonMemory => {
+                "a standalone master books the heap alone"
+            }
+            _ => return None,
+        })
+    }
+
     /// The name of the queue or namespace that an application ends up in. A standalone master has only `default`.
     pub fn queue_of(&self, submission: &Submission) -> String {
         match self {
@@ -180,9 +196,19 @@ impl Default for Manager {
     }
 }
 
+impl Standalone {
+    /// The keys that the master reads from its own configuration, and not from an application's.
+    pub const KEYS: [Key; 2] = [Key::DefaultCores, Key::SpreadOut];
+
+    pub fn new(conf: &Conf) -> Self {
+        let default_cores = conf.optional_number(Key::DefaultCores).map(|cores| cores as u32);
+        Self { default_cores, spread_out: conf.flag(Key::SpreadOut) }
+    }
+}
+
 impl Default for Standalone {
     fn default() -> Self {
-        Self { default_cores: None, spread_out: true }
+        Self::new(&Conf::default())
     }
 }
 

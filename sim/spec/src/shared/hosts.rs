@@ -8,8 +8,8 @@ use stagesim_model::{Problem, limits, units};
 use super::SharedSpec;
 
 /// A host's memory. Less than a mebibyte is a number whose unit was forgotten.
-pub(super) fn memory(text: &str) -> Result<u64, Problem> {
-    let bytes = units::bytes(text)?;
+pub fn memory(text: &str) -> Result<u64, Problem> {
+    let bytes = units::cluster_bytes(text)?;
     if ((1 << 20)..=limits::HOST_MEMORY).contains(&bytes) {
         return Ok(bytes);
     }

@@ -9,6 +9,7 @@ pub mod time;
 use std::sync::Arc;
 
 pub use change::SharedChange;
+pub use hosts::memory as host_memory;
 pub use measure::{SharedBound, SharedMeasure, SharedMetric, SharedScope};
 pub use queues::QueueSetting;
 use stagesim_model::shared::SharedCluster;

@@ -52,7 +52,7 @@ impl QueueSetting {
                 _ => return Err(Problem::unknown("ordering policy", value, ["fifo", "fair"])),
             }),
             "cores" => Self::QuotaCores(units::number_in(value, 0.0, MOST)?),
-            "memory" => Self::QuotaMemory(units::bytes(value)?.min(limits::BYTES)),
+            "memory" => Self::QuotaMemory(units::cluster_bytes(value)?.min(limits::BYTES)),
             "pods" => Self::QuotaPods(units::whole(value, 0, u32::MAX)?),
             _ => return Err(Problem::unknown("key of a queue", key, KEYS)),
         })
