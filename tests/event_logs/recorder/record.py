@@ -9,17 +9,12 @@ Needs Java 17, zstd and `pip install pyspark==4.3.0 tpchgen-cli`.
 import csv
 import json
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
-import time
-from importlib.metadata import distribution
 from pathlib import Path
 
-SPARK = Path(str(distribution("pyspark").locate_file("pyspark")))
-DATA = Path(tempfile.gettempdir()) / "tpch"
-MASTER = "spark://127.0.0.1:7077"
+from standalone import DATA, cluster, finish, scrub, submit
+
 PARTITIONS, MEMORY = "spark.sql.shuffle.partitions", "spark.executor.memory"
 BASE = {"cores": "2", "scale": "0.8", "spark.sql.adaptive.enabled": "false", PARTITIONS: "4", MEMORY: "3g"}
 # Each change, by its label: its kind, the setting and the value.
@@ -59,19 +54,6 @@ def data(scale: str) -> Path:
     return folder
 
 
-def scrub(raw: Path, work: Path, out: Path) -> None:
-    """Drops what describes the recording machine."""
-    events = [json.loads(line) for line in raw.read_text().splitlines()]
-    for event in events:
-        if event["Event"] == "SparkListenerEnvironmentUpdate":
-            event |= {"Hadoop Properties": {}, "System Properties": {}, "Classpath Entries": {}}
-            event["JVM Information"].pop("Java Home", None)
-    text = "".join(json.dumps(event, separators=(",", ":")) + "\n" for event in events)
-    for path, name in ((work, "/app"), (DATA, "/data"), (SPARK, "/spark"), (sys.prefix, "/python")):
-        text = text.replace(str(path), name)
-    subprocess.run(["zstd", "-12", "-qf", "-o", out], input=text.encode(), check=True)
-
-
 def times(log: Path) -> tuple[int, int, int]:
     """The busy time, the jobs and the makespan."""
     lines = subprocess.run(["zstd", "-dc", log], capture_output=True, check=True).stdout.splitlines()
@@ -102,59 +84,23 @@ def write_tables(out: Path) -> None:
             csv.writer(file, lineterminator="\n").writerows(table)
 
 
-def start(work: Path, script: str, *arguments: object) -> subprocess.Popen[bytes]:
-    env = os.environ | {
-        "SPARK_HOME": str(SPARK),
-        "SPARK_SCALA_VERSION": "2.13",
-        "PYSPARK_PYTHON": sys.executable,
-        "SPARK_LOCAL_IP": "127.0.0.1",
-        "SPARK_LOCAL_HOSTNAME": "127.0.0.1",
-    }
-    with (work / "output").open("a") as output:
-        command = [str(SPARK / "bin" / script), *map(str, arguments)]
-        return subprocess.Popen(command, env=env, cwd=work, stdout=output, stderr=output)
-
-
 def record(work: Path, program: str, label: str, target: Path) -> None:
     conf = settings(label)
     cores, folder = conf.pop("cores"), data(conf.pop("scale"))
-    events = work / target.stem
-    events.mkdir()
-    conf |= {
-        "spark.executor.cores": cores,
-        "spark.cores.max": cores,
-        "spark.ui.enabled": "false",
-        "spark.eventLog.enabled": "true",
-        "spark.eventLog.dir": f"file://{events}",
-        "spark.eventLog.compress": "false",
-        "spark.eventLog.rolling.enabled": "false",
-        "spark.scheduler.minRegisteredResourcesRatio": "1",
-    }
-    words = [word for key, value in conf.items() for word in ("--conf", f"{key}={value}")]
-    script = shutil.copy(Path(__file__).with_name(f"{program}.py"), work)
-    if start(work, "spark-submit", "--master", MASTER, *words, script, folder).wait(900):
-        sys.exit(f"{target.name} failed; see {work}/output")
-    scrub(next(events.glob("app-*")), work, target)
-    print(target.name, flush=True)
+    conf |= {"spark.executor.cores": cores, "spark.cores.max": cores, "spark.scheduler.minRegisteredResourcesRatio": "1"}
+    process = submit(work, target.stem, conf, f"{program}.py", folder)
+    scrub(finish(work, target.stem, process), work, target)
 
 
 def main() -> None:
-    out, work = Path(sys.argv[1]).resolve(), Path(tempfile.mkdtemp())
+    out = Path(sys.argv[1]).resolve()
     out.mkdir(parents=True, exist_ok=True)
-    daemons = [start(work, "spark-class", "org.apache.spark.deploy.master.Master", "--host", "127.0.0.1")]
-    time.sleep(5)
-    worker = ["org.apache.spark.deploy.worker.Worker", MASTER, "--cores", 8, "--memory", "8g"]
-    daemons.append(start(work, "spark-class", *worker, "--work-dir", work / "worker"))
-    time.sleep(8)
-    try:
+    with cluster(workers=1, cores=8) as work:
         for repeat in range(1, REPEATS + 1):
             for program, labels in PROGRAMS.items():
                 for label in ["base", *labels]:
                     if not (target := out / f"{program}-{label}-{repeat}.zstd").exists():
                         record(work, program, label, target)
-    finally:
-        for daemon in daemons:
-            daemon.terminate()
     write_tables(out)
 
 
