@@ -46,7 +46,7 @@ pub fn foreign_archive(path: &Path) -> Option<Problem> {
 }
 
 /// A pipe cannot be read again, and has none.
-fn head(path: &Path) -> Option<Vec<u8>> {
+pub(crate) fn head(path: &Path) -> Option<Vec<u8>> {
     let (file, mut head) = (path.is_file().then(|| File::open(path))?, Vec::new());
     file.and_then(|file| file.take(HEAD_BYTES as u64).read_to_end(&mut head)).ok().and(Some(head))
 }

@@ -11,6 +11,7 @@ mod limits;
 mod order;
 mod scenario;
 mod spark;
+mod workloads;
 mod write;
 mod xml;
 mod yarn;
@@ -23,6 +24,7 @@ pub use scenario::{
     shared_json_schema,
 };
 pub use spark::Settings;
+pub use workloads::alibaba::OnRead;
 pub use write::{write_json, write_toml};
 pub use yarn::{YarnFiles, read_capacity_scheduler};
 

@@ -27,3 +27,9 @@ pub(crate) const APPLICATION_ENTRIES: u64 = 5_000_000;
 /// Properties of one of YARN's files.
 pub(crate) const YARN_PROPERTIES: usize = 20_000;
 pub(crate) const YARN_FILES: usize = 10;
+/// Alibaba's `batch_task.csv`. The published one has about 800 MB and four million jobs.
+pub(crate) const TRACE_BYTES: u64 = 2 << 30;
+pub(crate) const TRACE_JOBS: usize = 10_000_000;
+pub(crate) const TRACE_ROW_BYTES: u64 = 1 << 20;
+/// Dependencies between the tasks of the jobs that are taken from it.
+pub(crate) const TRACE_LINKS: usize = 10_000_000;

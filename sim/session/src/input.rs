@@ -102,7 +102,8 @@ fn read(
             .map_err(|problem| stagesim_input::foreign_archive(path).unwrap_or(problem.about(&name)))?;
         return Ok(Contents::Log(log.into()));
     }
-    Ok(Contents::Scenario(Scenario::read(path, policies)?.into()))
+    let on_read = &mut |done, total| progress(stagesim_eventlog::Progress { done, total: Some(total) });
+    Ok(Contents::Scenario(Scenario::read_watched(path, policies, on_read)?.into()))
 }
 
 fn read_stream(

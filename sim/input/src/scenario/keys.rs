@@ -22,6 +22,8 @@ use crate::limits::SLOWDOWN;
 
 pub(super) const OFFER_ORDERS: &[&str] = &["shuffled", "fixed"];
 pub(super) const ARRIVAL_KINDS: &[&str] = &["periodic", "poisson", "closed"];
+pub(super) const SOURCES: &[&str] = &["tpch", "alibaba"];
+pub(super) const PACES: &[&str] = &["batch", "poisson", "recorded"];
 pub(super) const DISTRIBUTIONS: &[&str] =
     &["constant", "uniform", "exponential", "lognormal", "pareto", "empirical", "skewed"];
 
@@ -125,7 +127,8 @@ sections! {
         ? "pools" | "queues": Several(&Table(&POOL)), "scheduler pools, as in fairscheduler.xml";
         ? "rdds": Several(&Table(&RDD)), "RDDs that any job can read";
         ? "shuffles": Several(&Table(&SHUFFLE)), "named shuffles that several RDDs and jobs can share";
-        ! "jobs" | "templates": Several(&Table(&JOB)), "the jobs to run, each under [[jobs]]";
+        ? "jobs" | "templates": Several(&Table(&JOB)), "the jobs to run, each under [[jobs]]";
+        ? "workload": Table(&WORKLOAD), "jobs from TPC-H or from Alibaba's trace, beside or in the place of `jobs`";
         ? "cancellations": Several(&Table(&CANCELLATION)), "jobs or groups to cancel";
         ? "faults" | "failures": Table(&FAULTS), "failures, stragglers, slow hosts and losses";
         ? "variants": Several(&Table(&VARIANT)), "named settings to compare";
@@ -186,6 +189,17 @@ sections! {
         ? "until" | "end": Amount, "the time before which jobs arrive";
         ? "users" | "clients": Count, "how many users take turns at submitting and thinking";
         ? "think" | "think_time": DRAWN, "from the end of a user's job to the next";
+    }
+    WORKLOAD "workload" "[workload]" open=false {
+        ! "source" | "name" | "kind": Word(SOURCES), "\"tpch\" or \"alibaba\"";
+        ? "count" | "jobs": Count, "how many jobs to take";
+        ? "arrivals": Word(PACES), "\"batch\", \"poisson\" or, for a trace, \"recorded\"";
+        ? "load" | "utilization": Share, "the share of the cluster's cores that Poisson arrivals keep busy, such as 0.8";
+        ? "pool_per_job": Flag, "each job asks for a pool of its own, so that FAIR shares between jobs";
+        ? "queries" | "query": Several(&Count), "the TPC-H queries to draw from, by number";
+        ? "sizes" | "size" | "scale": Several(&Count), "the TPC-H scale factors to draw from";
+        ? "file" | "path": Text, "the path of batch_task.csv";
+        ? "from" | "start": Time, "the time of the trace from which jobs are taken";
     }
     CANCELLATION "cancellation" "a cancellation" open=false {
         ! "at": Amount, "when it happens";

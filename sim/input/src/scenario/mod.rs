@@ -14,6 +14,7 @@ mod schema;
 mod settings;
 mod shared;
 mod stored;
+mod workload;
 
 use std::path::Path;
 
@@ -23,12 +24,14 @@ pub use shared::{OpenApplication, SharedScenario, is_shared_scenario, is_shared_
 use stagesim_model::{Change, Conf, Model, PolicyInfo, Problem};
 use stagesim_spec::Spec;
 pub(crate) use stored::{Fields, Record};
+use workload::{TRACE_COUNT, Trace};
 
 use crate::diagnostics::{Diagnostics, Severity};
 use crate::document::{Document, Locator, Notes};
 use crate::file::TextFile;
-use crate::foreign::{foreign_bytes, foreign_file};
+use crate::foreign::{foreign_bytes, foreign_file, head};
 use crate::limits::FILE_BYTES;
+use crate::workloads::alibaba::{self, OnRead, Selection};
 
 /// A scenario file without mistakes: a model for each seed, and the question that it asks.
 #[derive(Debug)]
@@ -44,19 +47,44 @@ impl Scenario {
 
     /// Reads a TOML or JSON file. The error lists every mistake in it.
     pub fn read(path: &Path, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
-        Self::parse(TextFile::read(path, FILE_BYTES), policies)
+        Self::read_watched(path, policies, &mut |_, _| Ok(()))
+    }
+
+    /// As [`Scenario::read`], with word of how far a trace has been read.
+    pub fn read_watched(path: &Path, policies: &[PolicyInfo], on_read: OnRead) -> Result<Self, Diagnostics> {
+        if head(path).is_some_and(|head| alibaba::is_table(&head)) {
+            return Self::of_trace(workload::select(path, 0, TRACE_COUNT, on_read)?, policies);
+        }
+        Self::parse(TextFile::read(path, FILE_BYTES), policies, Trace::Unread(on_read))
             .map_err(|found| foreign_file(path).map_or(found, Into::into))
     }
 
     /// As [`Scenario::read`]. Messages call it `name`, and the paths in it start from the current folder.
     pub fn from_bytes(name: &str, bytes: &[u8], policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
-        Self::parse(TextFile::decode(name, bytes.into(), FILE_BYTES), policies)
+        let on_read = &mut |_, _| Ok(());
+        if bytes.len() <= FILE_BYTES && alibaba::is_table(bytes) {
+            let table = alibaba::Table { name, bytes: bytes.len() as u64, open: &|| Ok(Box::new(bytes)) };
+            return Self::of_trace(alibaba::select(&table, 0, TRACE_COUNT, on_read)?, policies);
+        }
+        Self::parse(TextFile::decode(name, bytes.into(), FILE_BYTES), policies, Trace::Unread(on_read))
             .map_err(|found| foreign_bytes(name, bytes).map_or(found, Into::into))
     }
 
-    fn parse(file: Result<TextFile, Problem>, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
+    /// Alibaba's `batch_task.csv`, given in the place of a scenario.
+    fn of_trace(mut selection: Selection, policies: &[PolicyInfo]) -> Result<Self, Diagnostics> {
+        let (text, assumed) = workload::scenario_of(&selection);
+        let warnings = std::mem::take(&mut selection.warnings);
+        let file = TextFile::decode("the trace's scenario", text.into(), FILE_BYTES);
+        let mut scenario = Self::parse(file, policies, Trace::Read(selection))?;
+        for problem in warnings.into_iter().chain([assumed]) {
+            scenario.warnings.push(Severity::Warning, problem, None);
+        }
+        Ok(scenario)
+    }
+
+    fn parse(file: Result<TextFile, Problem>, policies: &[PolicyInfo], trace: Trace) -> Result<Self, Diagnostics> {
         let document = Document::parse(file?)?;
-        let contents = read::contents(document.root(), policies);
+        let contents = read::contents(document.root(), policies, trace);
         // By themselves these wait for `checked`, since a flag may cure them.
         if let Some(contents) = contents.as_ref().filter(|_| document.error_count() > 0) {
             for finding in contents.spec.model.check() {

@@ -9,13 +9,14 @@ use super::graph::Graph;
 use super::jobs::{self, JobReader};
 use super::question::QuestionReader;
 use super::rdd::Surroundings;
+use super::workload::{self, Trace};
 use super::{demands, faults, keys, settings};
 use crate::FORMAT_VERSION;
 use crate::diagnostics::Severity;
 use crate::document::{Names, NodeId, Table, Value};
 use stagesim_spec::Spec;
 use stagesim_spec::log::LogKnowledge;
-use stagesim_spec::plan::{JobPlan, Plan};
+use stagesim_spec::plan::{JobPlan, Mix, Plan};
 
 /// What a scenario says. It is sound only if no error was noted.
 #[derive(Debug)]
@@ -45,32 +46,37 @@ impl Places {
 }
 
 /// What a shared scenario gives an application in ways of its own.
-pub(super) struct Parts<'a> {
+pub(super) struct Parts<'a, 't> {
     pub(super) configuration: settings::Configuration,
     /// `None` is the one that the table describes.
     pub(super) cluster: Option<ClusterReader<'a>>,
     pub(super) jobs: Vec<Table<'a>>,
+    pub(super) workload: Option<(Table<'a>, Trace<'t>)>,
     pub(super) seed: u64,
 }
 
-pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo]) -> Option<Contents> {
+pub(super) fn contents(root: Value<'_>, policies: &[PolicyInfo], trace: Trace) -> Option<Contents> {
     check_version(root)?;
     if let Some(key) = super::shared::mark(root) {
         key.error("this scenario has many applications, and one is needed here", "run it with `stagesim share`");
         return None;
     }
     let root = root.table(&keys::SCENARIO)?;
+    if root.get("workload").is_none() {
+        root.require("jobs");
+    }
     let parts = Parts {
         configuration: settings::configuration(&root, policies),
         cluster: None,
         jobs: root.tables("jobs", &keys::JOB, limits::JOBS as usize),
+        workload: root.table("workload", &keys::WORKLOAD).map(|table| (table, trace)),
         seed: root.read("seed", Value::large_whole).unwrap_or(0),
     };
     Some(application(&root, parts, policies))
 }
 
-pub(super) fn application<'a>(root: &Table<'a>, parts: Parts<'a>, policies: &[PolicyInfo]) -> Contents {
-    let (document, Parts { configuration, cluster, jobs: job_tables, seed }) = (root.value.document, parts);
+pub(super) fn application<'a>(root: &Table<'a>, parts: Parts<'a, '_>, policies: &[PolicyInfo]) -> Contents {
+    let (document, Parts { configuration, cluster, jobs: job_tables, workload, seed }) = (root.value.document, parts);
     let model_table = root.table("model", &keys::MODEL).map(|table| settings::model(&table)).unwrap_or_default();
     let profile_tables = root.tables("profiles", &keys::PROFILE, crate::limits::PROFILES);
     let profile_names = Names::of("profile", &profile_tables);
@@ -83,19 +89,25 @@ pub(super) fn application<'a>(root: &Table<'a>, parts: Parts<'a>, policies: &[Po
     let surroundings =
         Surroundings { hosts: &cluster.hosts, profiles: &profile_names, bandwidth: model_table.bandwidth, limits };
     let (shared, shuffles) = Graph::shared(root, &surroundings);
-    if let Some(list) = root.get("jobs").filter(|list| list.is_empty_list()) {
+    if let Some(list) = root.get("jobs").filter(|list| list.is_empty_list() && workload.is_none()) {
         list.error("the scenario has no jobs", "list at least one");
     }
+    let mix = workload.and_then(|(table, trace)| workload::read(&table, &cluster.cluster, trace));
     let job_names = Names::of("job", &job_tables);
     let jobs = JobReader { names: &job_names, shared: &shared, shuffles: &shuffles, surroundings: &surroundings }
         .read(&job_tables);
     let pool_names = pool_names(&configuration.pools, &job_tables);
-    let question =
-        QuestionReader { pools: &pool_names, jobs: &scopes(&job_names, &jobs), policies, conf: &configuration.conf }
-            .read(root);
+    let question = QuestionReader {
+        pools: &pool_names,
+        jobs: &scopes(&job_names, &jobs, mix.as_ref()),
+        policies,
+        conf: &configuration.conf,
+    }
+    .read(root);
     let plan = Plan {
         cancellations: jobs::cancellations(root, &job_names, &jobs),
         jobs,
+        mix,
         rdds: shared.rdds,
         named_shuffles: shuffles.shuffles,
         profiles: profiles.clone(),
@@ -150,9 +162,11 @@ pub(super) fn application<'a>(root: &Table<'a>, parts: Parts<'a>, policies: &[Po
 }
 
 /// What a metric can be taken over: a job by its name or label, or `NAME` for the jobs `NAME#1`, `NAME#2`, ...
-fn scopes<'a>(names: &'a Names<'_>, jobs: &'a [JobPlan]) -> Names<'a> {
+fn scopes<'a>(names: &'a Names<'_>, jobs: &'a [JobPlan], mix: Option<&'a Mix>) -> Names<'a> {
     let mut scopes = Names::new("job");
-    for name in names.iter().chain(jobs.iter().flat_map(|JobPlan { job, .. }| [&job.name, job.template()])) {
+    let drawn = mix.iter().flat_map(|mix| mix.recorded.iter()).map(|job| job.name.as_str());
+    for name in names.iter().chain(drawn).chain(jobs.iter().flat_map(|JobPlan { job, .. }| [&job.name, job.template()]))
+    {
         scopes.find_or_add(name.into());
     }
     scopes

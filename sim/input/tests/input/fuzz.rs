@@ -206,6 +206,11 @@ fn shared_scenario() {
 }
 
 #[test]
+fn alibaba() {
+    fuzz("alibaba", rough(), |edits| check_scenario(&edited(crate::workloads::TRACE, &edits)));
+}
+
+#[test]
 fn scenario_to_run() {
     fuzz("scenario_to_run", (prop::collection::vec(gentle(), 0..5), 0..1000u64), |(edits, seed)| {
         if let Ok(model) = try_read(edited(EVERYTHING, &edits)).and_then(|read| read.checked(seed, &[], &policies())) {

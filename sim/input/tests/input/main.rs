@@ -14,6 +14,7 @@ mod schema;
 mod shared;
 mod spark_files;
 mod templates;
+mod workloads;
 mod yarn;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -82,7 +82,7 @@ fn each_page_of_the_manual_opens_with_a_sound_scenario() {
 
 #[test]
 fn the_manual_has_every_key() {
-    let manual = page("scenarios") + &page("explicit-form");
+    let manual = page("scenarios") + &page("explicit-form") + &page("workloads");
     let schema = schema();
     let sections = schema["definitions"].as_object().unwrap().iter().filter(|(id, _)| {
         // The types under [log] have capitals, and the schema alone describes them.

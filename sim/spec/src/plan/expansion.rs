@@ -13,8 +13,15 @@ use super::{Bandwidth, Distribution, Draw, JobPlan, Place, Plan, RddPlan, read_t
 
 impl Plan {
     /// Fails, before anything large is made, at the entry that takes the workload past a limit.
-    pub fn expand(self, seed: u64) -> Result<Workload, (Place, Problem)> {
-        let starts = self.starts(seed)?;
+    pub fn expand(mut self, seed: u64) -> Result<Workload, (Place, Problem)> {
+        let mut starts = self.starts(seed)?;
+        if let Some(mix) = &self.mix {
+            // Past the limit on RDDs the sum can be wrong, and the check below refuses the plan.
+            let own: usize = self.jobs.iter().zip(&starts).map(|(job, starts)| job.rdds.len() * starts.len()).sum();
+            let placed = (self.rdds.len() + own).min(limits::RDDS) as u32;
+            self.jobs.extend(mix.jobs(seed, self.rdds.len() as u32, placed, &mut self.named_shuffles));
+            starts = self.starts(seed)?;
+        }
         size::check(&self, &starts)?;
         let mut first = 0;
         let spans = starts.iter().map(|starts| {

@@ -4,6 +4,7 @@ mod arrivals;
 mod cluster_faults;
 mod distribution;
 mod expansion;
+mod mix;
 mod placement;
 mod size;
 mod task_faults;
@@ -11,6 +12,7 @@ mod task_faults;
 pub use arrivals::{Arrivals, Process};
 pub use cluster_faults::{ClusterFaults, Loss, LossTarget, RandomLosses, SlowHosts};
 pub use distribution::{Distribution, Law};
+pub use mix::{Mix, Pace, RecordedJob, RecordedStage};
 pub use placement::{Bandwidth, HostSet, Placement, read_times};
 use stagesim_model::{Cancellation, IdVec, Job, Profile, ProfileId, Rdd, RddId, Shuffle, ShuffleId};
 pub use task_faults::{Straggle, TaskFaults};
@@ -25,6 +27,8 @@ pub struct Plan {
     pub named_shuffles: IdVec<ShuffleId, Shuffle>,
     pub profiles: IdVec<ProfileId, Profile>,
     pub jobs: Vec<JobPlan>,
+    /// More jobs, which follow `jobs`.
+    pub mix: Option<Mix>,
     pub cancellations: Vec<Cancellation>,
     pub bandwidth: Bandwidth,
     pub faults: TaskFaults,
@@ -63,6 +67,9 @@ impl Plan {
     pub fn is_random(&self) -> bool {
         let mut rdds = self.rdds.iter().chain(self.jobs.iter().flat_map(|job| &job.rdds));
         let mut arrivals = self.jobs.iter().filter_map(|job| job.arrivals.as_ref());
-        self.faults.is_any() || rdds.any(|rdd| !rdd.draws.is_empty()) || arrivals.any(|arrivals| arrivals.is_random())
+        self.faults.is_any()
+            || self.mix.as_ref().is_some_and(Mix::is_random)
+            || rdds.any(|rdd| !rdd.draws.is_empty())
+            || arrivals.any(|arrivals| arrivals.is_random())
     }
 }

@@ -34,6 +34,7 @@ pub(super) fn spec(table: &Table<'_>, changes: &[Change], seed: u64, context: Co
         None => root.tables("jobs", &scenario_keys::JOB, limits::JOBS as usize),
     };
     let parts = Parts {
+        workload: None,
         configuration: Configuration { conf, pools, places: Vec::new() },
         cluster: Some(ClusterReader::uniform(executors, cores)),
         jobs,
