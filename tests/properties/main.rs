@@ -3,6 +3,7 @@
 mod audit;
 mod audit_data;
 mod generate;
+mod rounds;
 mod shared;
 
 use std::sync::Arc;

@@ -12,6 +12,7 @@ mod lineage;
 mod messages;
 mod options;
 mod prefetch;
+pub mod rounds;
 mod simulation;
 mod trace;
 

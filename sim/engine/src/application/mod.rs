@@ -32,6 +32,7 @@ use self::user_program::UserProgram;
 use crate::messages::*;
 use crate::options::Options;
 use crate::prefetch::prefetch;
+use crate::rounds::{Rounds, Window};
 use crate::trace::{Departure, ExecutorId, JobId, TaskId, TaskSetId};
 
 /// How far [`Application::proceed`] got.
@@ -225,6 +226,18 @@ impl Application {
 
     pub(crate) fn offer_first_to(&mut self, task_set: TaskSetId) -> bool {
         self.is_before_offer && self.scheduler.offer_first_to(task_set)
+    }
+
+    pub(crate) fn watch_offers(&mut self, window: Window) {
+        self.scheduler.watch_offers(window);
+    }
+
+    pub(crate) fn is_watching(&self) -> bool {
+        self.scheduler.is_watching()
+    }
+
+    pub(crate) fn take_rounds(&mut self) -> Rounds {
+        self.scheduler.take_rounds()
     }
 
     /// Every job has ended, and nothing runs.

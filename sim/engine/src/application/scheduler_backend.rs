@@ -5,6 +5,7 @@ use stagesim_model::{Cluster, Cpus, Demand, GpuShare, HostId, Id, IdVec, PlaceId
 use super::resource_profile_manager::{Limit, Need};
 use crate::messages::{ExecutorInfo, ProfileKey};
 use crate::prefetch::prefetch;
+use crate::rounds::Refusal;
 use crate::trace::ExecutorId;
 
 /// Where an executor is: the three keys of a task set's pending lists.
@@ -98,6 +99,28 @@ impl Executors {
         state.free_cores >= need.demand.cpus
             && (state.profile == need.profile || need.any_executor)
             && (need.demand.gpus.0 == 0 || self.find_gpus(executor, need.demand.gpus).is_some())
+    }
+
+    /// Why a task does not fit, if it does not.
+    pub(crate) fn misfit(&self, executor: ExecutorId, need: &Need) -> Option<Refusal> {
+        let state = &self.states[executor];
+        (!self.fits(executor, need)).then_some(if state.profile != need.profile && !need.any_executor {
+            Refusal::OtherProfile
+        } else if state.free_cores < need.demand.cpus {
+            Refusal::TooFewCores
+        } else {
+            Refusal::TooFewGpus
+        })
+    }
+
+    pub(crate) fn free_cores(&self, executor: ExecutorId) -> Cpus {
+        self.states[executor].free_cores
+    }
+
+    /// `None` if it has none at all.
+    pub(crate) fn free_gpus(&self, executor: ExecutorId) -> Option<f64> {
+        let shares = &self.gpus[executor];
+        (!shares.is_empty()).then(|| shares.iter().map(|share| *share as f64 / GpuShare::ONE.0 as f64).sum())
     }
 
     /// The first GPUs that are whole, or the first with a large enough share left.

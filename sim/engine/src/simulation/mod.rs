@@ -17,6 +17,7 @@ use crate::execution::Execution;
 use crate::messages::{DriverTimer, ExecutionRequest, Message, Outbox, TaskDescription, Tick, Timer};
 use crate::options::Options;
 use crate::prefetch::prefetch;
+use crate::rounds::{Rounds, Window};
 use crate::trace::{JobId, Outcome, TaskId, TaskSetId, Trace};
 
 /// How much work may go into offer rounds that launch nothing, with no other event between them, before the run counts
@@ -135,6 +136,21 @@ impl Simulation {
     /// their policies' order. False, with no effect, if the run is not stopped there or the task set does not wait.
     pub fn offer_first_to(&mut self, task_set: TaskSetId) -> bool {
         self.application.offer_first_to(task_set)
+    }
+
+    /// Records the offer rounds of a window, which changes no decision. Call it before the first step.
+    pub fn watch_offers(&mut self, window: Window) {
+        self.application.watch_offers(window);
+    }
+
+    /// Whether more rounds may be recorded.
+    pub fn is_watching(&self) -> bool {
+        self.application.is_watching()
+    }
+
+    /// Ends the recording.
+    pub fn take_rounds(&mut self) -> Rounds {
+        self.application.take_rounds()
     }
 
     /// False if the run is over, or has reached its horizon.

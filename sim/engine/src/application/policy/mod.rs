@@ -79,6 +79,12 @@ impl Rank {
         u128::from(self.tier) << 64 | u128::from(ordered)
     }
 
+    /// The tier and the value that went into a sort key.
+    pub(crate) fn from_sort_key(key: u128) -> (u8, f64) {
+        let ordered = key as u64;
+        ((key >> 64) as u8, f64::from_bits(ordered ^ ((!ordered as i64 >> 63) as u64 | 1 << 63)))
+    }
+
     pub(crate) fn ties_by_name(self) -> bool {
         self.by_name
     }
@@ -171,6 +177,7 @@ mod tests {
         let mut ranks = values.map(Rank::by).to_vec();
         ranks.push(Rank::by(f64::NEG_INFINITY).in_tier(1));
         assert!(ranks.windows(2).all(|pair| pair[0].sort_key() < pair[1].sort_key()));
+        assert!(values[..7].iter().all(|it| Rank::from_sort_key(Rank::by(*it).in_tier(2).sort_key()) == (2, *it)));
         assert_eq!(Rank::by(-0.0).sort_key(), Rank::by(0.0).sort_key());
     }
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod order;
+pub(super) mod queue;
 mod tournament;
 pub(super) mod tree;
 pub(super) mod view;

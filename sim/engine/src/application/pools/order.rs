@@ -16,6 +16,7 @@ use crate::trace::{StageId, TaskSetId};
 /// A sort key is 72 bits of rank, 26 that settle ties, and 30 that say whose it is.
 const NODE_BITS: u32 = 30;
 const TIE_BITS: u32 = 26;
+pub(super) const RANK_SHIFT: u32 = TIE_BITS + NODE_BITS;
 
 impl Ties {
     /// Pools go before task sets.

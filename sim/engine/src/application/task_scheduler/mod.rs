@@ -1,13 +1,14 @@
 //! Spark's `TaskSchedulerImpl`: it matches task sets with free cores.
 //!
-//! This file has the life of a task set, `offers` the offer rounds, `results` the ends of attempts, and
-//! `unschedulable` the task sets that cannot run.
+//! This file has the life of a task set, `offers` the offer rounds, `results` the ends of attempts,
+//! `unschedulable` the task sets that cannot run, and `watch` the record of rounds.
 
 mod lineup;
 mod offers;
 mod parking;
 mod results;
 mod unschedulable;
+mod watch;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use stagesim_model::{IdVec, Key, Model, Ms, Problem};
 
 use self::lineup::{Lineup, Offer};
 use self::parking::Parking;
+use self::watch::Watch;
 use super::context::Context;
 use super::health_tracker::HealthTracker;
 use super::policy::Policies;
@@ -32,6 +34,7 @@ use super::task_set_manager::{Life, Pick, TaskSet, TaskSetManager};
 use crate::messages::{ExecutionRequest, ExecutorInfo, Record, TaskResult, Tick};
 use crate::options::Declines;
 use crate::prefetch::prefetch;
+use crate::rounds::RoundCause;
 use crate::trace::{ExecutorId, StageId, TaskId, TaskSetId, TaskSetOutcome, TaskSetRun, Usage};
 
 #[derive(Clone, Default)]
@@ -71,9 +74,12 @@ pub(super) struct TaskScheduler {
     /// The task sets that the next speculation checks must look at.
     watch_list: Vec<TaskSetId>,
     declines_listed: u64,
+    watch: Option<Box<Watch>>,
 
     // What the current event has left to do.
     due_offer: Option<Offer>,
+    /// What last asked for a round of all executors, ticks aside.
+    revived_by: RoundCause,
     /// The task set that a caller wants to go first in that round.
     first_turn: Option<TaskSetId>,
     pub unhandled_result: Option<TaskResult>,
@@ -156,7 +162,7 @@ impl TaskScheduler {
             self.retire(earlier, TaskSetOutcome::Failed, cx);
         }
         self.reconsider(id);
-        self.ask_for_round(Offer::All);
+        self.revive_offers(RoundCause::TaskSetSubmitted(id));
     }
 
     pub(super) fn executor_added(&mut self, executor: &ExecutorInfo, model: &Model) {
@@ -187,7 +193,7 @@ impl TaskScheduler {
             }
             if has_slow_tasks {
                 self.reconsider(id);
-                self.ask_for_round(Offer::All);
+                self.revive_offers(RoundCause::SlowTask);
             }
         }
     }
@@ -217,6 +223,11 @@ impl TaskScheduler {
     fn ask_for_round(&mut self, offer: Offer) {
         debug_assert!(self.due_offer.is_none_or(|due| due == offer), "a round is held before another is asked for");
         self.due_offer = Some(offer);
+    }
+
+    fn revive_offers(&mut self, cause: RoundCause) {
+        self.revived_by = cause;
+        self.ask_for_round(Offer::All);
     }
 
     fn recompute_levels(&mut self, id: TaskSetId) {

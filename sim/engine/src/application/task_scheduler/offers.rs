@@ -1,5 +1,7 @@
 //! An offer round (`resourceOffers`). Task sets take their turns in the pools' order. In its turn a task set goes level
 //! by level, and takes one task for each executor until it takes none.
+//!
+//! A round that is `WATCHED` is recorded. It is compiled apart, so that the others pay nothing for that.
 
 use stagesim_model::{Locality, Ms, limits};
 
@@ -75,8 +77,9 @@ impl TaskScheduler {
         }
         // The round is inlined twice, so that each copy is compiled for its own kind of offer.
         match offer {
+            _ if self.watch.is_some() && self.hold_watched_round(offer, cx) => {}
             _ if !self.can_decide(offer) => {}
-            Offer::One(executor) => self.round(Offer::One(executor), cx),
+            Offer::One(executor) => self.round::<false>(Offer::One(executor), cx),
             Offer::All => self.full_round(cx),
         }
         if self.is_revive_tick {
@@ -91,29 +94,36 @@ impl TaskScheduler {
     }
 
     /// Without room a turn changes nothing, except that it may find a task set excluded everywhere.
-    fn can_decide(&self, offer: Offer) -> bool {
+    pub(super) fn can_decide(&self, offer: Offer) -> bool {
         offer.has_room(&self.executors) || self.has_exclusions
     }
 
     #[inline(never)]
     fn full_round(&mut self, cx: &mut Context) {
-        self.round(Offer::All, cx);
+        self.round::<false>(Offer::All, cx);
+    }
+
+    pub(super) fn begin_lineup(&mut self, now: Ms) {
+        self.lineup.begin([now, self.attempts.len() as u64]);
     }
 
     #[inline(always)]
-    fn round(&mut self, offer: Offer, cx: &mut Context) {
+    pub(super) fn round<const WATCHED: bool>(&mut self, offer: Offer, cx: &mut Context) {
         while let Some(id) = self.parking.pop_due(cx.now) {
             self.reconsider(id);
         }
         self.pools.rank(cx.now, self.executors.live_cores());
         self.parking.begin_round(offer, &self.executors);
         if offer == Offer::All {
-            self.lineup.begin([cx.now, self.attempts.len() as u64]);
+            self.begin_lineup(cx.now);
         }
         while let Some(id) =
             if self.first_turn.is_some() { self.first_turn.take() } else { self.parking.next_in_turn(&self.pools) }
         {
-            let held = self.take_turn(id, offer, cx);
+            let held = match WATCHED && !self.gives_up_round(cx.now) {
+                true => self.take_turn::<true>(id, offer, cx),
+                false => self.take_turn::<false>(id, offer, cx),
+            };
             if !self.can_decide(offer) {
                 break;
             }
@@ -123,13 +133,16 @@ impl TaskScheduler {
 
     /// Returns what a policy held back.
     #[inline(always)]
-    fn take_turn(&mut self, id: TaskSetId, offer: Offer, cx: &mut Context) -> Option<NodeId> {
+    fn take_turn<const WATCHED: bool>(&mut self, id: TaskSetId, offer: Offer, cx: &mut Context) -> Option<NodeId> {
         let mut set = self.sets[id].take().expect("a ranked task set is live");
         let (level_before, mut turn) = (set.delay.level, Turn::default());
-        let is_skipped = set.spec.is_barrier && !self.has_slots_for_all(&set, offer);
+        if WATCHED {
+            self.note_turn(&set, offer);
+        }
+        let is_skipped = set.spec.is_barrier && self.slots_on_offer(&set, offer) < set.task_count() as u64;
         let mut next_level = Some(set.delay.levels.from(Locality::ProcessLocal)).filter(|_| !is_skipped);
         while let Some(level) = next_level.filter(|_| offer.has_room(&self.executors) && turn.held.is_none()) {
-            if !self.offer_each(&mut set, level, offer, &mut turn, cx) {
+            if !self.offer_each::<WATCHED>(&mut set, level, offer, &mut turn, cx) {
                 next_level = set.delay.levels.after(level);
             }
         }
@@ -138,6 +151,9 @@ impl TaskScheduler {
         }
         set.idle_turns =
             if turn.best_launched.is_some() { 0 } else { set.idle_turns.saturating_add(turn.declined.into()) };
+        if WATCHED {
+            self.note_turn_end(&set, turn.held);
+        }
         if !self.reserved.is_empty() {
             self.launch_all_or_none(&mut set, cx);
         }
@@ -147,14 +163,14 @@ impl TaskScheduler {
             self.abort_if_unschedulable(id, turn.best_launched.is_some(), cx);
         }
         if turn.held.is_some() || turn.declined || self.pools.standing(id) == Standing::Parked || !is_schedulable {
-            self.after_turn(id, &turn, level_before, offer, cx);
+            self.after_turn::<WATCHED>(id, &turn, level_before, offer, cx);
         }
         turn.held
     }
 
     /// Offers each executor once, for a task no worse than `cap` (`resourceOfferSingleTaskSet`). True if any launched.
     #[inline(always)]
-    fn offer_each(
+    fn offer_each<const WATCHED: bool>(
         &mut self,
         set: &mut TaskSetManager,
         cap: Locality,
@@ -163,6 +179,9 @@ impl TaskScheduler {
         cx: &mut Context,
     ) -> bool {
         let (need, cluster, is_listed) = (set.spec.need, &cx.model.cluster, self.rules.declines.lists(set.id));
+        if WATCHED {
+            self.watch().begin_pass();
+        }
         let mut launched = false;
         // Worked out at the first offer that fits, and again after each launch: nothing else changes it.
         let mut allowed = None;
@@ -170,6 +189,9 @@ impl TaskScheduler {
             let Some(executor) = self.lineup.get(offer, position, &self.executors, cx.model) else { break };
             let site = self.executors.site(executor);
             if !self.executors.fits(executor, &need) || (self.has_exclusions && self.is_excluded(set, site)) {
+                if WATCHED && cap == Locality::Any {
+                    self.note_refusal(set, executor, None);
+                }
                 continue;
             }
             if allowed.is_none() {
@@ -184,6 +206,9 @@ impl TaskScheduler {
             });
             let is_fruitless = turn.fruitless_up_to >= Some(worst);
             if !is_fruitless && let Some(pick) = set.dequeue(site, worst, cluster, &self.attempts, &self.executors) {
+                if WATCHED {
+                    self.note_taken(set, pick, executor);
+                }
                 if self.rules.legacy_reset && cap != Locality::NoPref {
                     set.delay.reset(pick.locality, cx.now);
                 }
@@ -203,8 +228,11 @@ impl TaskScheduler {
                 continue;
             }
             turn.declined |= cap == Locality::Any && set.has_entries();
-            if is_listed {
-                if cap == Locality::Any && worst != Locality::Any {
+            if WATCHED && cap == Locality::Any {
+                self.note_refusal(set, executor, Some(worst));
+            }
+            if is_listed || WATCHED {
+                if is_listed && cap == Locality::Any && worst != Locality::Any {
                     self.list_decline(set, executor, cx);
                 }
             } else if is_fruitless
@@ -214,7 +242,7 @@ impl TaskScheduler {
                 break;
             }
         }
-        if !launched && !is_listed {
+        if !launched && !is_listed && !WATCHED {
             turn.fruitless_up_to = turn.fruitless_up_to.max(allowed);
         }
         launched
@@ -250,15 +278,15 @@ impl TaskScheduler {
         cx.relay(|| ListenerEvent::TaskStarted(set.describe(task, &self.attempts)));
     }
 
-    /// A barrier stage does not try otherwise.
-    fn has_slots_for_all(&self, set: &TaskSetManager, offer: Offer) -> bool {
+    /// A barrier stage does not try unless they are enough for all its tasks.
+    pub(super) fn slots_on_offer(&self, set: &TaskSetManager, offer: Offer) -> u64 {
         let on_offer = self.executors.live().filter(|site| {
             (offer == Offer::All || offer == Offer::One(site.executor))
                 && self.executors.accepts(site.executor)
                 && !self.health.as_ref().is_some_and(|health| health.excludes(*site))
         });
         let slots = on_offer.map(|site| u64::from(self.executors.free_slots(site.executor, &set.spec.need)));
-        slots.sum::<u64>() >= set.task_count() as u64
+        slots.sum()
     }
 
     /// Ends a barrier stage's turn in which some of its tasks got a slot.
@@ -288,7 +316,14 @@ impl TaskScheduler {
 
     /// Notes when the task set could decide otherwise, and parks or wakes it.
     #[inline(never)]
-    fn after_turn(&mut self, id: TaskSetId, turn: &Turn, level_before: Locality, offer: Offer, cx: &mut Context) {
+    fn after_turn<const WATCHED: bool>(
+        &mut self,
+        id: TaskSetId,
+        turn: &Turn,
+        level_before: Locality,
+        offer: Offer,
+        cx: &mut Context,
+    ) {
         if turn.held.is_some() && self.sets[id].is_some() && self.pools.watches_time() {
             self.retry_at_every_tick();
         }
@@ -299,7 +334,8 @@ impl TaskScheduler {
                 cx.record(Record::TaskSetHeld(id));
             }
         }
-        let (was_parked, is_listed) = (self.pools.standing(id) == Standing::Parked, self.rules.declines.lists(id));
+        let was_parked = self.pools.standing(id) == Standing::Parked;
+        let is_listed = WATCHED || self.rules.declines.lists(id);
         if !was_parked && !turn.declined && set.is_schedulable() {
             return;
         }

@@ -6,6 +6,7 @@ use crate::application::context::{Context, DagEvent, TaskAttempt};
 use crate::application::task_set_manager::Life;
 use crate::application::task_set_manager::exclude_list::TaskSetExcludelist;
 use crate::messages::{ExecutionRequest, TaskResult};
+use crate::rounds::RoundCause;
 use crate::trace::{ExecutorId, JobFailure, Outcome, StageId, TaskId, TaskSetOutcome};
 
 const LIVE: &str = "a task set lives until its last attempt is handled";
@@ -54,7 +55,7 @@ impl TaskScheduler {
             return Some(attempt);
         }
         if self.handle_failed_task(result, result.outcome == Outcome::Failed, cx) {
-            self.ask_for_round(Offer::All);
+            self.revive_offers(RoundCause::TaskFailed(result.task));
         }
         None
     }
@@ -154,6 +155,6 @@ impl TaskScheduler {
         if let Some(health) = &mut self.health {
             health.executor_removed(executor);
         }
-        self.ask_for_round(Offer::All);
+        self.revive_offers(RoundCause::ExecutorLost(executor));
     }
 }

@@ -2,6 +2,7 @@
 
 pub(super) mod delay;
 pub(super) mod exclude_list;
+mod obstacles;
 pub(super) mod pending;
 mod place_lists;
 pub(super) mod speculation;
@@ -343,8 +344,7 @@ impl TaskSetManager {
         let speculation = self.speculation.as_mut().filter(|speculation| speculation.speculatable > 0)?;
         let (index, locality) = speculation.copies.as_mut()?.take(site, worst, cluster, |index| {
             let task = tasks[index as usize];
-            let ran_on_host = task.attempts(infos).any(|id| executors.site(infos[id].executor).host == site.host);
-            verdict(avoids(index) || ran_on_host, !task.succeeded && matches!(task.copies, 0 | 1))
+            verdict(avoids(index) || task.has_run_on(site.host, infos, executors), task.may_be_copied())
         })?;
         speculation.speculatable -= u32::from(std::mem::take(&mut self.tasks[index as usize].speculatable));
         Some(Pick { index, locality, speculative: true })

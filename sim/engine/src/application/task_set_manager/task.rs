@@ -1,7 +1,8 @@
 //! One task of a task set, and one attempt of it.
 
-use stagesim_model::IdVec;
+use stagesim_model::{HostId, IdVec};
 
+use crate::application::scheduler_backend::Executors;
 use crate::trace::{ExecutorId, TaskId, TaskSetId};
 
 #[derive(Clone, Copy, Default)]
@@ -19,6 +20,14 @@ pub(crate) struct Task {
 impl Task {
     pub(crate) fn waits(self) -> bool {
         (self.copies == 0) & !self.succeeded
+    }
+
+    pub(crate) fn may_be_copied(self) -> bool {
+        !self.succeeded && matches!(self.copies, 0 | 1)
+    }
+
+    pub(crate) fn has_run_on(self, host: HostId, infos: &TaskInfos, executors: &Executors) -> bool {
+        self.attempts(infos).any(|id| executors.site(infos[id].executor).host == host)
     }
 
     /// The latest first.
