@@ -8,6 +8,7 @@ mod folder;
 mod logs;
 mod money;
 mod names;
+mod pages;
 mod queries;
 mod ranges;
 mod shipped;

@@ -6,6 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use clap_complete::Shell;
 use stagesim_session::settings::{positive, price};
 use stagesim_session::survey::Shard;
+use stagesim_study::OfferWindow;
 
 /// Simulates Apache Spark's scheduler on a scenario or a real event log.
 #[derive(Parser)]
@@ -41,7 +42,7 @@ pub(crate) enum Command {
     #[command(after_help = "Examples:
   stagesim explain first.toml
   stagesim explain first.toml --job query
-  stagesim explain first.toml --task 40")]
+  stagesim explain first.toml --task 40 --out out")]
     Explain(Explain),
     /// Search for the settings that best meet a goal; by default, the cheapest that keep the run time within 5%
     #[command(after_help = "Examples:
@@ -60,7 +61,7 @@ pub(crate) enum Command {
     /// Show the stages that jobs split into, and why
     #[command(after_help = "Examples:
   stagesim plan first.toml --job etl
-  stagesim plan first.toml --job etl --format dot | dot -Tsvg > plan.svg")]
+  stagesim plan first.toml --out out --format png")]
     Plan(Plan),
     /// Print a scenario in explicit form, with every host, task cost and job spelled out
     #[command(after_help = "Example:\n  stagesim expand first.toml --seed 7 > explicit.json")]
@@ -175,6 +176,14 @@ pub(crate) struct Destination {
     pub json: bool,
 }
 
+#[derive(Args)]
+pub(crate) struct Rounds {
+    /// Which offer rounds the page of a large run holds: those around a moment (90s), of a stretch (90s..2min) or of a
+    /// task's wait (task=40) [default: the first]
+    #[arg(long, value_name = "WINDOW", value_parser = OfferWindow::parse, requires = "out", help_heading = "Output")]
+    pub offers: Option<OfferWindow>,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Files {
     /// Everything, with the plots as SVG
@@ -191,6 +200,8 @@ pub(crate) struct Run {
     pub subject: Subject,
     #[command(flatten)]
     pub destination: Destination,
+    #[command(flatten)]
+    pub rounds: Rounds,
     /// Exit with 1 unless this bound is met, such as 'makespan<10min' or 'user.NAME.query_p95<30s'
     #[arg(long, value_name = "BOUND", help_heading = "Options")]
     pub require: Vec<String>,
@@ -220,6 +231,8 @@ pub(crate) struct Compare {
     pub subject: Subject,
     #[command(flatten)]
     pub destination: Destination,
+    #[command(flatten)]
+    pub rounds: Rounds,
 }
 
 #[derive(Args)]
@@ -240,13 +253,14 @@ pub(crate) struct Explain {
     /// Explain one SQL execution of a log, by its id in the Spark UI
     #[arg(long, value_name = "ID", conflicts_with_all = ["job", "task"])]
     pub query: Option<u64>,
-    /// Print the explanation as JSON
-    #[arg(long)]
-    pub json: bool,
     #[command(flatten)]
     pub workers: Workers,
     #[command(flatten)]
     pub subject: Subject,
+    #[command(flatten)]
+    pub destination: Destination,
+    #[command(flatten)]
+    pub rounds: Rounds,
 }
 
 #[derive(Args)]
@@ -279,6 +293,8 @@ pub(crate) struct Tune {
     pub subject: Subject,
     #[command(flatten)]
     pub destination: Destination,
+    #[command(flatten)]
+    pub rounds: Rounds,
 }
 
 #[derive(Args)]
@@ -311,23 +327,32 @@ pub(crate) struct Plan {
     /// Show every job, and not only the first 20
     #[arg(long, conflicts_with = "job")]
     pub all: bool,
-    /// How to print it
-    #[arg(long, value_enum, default_value_t = PlanFormat::Text, ignore_case = true)]
-    pub format: PlanFormat,
-    /// Print the plan as JSON
-    #[arg(long, conflicts_with = "format")]
-    pub json: bool,
     #[command(flatten)]
     pub subject: Subject,
+    /// Write the graph, a table and a page to this folder, in the place of an earlier report
+    #[arg(long, short, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = "Output")]
+    pub out: Option<PathBuf>,
+    /// What is printed, or what the folder gets [default: text, and svg]
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Output")]
+    pub format: Option<PlanFormat>,
+    /// Print the plan as JSON
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum PlanFormat {
-    /// For people
+    /// Print it for people
     Text,
-    /// For Graphviz
+    /// Print it for Graphviz
     #[value(alias = "graphviz")]
     Dot,
+    /// Everything, with the graph as SVG
+    Svg,
+    /// Everything, with the graph as PNG
+    Png,
+    /// plan.csv and summary.json alone
+    Csv,
 }
 
 #[derive(Args)]

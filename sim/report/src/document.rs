@@ -5,6 +5,7 @@
 use stagesim_model::Ms;
 use stagesim_model::units::show_duration;
 
+use crate::diagram::Diagram;
 use crate::graph::Graph;
 use crate::plot::Plot;
 use crate::schedule::Schedule;
@@ -31,12 +32,12 @@ pub(crate) enum Block<'a> {
     /// The name and the text of a file.
     File(&'static str, String),
     Table(Table),
+    Diagram(Diagram),
     Plot(&'a Plot),
     /// Runs on one time axis.
     Timeline(&'a [Schedule<'a>]),
     Graph(Graph),
     /// The id of an element that a file of the script fills, and the data that it reads there.
-    #[allow(dead_code)]
     Panel(&'static str, Vec<u8>),
 }
 

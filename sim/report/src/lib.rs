@@ -5,6 +5,7 @@
 //! - `files` holds the formats that programs read, and `folder` puts all of them in place.
 
 mod claim;
+mod diagram;
 mod document;
 mod files;
 mod folder;
@@ -24,4 +25,7 @@ pub use files::rows::Kind;
 pub use output::{Format, Output};
 pub use plot::PlotFormat;
 use stagesim_session::{Origin, Replay, Run};
-pub use views::{CompareReport, Printable, RunReport, SurveyReport, SurveySource, TuneReport, graphviz};
+pub use views::{
+    CompareReport, Printable, RunReport, SurveyReport, SurveySource, TuneReport, graphviz, write_explanation,
+    write_plan,
+};

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use stagesim_model::Problem;
-use stagesim_study::Paste;
+use stagesim_study::{OfferWindow, Paste};
 
 use crate::document::Document;
 use crate::files::applications::APPLICATIONS;
@@ -20,6 +20,9 @@ pub(crate) const EVENTS: &str = "events.jsonl";
 pub(crate) const PERFETTO: &str = "perfetto.json";
 pub(crate) const COMPARE_TABLES: [&str; 2] = ["compare.csv", "variants.csv"];
 pub(crate) const CURVE: &str = "curve.csv";
+pub(crate) const PLAN: &str = "plan.csv";
+/// By [`PlotFormat`].
+pub(crate) const PLAN_PICTURES: [&str; 2] = ["plan.svg", "plan.png"];
 const PAGE: &str = "report.html";
 
 /// How much of a report is written.
@@ -38,6 +41,8 @@ pub struct Output {
     pub(crate) with_events: bool,
     pub(crate) with_perfetto: bool,
     pub(crate) command: Option<String>,
+    /// For the runs that a study's page simulates.
+    pub(crate) offers: OfferWindow,
 }
 
 impl Output {
@@ -47,6 +52,15 @@ impl Output {
         let traces = [Some(QUERIES), with_events.then_some(EVENTS), perfetto.then_some(PERFETTO)];
         let output = Self::open(path, format, RUN_TABLES.into_iter().chain(traces.into_iter().flatten()))?;
         Ok(Self { with_events, with_perfetto: perfetto, ..output })
+    }
+
+    pub fn for_explain(path: &Path, format: Format) -> Result<Self, Problem> {
+        Self::open(path, format, RUN_TABLES.into_iter().chain([QUERIES]))
+    }
+
+    pub fn for_plan(path: &Path, format: Format) -> Result<Self, Problem> {
+        let picture = if let Format::All(kind) = format { Some(PLAN_PICTURES[kind as usize]) } else { None };
+        Self::open(path, format, picture.into_iter().chain([PLAN]))
     }
 
     pub fn for_compare(path: &Path, format: Format) -> Result<Self, Problem> {
@@ -72,6 +86,7 @@ impl Output {
             with_events: false,
             with_perfetto: false,
             command: None,
+            offers: OfferWindow::default(),
         })
     }
 
@@ -84,6 +99,10 @@ impl Output {
     pub fn plots_only(mut self) -> Self {
         self.folder.is_wanted = |name| name.ends_with(".svg");
         self
+    }
+
+    pub fn with_offers(self, offers: OfferWindow) -> Self {
+        Self { offers, ..self }
     }
 
     /// Whether it takes plots and a page.
@@ -114,12 +133,13 @@ pub(crate) fn is_report_file(name: &str) -> bool {
         PERFETTO,
         CURVE,
         PAGE,
+        PLAN,
         Paste::DEFAULTS,
         Paste::ALLOCATIONS,
         crate::folder::SUMMARY,
     ];
     let is_plot = |format| Subject::ALL.iter().any(|subject| subject.file_name(format) == name);
-    [&RUN_TABLES[..], &COMPARE_TABLES, &others].concat().contains(&name)
+    [&RUN_TABLES[..], &COMPARE_TABLES, &PLAN_PICTURES, &others].concat().contains(&name)
         || is_plot(PlotFormat::Svg)
         || is_plot(PlotFormat::Png)
 }

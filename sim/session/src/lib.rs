@@ -6,6 +6,7 @@
 
 mod input;
 pub mod json;
+mod offers;
 mod queries;
 mod replay;
 mod results;

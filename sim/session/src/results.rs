@@ -5,7 +5,7 @@ use std::sync::Arc;
 use stagesim_engine::{JobId, Policies, StageId, Trace};
 use stagesim_model::{IdVec, Job, Model, RecordedJob, RunTimes};
 use stagesim_study::{
-    Causes, Checked, Comparison, Explanation, JobPlan, Metrics, Range, Slowdowns, Tuning, causes, run_times,
+    Causes, Checked, Comparison, Explanation, JobPlan, Metrics, Offers, Range, Slowdowns, Tuning, causes, run_times,
     side_by_side,
 };
 
@@ -68,6 +68,8 @@ pub struct Run {
     pub trace: Arc<Trace>,
     pub metrics: Metrics,
     pub causes: IdVec<JobId, Causes>,
+    pub(crate) policies: Policies,
+    pub(crate) offers: Option<Offers>,
 }
 
 impl Run {
@@ -80,7 +82,7 @@ impl Run {
     ) -> Self {
         let (causes, metrics) =
             side_by_side(|| causes(&model, &trace), || Metrics::new(&model, &trace, policies, slowdowns));
-        Self { label: label.into(), model, trace, metrics, causes }
+        Self { label: label.into(), model, trace, metrics, causes, policies: policies.clone(), offers: None }
     }
 
     /// The causes of the jobs that count, which an endless one does not.

@@ -13,6 +13,7 @@ mod explain;
 mod frontier;
 mod jobs;
 mod metrics;
+mod offers;
 mod outlook;
 mod plan;
 mod range;
@@ -43,6 +44,7 @@ pub use metrics::{
     ExecutorFigures, Figures, JobFigures, LEVELS, Metrics, QueryFigures, QueryGroup, QueryTimes, Slowdowns,
     StageFigures, Work, rounded,
 };
+pub use offers::{LaterWait, OfferWindow, Offers, Rerun};
 pub use outlook::{LikelyTime, Outlook};
 pub use plan::{JobPlan, Planner, StagePlan, StageStatus};
 pub use range::{Range, Uncertainty, range, reference, run_times};

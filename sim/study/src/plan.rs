@@ -43,6 +43,18 @@ pub enum StageStatus {
     NotReached,
 }
 
+impl StageStatus {
+    /// Its spelling in files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ran => "ran",
+            Self::Shared => "shared",
+            Self::Skipped => "skipped",
+            Self::NotReached => "not_run",
+        }
+    }
+}
+
 pub struct Planner<'a> {
     model: &'a Model,
     trace: &'a Trace,

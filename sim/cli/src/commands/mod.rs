@@ -13,10 +13,12 @@ use stagesim_engine::Policies;
 use stagesim_model::Problem;
 use stagesim_report::{Format, PlotFormat, Printable};
 use stagesim_session::Error;
-use stagesim_study::Checked;
+use stagesim_study::{Checked, OfferWindow};
 
-use crate::args::{Command, Destination, Files};
+use crate::args::{Command, Destination, Files, Rounds};
 use crate::{Examples, console};
+
+const NEEDS_OUT: &str = "no files were written, since --format needs --out DIR";
 
 pub(crate) enum Outcome {
     Done,
@@ -49,6 +51,16 @@ pub(crate) fn dispatch(command: Command, policies: &Policies, examples: Examples
     Ok(Outcome::Done)
 }
 
+impl Rounds {
+    /// `None` if none is asked for, or no page would show it.
+    fn window(&self, to: &Destination) -> Option<OfferWindow> {
+        if to.format == Files::Csv && self.offers.is_some() {
+            console::warn(["--offers is ignored, since --format csv writes no page"]);
+        }
+        self.offers.filter(|_| to.format != Files::Csv)
+    }
+}
+
 impl Destination {
     fn files(&self) -> Format {
         match self.format {
@@ -64,7 +76,7 @@ impl Destination {
         match self.out.as_ref().zip(files) {
             Some((folder, files)) if !self.json => console::list_files(folder, &files),
             None if self.format != Files::Svg => {
-                console::warn(["no files were written, since --format needs --out DIR"]);
+                console::warn([NEEDS_OUT]);
                 Ok(())
             }
             _ => Ok(()),

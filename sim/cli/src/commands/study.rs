@@ -26,7 +26,8 @@ pub(super) fn compare(args: &args::Compare, policies: &Policies) -> Result<Outco
     let CompareResult { origin, comparison, expectations } = prepared.run(on_row, &mut console::progress())?;
     let report = CompareReport { origin: &origin, comparison: &comparison, expectations: &expectations };
     let write = |rows: SweepRows| {
-        let output = rows.finish()?.made_by(invocation::current());
+        let output =
+            rows.finish()?.made_by(invocation::current()).with_offers(args.rounds.window(to).unwrap_or_default());
         report.write_with_runs(output, &session, sweep, &mut console::progress())
     };
     to.show(&report, rows.map(write).transpose()?)?;
@@ -49,7 +50,8 @@ pub(super) fn tune(args: &args::Tune, policies: &Policies) -> Result<(), Error> 
     let TuneResult { origin, tuning } = session.tune(&request, &mut console::progress())?;
     let report = TuneReport { origin: &origin, tuning: &tuning };
     let write = |output: Output| {
-        report.write_with_runs(output.made_by(invocation::current()), &session, &mut console::progress())
+        let output = output.made_by(invocation::current()).with_offers(args.rounds.window(to).unwrap_or_default());
+        report.write_with_runs(output, &session, &mut console::progress())
     };
     Ok(to.show(&report, output.map(write).transpose()?)?)
 }

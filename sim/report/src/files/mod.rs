@@ -6,6 +6,7 @@ pub(crate) mod events;
 pub(crate) mod journal;
 pub(crate) mod partial;
 pub(crate) mod perfetto;
+pub(crate) mod plan;
 pub(crate) mod queries;
 pub(crate) mod rows;
 pub(crate) mod spelling;

@@ -1,7 +1,11 @@
 //! The page's styles and script, joined from their files so that the build needs Rust alone.
 
-const STYLES: &[&str] =
-    &[include_str!("style/theme.css"), include_str!("style/page.css"), include_str!("style/graph.css")];
+const STYLES: &[&str] = &[
+    include_str!("style/theme.css"),
+    include_str!("style/page.css"),
+    include_str!("style/graph.css"),
+    include_str!("style/offers.css"),
+];
 
 /// ES modules, each after those that it imports. Joined, they share one scope, so no two may declare the same name.
 const MODULES: &[&str] = &[
@@ -15,6 +19,12 @@ const MODULES: &[&str] = &[
     include_str!("first/unpack.js"),
     include_str!("first/chart.js"),
     include_str!("first/timeline.js"),
+    include_str!("script/offer-data.js"),
+    include_str!("script/offer-words.js"),
+    include_str!("script/offer-story.js"),
+    include_str!("script/offer-round.js"),
+    include_str!("script/offer-strip.js"),
+    include_str!("script/offer-panel.js"),
 ];
 
 pub(super) fn style() -> String {

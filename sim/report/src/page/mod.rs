@@ -76,6 +76,7 @@ fn write_block(block: &Block, out: &mut impl Write) -> io::Result<()> {
             writeln!(out, "<div class=\"file\"><div><span>{name}</span></div><pre>{}</pre></div>", lines.join("\n"))
         }
         Block::Table(table) => write_table(table, out),
+        Block::Diagram(diagram) => writeln!(out, "<div class=\"scrolls diagram\">\n{}</div>", diagram.svg(true)),
         Block::Plot(plot) => {
             writeln!(out, "<figure role=\"img\" aria-label=\"{}\">\n{}</figure>", markup(&plot.title), plot.svg())
         }

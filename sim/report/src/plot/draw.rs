@@ -18,7 +18,7 @@ const HEADING: i32 = 66;
 const LEGEND_ROW: i32 = 20;
 const PANEL_TITLE: i32 = 26;
 const X_LABELS: i32 = 44;
-const TEXT: f64 = 15.0;
+pub(crate) const TEXT: f64 = 15.0;
 
 const FONT: &str = "sans-serif";
 
@@ -44,17 +44,21 @@ impl Plot {
         let mut pixels = vec![0; (width * height * 3) as usize];
         let area = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
         Canvas { area, zoom: ZOOM }.plot(self, &layout).map_err(io::Error::other)?;
-        let mut encoder = png::Encoder::new(sink, width, height);
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(png::Compression::Default);
-        encoder.set_filter(png::FilterType::Up);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&pixels)?;
-        Ok(writer.finish()?)
+        write_png(&pixels, (width, height), sink)
     }
 }
 
-fn text_width(text: &str) -> i32 {
+pub(crate) fn write_png(pixels: &[u8], (width, height): (u32, u32), sink: &mut impl Write) -> io::Result<()> {
+    let mut encoder = png::Encoder::new(sink, width, height);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Default);
+    encoder.set_filter(png::FilterType::Up);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(pixels)?;
+    Ok(writer.finish()?)
+}
+
+pub(crate) fn text_width(text: &str) -> i32 {
     static REGISTERED: Once = Once::new();
     REGISTERED.call_once(|| {
         for (style, font) in [(FontStyle::Normal, dejavu::sans::regular()), (FontStyle::Bold, dejavu::sans::bold())] {

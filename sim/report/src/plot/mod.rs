@@ -10,6 +10,7 @@ pub(crate) mod palette;
 pub(crate) mod timeline;
 
 pub(crate) use axis::{Axis, Unit};
+pub(crate) use draw::{TEXT, text_width, write_png};
 use plotters::style::RGBColor;
 
 /// Every plot that a report can have.

@@ -1,16 +1,19 @@
 //! The report of `explain`.
 
 use stagesim_engine::{Decline, JobId};
+use stagesim_model::Problem;
 use stagesim_model::units::show_duration;
 use stagesim_session::ExplainResult;
 use stagesim_study::{Activity, Causes, Explanation, JobExplanation, Running, TaskExplanation};
 
 use super::failures::Failures;
+use super::gallery::Gallery;
 use super::replay::ReplayWords;
 use super::{Printable, causes, tables};
-use crate::document::{Block, Cell, Section, Table};
+use crate::document::{Block, Cell, Document, Section, Table};
 use crate::files::summary::Summary;
-use crate::{Run, terminal};
+use crate::output::RUN_TABLES;
+use crate::{Output, Run, files, terminal};
 
 /// Of a critical path, and of the offers that a task declined.
 const MOST_ROWS: usize = 30;
@@ -143,24 +146,41 @@ fn advice<'a>(explanation: &Explanation) -> Section<'a> {
     Section::new("Advice", pieces.chain(explanation.no_advice.clone()).map(Block::Text))
 }
 
+/// Writes the run's tables, and a page that opens with the explanation. Returns the names of the files.
+pub fn write_explanation(result: &ExplainResult, mut output: Output) -> Result<Vec<String>, Problem> {
+    let ExplainResult { origin, run, .. } = result;
+    output.folder.write(RUN_TABLES[0], |sink| files::tasks::write(run, sink))?;
+    super::run::write_tables(run, &mut output.folder)?;
+    if output.is_illustrated() {
+        let (runs, replay) = (std::slice::from_ref(run), origin.replay.as_ref());
+        Gallery { opening: document(result), plots: Vec::new(), tables: Vec::new(), runs, replay }
+            .write(&mut output)?;
+    }
+    output.commit(&Summary::new("explain", answer(result), result, None))
+}
+
+fn document<'a>(result: &ExplainResult) -> Document<'a> {
+    let ExplainResult { origin, run, explanation: Explanation { causes, jobs, task, query, .. } } = result;
+    let spent = |title: &str, causes| Section::new(title, [Block::Table(causes::table(causes))]);
+    let mut sections = match (task, jobs.as_slice()) {
+        _ if let Some(query) = query => [spent("Where its time went", causes)]
+            .into_iter()
+            .chain(super::queries::walk(run, query, MOST_ROWS))
+            .collect(),
+        (Some(task), _) => vec![spent("Where its time went", &task.causes), declines(run, task)],
+        (None, [job]) => vec![spent("Where its time went", causes), critical_path(run, job), behind(run, job)],
+        (None, _) => vec![spent("Where the time went, summed over jobs", causes), slowest_jobs(run, jobs)],
+    };
+    sections.insert(1, running(result.explanation.running.filter(|_| task.is_none())));
+    sections.push(advice(&result.explanation));
+    let times = (!Failures::of(origin, run).are_predicted()).then(|| run.times());
+    sections.extend(origin.replay.iter().flat_map(|replay| replay.sections(times)));
+    super::document("explain", origin, answer(result), sections)
+}
+
 impl Printable for ExplainResult {
     fn text(&self) -> String {
-        let Self { origin, run, explanation: Explanation { causes, jobs, task, query, .. } } = self;
-        let spent = |title: &str, causes| Section::new(title, [Block::Table(causes::table(causes))]);
-        let mut sections = match (task, jobs.as_slice()) {
-            _ if let Some(query) = query => [spent("Where its time went", causes)]
-                .into_iter()
-                .chain(super::queries::walk(run, query, MOST_ROWS))
-                .collect(),
-            (Some(task), _) => vec![spent("Where its time went", &task.causes), declines(run, task)],
-            (None, [job]) => vec![spent("Where its time went", causes), critical_path(run, job), behind(run, job)],
-            (None, _) => vec![spent("Where the time went, summed over jobs", causes), slowest_jobs(run, jobs)],
-        };
-        sections.insert(1, running(self.explanation.running.filter(|_| task.is_none())));
-        sections.push(advice(&self.explanation));
-        let times = (!Failures::of(origin, run).are_predicted()).then(|| run.times());
-        sections.extend(origin.replay.iter().flat_map(|replay| replay.sections(times)));
-        terminal::render(&super::document("explain", origin, answer(self), sections))
+        terminal::render(&document(self))
     }
 
     fn json(&self) -> String {

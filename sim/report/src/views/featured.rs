@@ -47,6 +47,8 @@ fn runs_for(
     progress: OnProgress,
 ) -> Result<Vec<Run>, Problem> {
     let shown = featured.iter().filter(|_| output.is_illustrated());
-    let runs = shown.filter_map(|(label, changes)| session.variant(label, changes, progress).ok()).collect();
+    let mut runs: Vec<Run> =
+        shown.filter_map(|(label, changes)| session.variant(label, changes, progress).ok()).collect();
+    session.choose_offers(&mut runs, output.offers, progress)?;
     session.cancel.check().map(|()| runs)
 }

@@ -53,6 +53,7 @@ impl Gallery<'_> {
             let plot = plots.iter().filter(|plot| plot.subject == Subject::Causes).map(Block::Plot);
             page.sections.extend([
                 Section::new("Timeline", [Block::Timeline(&schedules)]),
+                super::offers::section(runs),
                 Section::new("Stage graph", [Block::Text(title(key))].into_iter().chain(graphs)),
                 Section::new("Causes", plot.chain(causes)),
             ]);

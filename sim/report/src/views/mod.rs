@@ -7,6 +7,7 @@ mod explain;
 mod failures;
 mod featured;
 mod gallery;
+mod offers;
 mod outlook;
 mod plan;
 mod queries;
@@ -18,7 +19,8 @@ mod tables;
 mod tune;
 
 pub use compare::CompareReport;
-pub use plan::graphviz;
+pub use explain::write_explanation;
+pub use plan::{graphviz, write_plan};
 pub use run::RunReport;
 use stagesim_model::Metric;
 use stagesim_study::{Checked, Estimate};

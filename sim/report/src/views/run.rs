@@ -69,7 +69,7 @@ impl<'a> RunReport<'a> {
         let tasks = output.folder.stage(RUN_TABLES[0])?;
         let (long, short) = side_by_side(
             || tasks.fill(|sink| files::tasks::write(run, sink)),
-            || self.write_tables(&mut output.folder),
+            || write_tables(run, &mut output.folder),
         );
         long.and(short)?;
         if output.with_events {
@@ -81,19 +81,6 @@ impl<'a> RunReport<'a> {
             self.write_pictures(&mut output)?;
         }
         output.commit(&self.summary())
-    }
-
-    fn write_tables(&self, folder: &mut Folder) -> Result<(), Problem> {
-        let run = &self.result.run;
-        let [_, stages, jobs, pools, executors, causes] = RUN_TABLES;
-        folder.write(stages, |sink| files::tables::stages(run, sink))?;
-        folder.write(jobs, |sink| files::tables::jobs(run, sink))?;
-        folder.write(pools, |sink| files::tables::pools(run, sink))?;
-        folder.write(executors, |sink| files::tables::executors(run, sink))?;
-        if run.model.recording.is_some() {
-            folder.write(QUERIES, |sink| files::queries::write(run, sink))?;
-        }
-        folder.write(causes, |sink| files::tables::causes(run, sink))
     }
 
     fn write_pictures(&self, output: &mut Output) -> Result<(), Problem> {
@@ -192,4 +179,17 @@ fn cost(run: &crate::Run) -> Option<String> {
     let cost = Metric::Cost.show(run.metrics.overall.value(Metric::Cost)?);
     let hosts = run.model.instance_type().ok()?.map(|kind| format!(", on whole hosts of type {}", kind.name));
     Some(format!("At your prices that costs {cost}, with the driver and idle executors{}.", hosts.unwrap_or_default()))
+}
+
+/// All but `tasks.csv`.
+pub(super) fn write_tables(run: &crate::Run, folder: &mut Folder) -> Result<(), Problem> {
+    let [_, stages, jobs, pools, executors, causes] = RUN_TABLES;
+    folder.write(stages, |sink| files::tables::stages(run, sink))?;
+    folder.write(jobs, |sink| files::tables::jobs(run, sink))?;
+    folder.write(pools, |sink| files::tables::pools(run, sink))?;
+    folder.write(executors, |sink| files::tables::executors(run, sink))?;
+    if run.model.recording.is_some() {
+        folder.write(QUERIES, |sink| files::queries::write(run, sink))?;
+    }
+    folder.write(causes, |sink| files::tables::causes(run, sink))
 }

@@ -1,7 +1,6 @@
 //! The keys of `plan`.
 
 use serde::{Serialize, Serializer};
-use stagesim_study::StageStatus;
 
 use crate::{PlanResult, Replay};
 
@@ -37,21 +36,12 @@ struct StageJson<'a> {
     log_stage_id: Option<u32>,
 }
 
-fn status_name(status: StageStatus) -> &'static str {
-    match status {
-        StageStatus::Ran => "ran",
-        StageStatus::Shared => "shared",
-        StageStatus::Skipped => "skipped",
-        StageStatus::NotReached => "not_run",
-    }
-}
-
 impl Serialize for PlanResult {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let jobs = self.plans.iter().map(|plan| {
             let stages = plan.stages.iter().map(|stage| StageJson {
                 stage_id: stage.stage.0,
-                status: status_name(stage.status),
+                status: stage.status.name(),
                 tasks: stage.tasks_run,
                 partitions: self.run.trace.stages[stage.stage].partitions,
                 parents: stage.parents.iter().map(|parent| parent.0).collect(),

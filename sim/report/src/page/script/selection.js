@@ -16,6 +16,8 @@ const FIELDS = {
   stage: asWhole,
   task: asWhole,
   moment: asWhole,
+  /** Tells the offer rounds of one moment apart. */
+  round: asWhole,
   /** The stretch of time that the timeline shows. */
   from: asWhole,
   to: asWhole,

@@ -1,10 +1,14 @@
 //! The report of `plan`: the stages that jobs split into.
 
+mod files;
 mod graph;
 mod graphviz;
+mod outline;
+mod picture;
 
 use std::collections::BTreeSet;
 
+pub use files::write_plan;
 pub(super) use graph::graph;
 pub use graphviz::graphviz;
 use stagesim_engine::StageId;

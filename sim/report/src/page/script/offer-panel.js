@@ -1,0 +1,209 @@
+// The section on offer rounds: it follows the selected run, task and moment, and steps through their rounds.
+
+import { commandWith } from "./copy.js";
+import { readJson } from "./data.js";
+import { announce, button, element, fill, find } from "./dom.js";
+import { counted, exactDuration, thousands } from "./format.js";
+import { readOffers } from "./offer-data.js";
+import { drawRound, followButton, offerLine, roundInBrief } from "./offer-round.js";
+import { storyOfRun, storyOfTask } from "./offer-story.js";
+import { offerStrip } from "./offer-strip.js";
+import { NOTHING_PICKED, addressOf, adjust, onSelection, select, selection } from "./selection.js";
+
+/** @import { Child } from "./dom.js" */
+/** @import { OfferRound, Offers, PackedOffers } from "./offer-data.js" */
+/** @import { OfferStory } from "./offer-story.js" */
+
+const OFFER_STEPS_SHOWN = 7;
+
+/**
+ * The round that the address names, or else the first at the moment or the last before it.
+ * @param {Offers} run
+ * @param {number} moment
+ */
+function roundAt({ rounds }, moment) {
+  const named = rounds[selection.round ?? -1];
+  if (named?.time === moment) return named;
+  return rounds.find(({ time }) => time === moment) ?? rounds.filter(({ time }) => time < moment).at(-1) ?? rounds[0];
+}
+
+/** @param {Offers} run */
+function offerCoverage(run) {
+  const rounds = counted(run.rounds.length, "round");
+  const end = run.to === null ? "the end" : exactDuration(run.to);
+  return [
+    run.from || run.to !== null ? `This page holds the ${rounds} from ${exactDuration(run.from)} to ${end}${run.isCut ? ", which is all that it has room for" : ""}.` : `This page holds all ${rounds}.`,
+    "Revive ticks with no free core or no pending task are left out.",
+    run.isLog && "These are the offers of the simulated replay, with its task ids: an event log records no offers.",
+  ].filter(Boolean).join(" ");
+}
+
+/**
+ * Somewhere to start: the longest wait in the selected stage or job, or in the run.
+ * @param {Offers} run
+ */
+function longestWait(run) {
+  let [best, longest] = [-1, 0];
+  for (const { launch, round } of run.launches.values()) {
+    const isChosen = (selection.stage ?? launch.set.stage) === launch.set.stage && (selection.job ?? launch.set.job) === launch.set.job;
+    if (isChosen && round.time - launch.ready > longest) [best, longest] = [launch.task, round.time - launch.ready];
+  }
+  const where = selection.stage !== null ? ` in stage ${selection.stage}` : selection.job !== null ? ` in job ${selection.job}` : "";
+  return best >= 0 && element("span", {}, `Longest wait${where}: `, followButton(best, `task ${best}, ${exactDuration(longest)}`));
+}
+
+/**
+ * What the page lacks, and the command that makes a page with it.
+ * @param {string} what
+ * @param {string} window
+ */
+function offersElsewhere(what, window) {
+  const address = element("code", {}, `out/report.html${addressOf({ round: null })}`);
+  return [element("p", {}, `The rounds of ${what} are not on this page. Run this in the input's folder, then open `, address, "."), commandWith(`--offers ${window}`)];
+}
+
+/**
+ * @param {Offers} run
+ * @param {OfferStory} story
+ * @param {OfferRound} round
+ * @param {(round: number) => void} go
+ */
+function drawOfferSteps(run, { steps, task }, round, go) {
+  const current = steps.findIndex(({ last }) => last >= round.index);
+  const from = task === null ? Math.max(0, Math.min(current - 3, steps.length - OFFER_STEPS_SHOWN)) : 0;
+  const items = steps.slice(from, task === null ? from + OFFER_STEPS_SHOWN : undefined).map((step) => {
+    const [start, end] = [step.first, step.last].map((index) => exactDuration(run.rounds[index].time));
+    const rounds = step.last > step.first ? ` · ${counted(step.last - step.first + 1, "round")}` : "";
+    const item = button("", () => go(step.first), { "aria-current": step === steps[current] && "step", "data-round": step.first });
+    fill(item, element("span", { class: "when" }, (start === end ? start : `${start} to ${end}`) + rounds), ...step.lines.map(({ tone, words }) => offerLine(tone, words)));
+    return element("li", {}, item);
+  });
+  return element("ol", { class: "steps" }, ...items);
+}
+
+/**
+ * @param {string} label
+ * @param {string} name
+ * @param {string} step
+ * @param {(value: number) => void} choose
+ */
+function offerSearch(label, name, step, choose) {
+  const input = element("input", { type: "number", name, min: 0, max: 1e12, step, inputmode: "decimal" });
+  input.addEventListener("change", () => input.value && input.reportValidity() && choose(input.valueAsNumber));
+  return { input, label: element("label", {}, label, " ", input) };
+}
+
+/**
+ * @param {HTMLElement} panel
+ * @param {PackedOffers[]} packed
+ */
+function showOffers(panel, packed) {
+  /** @type {Map<PackedOffers, { run: Offers, whole: OfferStory }>} */
+  const unpacked = new Map();
+  /** @type {{ run: Offers, story: OfferStory, round: OfferRound } | null} */
+  let shown = null;
+
+  /** @param {number} index */
+  const go = (index) => {
+    if (!shown) return;
+    const { steps, task } = shown.story;
+    const round = shown.run.rounds[Math.max(steps[0].first, Math.min(index, steps[steps.length - 1].last))];
+    adjust({ round: round.index, moment: round.time, ...(task === null ? {} : { task }) });
+    announce(`At ${exactDuration(round.time)}: ${roundInBrief(round)}`);
+  };
+  const now = () => shown?.round.index ?? 0;
+  const starts = () => shown?.story.steps.map(({ first }) => first) ?? [];
+  /** @type {[label: string, title: string, key: string, target: () => number][]} */
+  const moves = [
+    ["«", "Previous change", "Shift+ArrowLeft", () => starts().filter((first) => first < now()).at(-1) ?? 0],
+    ["‹ Back", "Previous round", "ArrowLeft", () => now() - 1],
+    ["Next ›", "Next round", "ArrowRight", () => now() + 1],
+    ["»", "Next change", "Shift+ArrowRight", () => starts().find((first) => first > now()) ?? Infinity],
+    ["To the launch", "To the launch", "End", () => Infinity],
+  ];
+  const buttons = moves.map(([label, title, key, target]) => button(label, () => go(target()), { title, "aria-label": title, "aria-keyshortcuts": key }));
+  const tasks = offerSearch("Task", "task", "1", (task) => select({ ...NOTHING_PICKED, task, moment: null, round: null }));
+  const moments = offerSearch("or time (s)", "time", "any", (seconds) => select({ task: null, moment: Math.round(seconds * 1000), round: null }));
+  const strip = offerStrip(go);
+  const [hint, counter] = [element("span"), element("span", { class: "counter" })];
+  const [coverage, message] = [element("p", { class: "note" }), element("div", { class: "message" })];
+  const [storyBox, roundBox] = [element("div", { class: "story" }), element("div", { class: "round" })];
+  const keys = element("span", { class: "note keys" }, "Keys: ← → a round, with Shift a change; Home and End.");
+  const stepper = element("div", { class: "stepper", tabindex: -1 },
+    strip.element, element("div", { class: "controls moves" }, ...buttons, counter, keys), element("div", { class: "panes" }, storyBox, roundBox));
+  fill(panel,
+    element("p", {}, "Spark hands out cores in rounds: it sorts the pools and task sets, then offers each the free cores in turn. Choose a task or a moment, here or in the timeline, to see what each answered."),
+    element("div", { class: "controls" }, tasks.label, moments.label, hint), message, stepper, coverage);
+
+  stepper.addEventListener("keydown", (event) => {
+    const key = (event.shiftKey ? "Shift+" : "") + event.key;
+    const target = key === "Home" ? () => 0 : moves.find((move) => move[2] === key)?.[3];
+    if (!target || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    go(target());
+  });
+
+  function draw() {
+    const source = packed.find(({ label }) => label === selection.variant) ?? packed[packed.length - 1];
+    if (!unpacked.has(source)) {
+      const read = readOffers(source);
+      unpacked.set(source, { run: read, whole: storyOfRun(read) });
+    }
+    const { run, whole } = /** @type {{ run: Offers, whole: OfferStory }} */ (unpacked.get(source));
+    const isOwn = selection.variant === null || selection.variant === run.label;
+    const isUnchosen = selection.task === null && selection.moment === null;
+    const task = isUnchosen ? run.task : isOwn ? selection.task : null;
+    const moment = isUnchosen ? run.moment : selection.moment;
+    const own = task === null ? null : shown?.run === run && shown.story.task === task ? shown.story : storyOfTask(run, task);
+    const isCovered = moment === null || (moment >= run.from && moment <= (run.to ?? Infinity));
+
+    /** @type {Child[]} */
+    let lacking = [];
+    if (task !== null && task >= run.attempts) lacking = [element("p", {}, `There is no task ${task}: the run has ${counted(run.attempts, "task")}, which count from 0.`)];
+    else if (!isCovered) lacking = offersElsewhere(exactDuration(moment), `${moment}ms`);
+    else if (task !== null && !own) lacking = offersElsewhere(`task ${task}`, `task=${task}`);
+    const foreign = !isOwn && element("p", {}, `This page has no offer rounds of the run that is selected. These are of “${run.label}”.`);
+    fill(message, foreign, ...lacking);
+    fill(hint, longestWait(run));
+    fill(coverage, packed.length > 1 && `Under “${run.label}”. `, offerCoverage(run));
+    [tasks.input.value, moments.input.value] = [String(task ?? ""), moment === null ? "" : String(moment / 1000)];
+    stepper.hidden = lacking.length > 0 || !run.rounds.length;
+    if (stepper.hidden) return;
+
+    const opening = own ? run.rounds[own.steps[0].first] : (run.rounds.find((it) => it.isDeclined) ?? run.rounds.find((it) => it.launches.length && it.turns.length > 1) ?? run.rounds.find((it) => it.launches.length) ?? run.rounds[0]);
+    const round = moment === null ? opening : roundAt(run, moment);
+    const story = own && round.index >= own.steps[0].first && round.index <= own.steps[own.steps.length - 1].last ? own : whole;
+    const [first, last] = [story.steps[0].first, story.steps[story.steps.length - 1].last];
+    if (story !== shown?.story) strip.draw(run.rounds.slice(first, last + 1), story.set);
+    shown = { run, story, round };
+
+    const hadFocus = storyBox.contains(document.activeElement) || roundBox.contains(document.activeElement);
+    const leave = story.task !== null && button("See all rounds", () => select({ task: null, moment: round.time, round: round.index }), { class: "follow" });
+    const back = task !== null && story !== own && followButton(task, `Back to the wait of task ${task}`);
+    fill(storyBox, element("h3", {}, story.title), story.lead.length > 0 && element("p", {}, story.lead.join(" ")), drawOfferSteps(run, story, round, go), leave, back);
+    const gap = moment !== null && moment !== round.time && `No round falls at ${exactDuration(moment)}. This is the ${round.time < moment ? "last before" : "first after"} it.`;
+    fill(roundBox, gap && element("p", { class: "note" }, gap), ...drawRound(run, round, story));
+    strip.point(round);
+    counter.textContent = `Round ${thousands(round.index - first + 1)} of ${thousands(last - first + 1)}`;
+    // A button that is `disabled` would lose the focus, and the keys with it.
+    buttons.forEach((it, at) => it.setAttribute("aria-disabled", String(round.index === (at < 2 ? first : last))));
+    buttons[4].hidden = story.task === null;
+    if (hadFocus) storyBox.querySelector(`[aria-current]`)?.closest("button")?.focus({ preventScroll: true });
+  }
+
+  onSelection((changed) => {
+    // A newly picked task is shown from the start of its wait, whatever moment was looked at before.
+    const isNewTask = changed.has("task") && selection.task !== null && !changed.has("moment") && !changed.has("round");
+    if (isNewTask && selection.moment !== null) queueMicrotask(() => adjust({ moment: null, round: null }));
+    else if (/** @type {const} */ (["variant", "task", "moment", "round", "job", "stage"]).some((name) => changed.has(name))) draw();
+  });
+}
+
+const offerPanel = document.getElementById("offers");
+if (offerPanel) {
+  offerPanel.setAttribute("aria-busy", "true");
+  readJson(find("script", HTMLScriptElement, offerPanel)).then((packed) => {
+    showOffers(offerPanel, /** @type {PackedOffers[]} */ (packed));
+    offerPanel.removeAttribute("aria-busy");
+  });
+}
