@@ -51,7 +51,11 @@ fn output_of(command: &str, folder: &Path) -> String {
 
 /// A transcript may end in a line of `...`, and then shows only the start of the output.
 fn run_commands_of(page: &str) {
-    let (folder, transcripts) = (reader_s_folder(), blocks(page, "console"));
+    run_commands_in(&reader_s_folder(), page);
+}
+
+fn run_commands_in(folder: &tempfile::TempDir, page: &str) {
+    let transcripts = blocks(page, "console");
     assert!(!transcripts.is_empty());
     for transcript in transcripts {
         for exchange in format!("\n{transcript}").split("\n$ ").skip(1) {
@@ -92,6 +96,14 @@ fn the_commands_on_the_page_of_queries_run() {
         .map(|block| output_of(&format!("set -e\n{block}"), folder.path()))
         .collect::<String>();
     assert!(printed.contains("puts 6 jobs in pool etl"), "{printed}");
+}
+
+#[test]
+#[cfg(unix)]
+fn the_example_of_offer_rounds_prints_what_it_shows() {
+    let folder = reader_s_folder();
+    fs::write(folder.path().join("wait.toml"), &blocks("docs/offers.md", "toml")[0]).unwrap();
+    run_commands_in(&folder, "docs/offers.md");
 }
 
 #[test]
