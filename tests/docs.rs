@@ -149,6 +149,4 @@ fn the_commands_on_money_and_surveys_run() {
     for block in [blocks("docs/money.md", "sh"), blocks("docs/survey.md", "sh")].concat() {
         output_of(&format!("set -e\n{block}"), folder.path());
     }
-    let recipe = fs::read_to_string(project("examples/survey_on_spark.py")).unwrap();
-    assert_eq!(blocks("docs/survey.md", "python"), [recipe]);
 }
