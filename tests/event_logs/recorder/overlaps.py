@@ -2,7 +2,7 @@
 """overlaps.py OUT: runs applications alone on a standalone master, and then overlapping.
 
 OUT is ../overlaps for what the project keeps: each application's solo log, and truth.csv, which has when each one
-started and ended in each mix. It takes about 12 minutes. Needs Java 17, zstd and `pip install pyspark==4.3.0`.
+started and ended in each mix. It takes about 15 minutes. Needs Java 17, zstd and `pip install pyspark==4.3.0`.
 """
 
 import csv

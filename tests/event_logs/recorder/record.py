@@ -87,7 +87,11 @@ def write_tables(out: Path) -> None:
 def record(work: Path, program: str, label: str, target: Path) -> None:
     conf = settings(label)
     cores, folder = conf.pop("cores"), data(conf.pop("scale"))
-    conf |= {"spark.executor.cores": cores, "spark.cores.max": cores, "spark.scheduler.minRegisteredResourcesRatio": "1"}
+    conf |= {
+        "spark.executor.cores": cores,
+        "spark.cores.max": cores,
+        "spark.scheduler.minRegisteredResourcesRatio": "1",
+    }
     process = submit(work, target.stem, conf, f"{program}.py", folder)
     scrub(finish(work, target.stem, process), work, target)
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """tpch.py LOGS > sim/input/src/workloads/tpch.json: runs the 22 TPC-H queries on real Spark at each size.
 
-The tasks really compute, so record while the machine is otherwise idle; it takes about 10 minutes. The event logs
+The tasks really compute, so record while the machine is otherwise idle; it takes about 15 minutes. The event logs
 go to LOGS, and one that is there is not recorded again. Needs Java 17, zstd and `pip install pyspark==4.3.0 tpchgen-cli duckdb==1.1.3`,
 the last for the text of the queries.
 """

@@ -30,7 +30,7 @@ fn work(model: &Model) -> Ms {
 #[test]
 fn every_query_at_every_size_runs_each_of_its_stages_once() {
     let model = model(tpch(""));
-    assert_eq!(model.workload.jobs.len(), 22);
+    assert_eq!(model.workload.jobs.len(), 44);
     assert!(model.workload.jobs.iter().all(|job| job.at == 0));
     let trace = simulate(&model, &Policies::default(), Options::default()).unwrap();
     assert_eq!(trace.tasks.len(), model.workload.rdds.iter().map(|rdd| rdd.partitions as usize).sum::<usize>());
@@ -38,8 +38,8 @@ fn every_query_at_every_size_runs_each_of_its_stages_once() {
 
 #[test]
 fn queries_and_sizes_can_be_chosen() {
-    let model = model(tpch("queries = [6, 1]\nsizes = 1\npool_per_job = true"));
-    assert_eq!(arrivals(&model), [("q1-sf1", 0), ("q6-sf1", 0)]);
+    let model = model(tpch("queries = [6, 1]\nsizes = 3\npool_per_job = true"));
+    assert_eq!(arrivals(&model), [("q1-sf3", 0), ("q6-sf3", 0)]);
     assert!(model.workload.jobs.iter().all(|job| job.pool() == job.name));
 }
 
