@@ -5,7 +5,6 @@
 
 mod leases;
 
-#[allow(dead_code)]
 pub(crate) mod shared;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -25,6 +25,8 @@ pub struct Wait {
 pub enum Obstacle {
     /// Other containers fill every host that is large enough.
     NoRoom,
+    /// There is room, but YARN keeps it for a larger container that is ahead in line.
+    RoomReserved,
     /// There is no room yet, but the autoscaler has asked for hosts.
     HostsStarting,
     /// No host that is there, or can still come, would hold it even if empty.

@@ -65,7 +65,7 @@ impl SharedRun {
         let user = |application: AppId| &self.model.applications[application].submission.user;
         holder != waiter
             && match obstacle {
-                Obstacle::NoRoom | Obstacle::HostsStarting => true,
+                Obstacle::NoRoom | Obstacle::RoomReserved | Obstacle::HostsStarting => true,
                 Obstacle::ApplicationMasterLimit { queue, .. } => role == Role::Driver && is_within(queue),
                 Obstacle::UserLimit { queue, .. } => is_within(queue) && user(holder) == user(waiter),
                 Obstacle::QueueMaximum { queue, .. }
@@ -141,6 +141,10 @@ fn obstacle(Wait { role, asks, obstacle }: &Wait, manager: &Manager) -> Problem 
     let (what, smaller) = (format!("{what} of {asks}"), format!("lower {sizes}"));
     let (cause, fix) = match obstacle {
         Obstacle::NoRoom => (format!("no host has room for {what}"), "add hosts, or move other applications".into()),
+        Obstacle::RoomReserved => (
+            format!("the room for {what} is kept for a larger container that is ahead in line"),
+            "add hosts, or move other applications".into(),
+        ),
         Obstacle::HostsStarting => {
             (format!("hosts are starting, to make room for {what}"), "raise the autoscaler's minimum".into())
         }

@@ -243,11 +243,6 @@ impl SharedManager {
         })
     }
 
-    /// The applications for which [`Self::why`] has an answer.
-    pub(crate) fn waiting(&self) -> impl Iterator<Item = AppId> {
-        self.ledger.unadmitted().chain(self.ledger.short_of_executors()).map(|turn| self.ledger.apps[turn].id)
-    }
-
     fn hear(&mut self, now: Ms) {
         (self.ledger.now, self.has_news) = (now, true);
     }

@@ -1,5 +1,7 @@
 //! Which applications the capacity scheduler refuses, and when it lets one ask for its application master.
 
+use std::collections::BTreeMap;
+
 use stagesim_model::shared::{Obstacle, QueueId, Resources, Role, Wait, Yarn};
 
 use super::limits::{Limits, rounded_up, share_of};
@@ -103,7 +105,7 @@ impl CapacityScheduler {
             return None;
         }
         let asks = ledger.hosts.counted(app.driver?);
-        let of_queue = self.limits.of_masters(leaf, queue, state.crowd.used + self.headroom(leaf));
+        let of_queue = self.limits.of_masters(leaf, queue, state.crowd.used + self.headroom(leaf, &BTreeMap::new()));
         let of_user = self.limits.of_users_masters(leaf, queue, state.crowd.asking_users);
         let checks = [(state.masters, of_queue), (state.users[&app.submission.user].masters, of_user)];
         checks.into_iter().find(|(held, limit)| !(*held + asks).fits_in(*limit)).map(|(_, limit)| limit)

@@ -2,6 +2,7 @@
 //! there to the first application that its user's limit allows.
 
 mod admission;
+mod allocation;
 mod limits;
 mod preemption;
 
@@ -14,7 +15,7 @@ use stagesim_model::{HostId, IdVec, Ms};
 use super::Scheduler;
 use super::hosts::Hosts;
 use super::ledger::{Ledger, Request, Turn};
-use limits::{Crowd, Limits, share_of};
+use limits::{Crowd, Limits};
 use preemption::Monitor;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,17 +71,6 @@ pub(super) struct CapacityScheduler {
     /// Node managers report in turn, and each takes one container a time. This one is next.
     next_host: HostId,
     monitor: Monitor,
-}
-
-/// What one round of scheduling has found out so far.
-#[derive(Default)]
-struct Round {
-    /// Queues that can get nothing more.
-    exhausted: BTreeSet<QueueId>,
-    /// The requests that found no room.
-    reserving: BTreeSet<Turn>,
-    /// For each of their containers, the host with the most room is kept from those behind them.
-    reserved_hosts: usize,
 }
 
 impl CapacityScheduler {
@@ -154,87 +144,12 @@ impl CapacityScheduler {
         self.post(ledger, turn, member, true);
     }
 
-    fn room_below_maximum(&self, queue: QueueId) -> Resources {
-        self.limits.queues[queue].maximum - self.queues[queue].crowd.used
-    }
-
-    /// What the queue can take before it, or one above it, is at its maximum.
-    fn headroom(&self, leaf: QueueId) -> Resources {
-        let rooms = self.settings.lineage(leaf).map(|queue| self.room_below_maximum(queue));
-        rooms.fold(Resources::UNLIMITED, |least, room| least.zip(room, u64::min))
-    }
-
     fn user_limit(&self, leaf: QueueId) -> Resources {
         self.limits.of_user(leaf, &self.settings.queues[leaf], self.queues[leaf].crowd)
     }
 
     fn used_by_user_of(&self, ledger: &Ledger, turn: Turn, leaf: QueueId) -> Resources {
         self.queues[leaf].users[&ledger.apps[turn].submission.user].used
-    }
-
-    /// The child that is furthest below its capacity, among those that may still get something.
-    fn neediest_child(&self, parent: QueueId, round: &Round) -> Option<QueueId> {
-        let need = |queue: &QueueId| {
-            let guaranteed = share_of(self.limits.queues[*queue].guaranteed, self.limits.total);
-            let used = share_of(self.queues[*queue].crowd.used, self.limits.total);
-            if guaranteed > 0.0 { (used / guaranteed, -guaranteed) } else { (f64::MAX, used) }
-        };
-        let open = self.children[parent].iter().copied();
-        let open = open.filter(|queue| self.queues[*queue].asking > 0 && !round.exhausted.contains(queue));
-        open.min_by(|one, other| need(one).partial_cmp(&need(other)).expect("shares are numbers"))
-    }
-
-    fn allocate(&mut self, ledger: &mut Ledger) {
-        let mut round = Round::default();
-        while !round.exhausted.contains(&Yarn::ROOT) && !ledger.is_full() {
-            let mut queue = Yarn::ROOT;
-            while let Some(child) = self.neediest_child(queue, &round) {
-                queue = child;
-            }
-            match self.next_container(ledger, queue, &mut round) {
-                Some((turn, request, host)) => {
-                    ledger.grant(turn, request.role, host);
-                    self.next_host = HostId(host.0 + 1);
-                    self.set_stage(ledger, turn, Stage::Active);
-                }
-                None => drop(round.exhausted.insert(queue)),
-            }
-        }
-    }
-
-    fn next_container(&self, ledger: &Ledger, leaf: QueueId, round: &mut Round) -> Option<(Turn, Request, HostId)> {
-        let (user_limit, headroom) = (self.user_limit(leaf), self.headroom(leaf));
-        let mut reservable = headroom;
-        for (_, turn) in &self.queues[leaf].line {
-            let used = self.used_by_user_of(ledger, *turn, leaf);
-            if round.reserving.contains(turn) || self.limits.exceeds(used, user_limit) {
-                continue;
-            }
-            for request in ledger.apps[*turn].requests() {
-                let asks = ledger.hosts.counted(request.asks);
-                if !asks.fits_in(headroom) {
-                    continue;
-                }
-                if let Some(host) = self.host_for(&ledger.hosts, asks, round.reserved_hosts) {
-                    return Some((*turn, request, host));
-                }
-                // While only application masters run, no room will come free, and waiting for it would stop everyone.
-                if ledger.executors_held() > 0 && ledger.hosts.could_ever_hold(asks) {
-                    let within_user_limit = asks.count_in(user_limit - used).saturating_add(1);
-                    let count = asks.count_in(reservable).min(within_user_limit).min(request.count.into());
-                    reservable -= asks.times(count);
-                    round.reserved_hosts += count as usize;
-                    round.reserving.insert(*turn);
-                }
-            }
-        }
-        None
-    }
-
-    fn host_for(&self, hosts: &Hosts, asks: Resources, reserved: usize) -> Option<HostId> {
-        let groups = hosts.with_unreserved_room(asks, reserved);
-        let nearest = groups.filter_map(|(_, hosts)| hosts.range(self.next_host..).next().or(hosts.first()).copied());
-        nearest.min_by_key(|host| (*host < self.next_host, *host))
     }
 
     /// The first of the leaf's queues whose maximum is too low for `needs`. A maximum of the whole cluster is no rule.
@@ -261,6 +176,7 @@ impl Scheduler for CapacityScheduler {
 
     fn update(&mut self, ledger: &Ledger, turn: Turn) {
         self.set_stage(ledger, turn, self.members[&turn].stage);
+        self.monitor.hear_news();
     }
 
     fn schedule(&mut self, ledger: &mut Ledger) {
@@ -269,6 +185,7 @@ impl Scheduler for CapacityScheduler {
             self.may_activate = true;
         }
         if std::mem::take(&mut self.may_activate) {
+            self.monitor.hear_news();
             self.activate(ledger);
         }
         self.allocate(ledger);
@@ -287,7 +204,8 @@ impl Scheduler for CapacityScheduler {
             is_passed.then(|| Obstacle::UserLimit { queue: self.names[leaf].clone(), limit })
         };
         let of_queue = || self.maximum_passed(&self.limits, leaf, |queue| self.queues[queue].crowd.used + asks);
-        self.activation_limit(ledger, turn).or_else(of_queue).or_else(of_user)
+        let kept = || ledger.hosts.has_room(asks).then_some(Obstacle::RoomReserved);
+        self.activation_limit(ledger, turn).or_else(of_queue).or_else(of_user).or_else(kept)
     }
 
     fn limit_alone(&self, ledger: &Ledger, turn: Turn, request: Request, held: Resources) -> Option<Obstacle> {

@@ -1,7 +1,7 @@
 //! `ProportionalCapacityPreemptionPolicy`. At each check it works out what each queue should have, and marks the newest
 //! executors of those that have more. One that is still picked after the wait is killed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use stagesim_model::shared::{Preemption, QueueId, Resources, Role, Yarn};
 use stagesim_model::{IdVec, Ms};
@@ -18,6 +18,14 @@ pub(super) struct Monitor {
     last_check: Ms,
     /// When each was first picked.
     marked: BTreeMap<GrantId, Ms>,
+    /// What the queues held before each kill, since applications or hosts last changed anything.
+    tried: BTreeSet<Vec<Resources>>,
+}
+
+impl Monitor {
+    pub(super) fn hear_news(&mut self) {
+        self.tried.clear();
+    }
 }
 
 /// A queue's standing in one resource.
@@ -47,6 +55,11 @@ impl CapacityScheduler {
     /// Says from when another check could do more, if nothing else changes.
     fn check(&mut self, ledger: &mut Ledger, settings: &Preemption) -> Option<Ms> {
         let (now, wait) = (ledger.now, settings.wait_before_kill);
+        // The room that a kill frees can be of no use to the queue that waits, and go back. YARN would go on killing.
+        let standing: Vec<Resources> = self.queues.iter().map(|queue| queue.crowd.used).collect();
+        if self.monitor.tried.contains(&standing) {
+            return None;
+        }
         // YARN forgets a mark that has led to nothing for twice the wait.
         self.monitor.marked.retain(|_, since| now <= *since + 2 * wait + settings.interval);
         let (mut next_kill, mut has_killed) = (None::<Ms>, false);
@@ -62,6 +75,7 @@ impl CapacityScheduler {
             }
         }
         if has_killed {
+            self.monitor.tried.insert(standing);
             self.allocate(ledger);
             return Some(now + 1);
         }
