@@ -7,7 +7,7 @@ use std::process::Stdio;
 use insta::assert_snapshot;
 use serde_json::Value;
 
-use crate::{EVENTFUL, FIRST, LOG, SMALL, Scratch, in_project, json, stagesim, succeeded};
+use crate::{EVENTFUL, FIRST, LOG, SMALL, Scratch, in_project, json, refused, stagesim, succeeded};
 
 #[test]
 fn the_files_of_a_run() {
@@ -200,5 +200,16 @@ fn the_manual_names_every_flag_file_and_column() {
         for name in out.names().into_iter().chain(columns).chain(summary.keys().cloned()) {
             assert!(outputs.contains(&format!("`{name}`")), "{line}: {name}");
         }
+    }
+}
+
+#[test]
+fn show_picks_the_variants_that_are_drawn_and_refuses_others() {
+    let line = format!("compare {SMALL} --vary executors=1..4 --seeds 1");
+    let timeline = Scratch::report(&format!("{line} --show 1,2")).read("timeline.svg");
+    assert_eq!([1, 2, 3, 4].map(|count| timeline.contains(&format!("executors={count}:"))), [false, true, true, false]);
+    for (numbers, cause) in [("4", "there is no variant 4"), ("0,1,2", "one or two variants")] {
+        let out = Scratch::new();
+        assert!(refused(&mut out.receiving(&format!("{line} --show {numbers}"))).contains(cause));
     }
 }

@@ -225,6 +225,9 @@ pub(crate) struct Compare {
     /// Rank by this metric, such as makespan, core-hours or pool.NAME.p95
     #[arg(long, value_name = "METRIC")]
     pub by: Option<String>,
+    /// Open the page with one or two variants, by their numbers in its table [default: the baseline and the best]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "out")]
+    pub show: Vec<usize>,
     #[command(flatten)]
     pub workers: Workers,
     #[command(flatten)]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+pub(crate) use stagesim_model::TaskEnd as End;
 use stagesim_model::random::name_key;
 use stagesim_model::{IdVec, Locality, Ms, Profile, StorageLevel, ids};
 
@@ -248,17 +249,6 @@ impl Metrics {
     pub(crate) fn bytes(&self) -> u64 {
         self.input_bytes + self.shuffle_read_bytes
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum End {
-    Success,
-    /// In a way that counts against `spark.task.maxFailures`.
-    Failed,
-    FetchFailed,
-    Killed,
-    /// With its executor.
-    Lost,
 }
 
 impl Facts {

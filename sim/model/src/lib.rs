@@ -52,6 +52,7 @@ pub use queries::{JobLabels, Private, RecordedQuery};
 pub use question::{Question, Variant};
 pub use recording::{
     Application, Master, RecordedExecutor, RecordedJob, RecordedStage, RecordedTask, Recording, RunTimes, StageRun,
+    TaskEnd,
 };
 pub use resources::{Cpus, Demand, GpuShare, Profile};
 pub use workload::{Cancellation, CancellationTarget, Job, JobTarget, Parent, Rdd, Shuffle, Workload};

@@ -20,6 +20,9 @@ pub struct Recording {
     /// Only the picture of the recorded run needs them, so an imported scenario goes without.
     #[serde(skip)]
     pub tasks: Vec<RecordedTask>,
+    /// The host of each of `executors`, for the same picture.
+    #[serde(skip)]
+    pub hosts: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -125,14 +128,32 @@ pub struct RecordedExecutor {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RecordedTask {
+    /// Its id in the Spark UI.
+    pub id: u64,
     pub job: JobIndex,
+    /// A position in [`Recording::stages`].
+    pub stage: u32,
+    pub stage_attempt: u32,
+    pub partition: u32,
     /// A position in [`Recording::executors`].
     pub executor: u32,
     pub launch: Ms,
     pub finish: Ms,
     pub locality: Locality,
     pub speculative: bool,
-    pub succeeded: bool,
+    pub end: TaskEnd,
+}
+
+/// How an attempt ended in the log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TaskEnd {
+    Success,
+    /// In a way that counts against `spark.task.maxFailures`.
+    Failed,
+    FetchFailed,
+    Killed,
+    /// With its executor.
+    Lost,
 }
 
 /// The figures by which a simulation is held against a recording.

@@ -6,9 +6,8 @@ use stagesim_model::Ms;
 use stagesim_model::units::show_duration;
 
 use crate::diagram::Diagram;
-use crate::graph::Graph;
+use crate::exhibit::Exhibition;
 use crate::plot::Plot;
-use crate::schedule::Schedule;
 use crate::text;
 
 pub(crate) struct Document<'a> {
@@ -35,10 +34,26 @@ pub(crate) enum Block<'a> {
     Diagram(Diagram),
     Plot(&'a Plot),
     /// Runs on one time axis.
-    Timeline(&'a [Schedule<'a>]),
-    Graph(Graph),
+    Timeline(&'a Exhibition<'a>),
+    /// The id of an element that follows the page's selection, and what it holds until the script fills it.
+    Slot(&'static str, Vec<Block<'a>>),
+    /// For the page alone. In a section without a title, it stands straight under the answer.
+    Decision(Decision),
     /// The id of an element that a file of the script fills, and the data that it reads there.
     Panel(&'static str, Vec<u8>),
+}
+
+/// What to do about an answer.
+#[derive(Default)]
+pub(crate) struct Decision {
+    pub title: String,
+    /// The name and the text of each thing to copy.
+    pub files: Vec<(&'static str, String)>,
+    /// A sentence of the answer that stands here is not repeated above.
+    pub range: Vec<String>,
+    pub worse: Vec<String>,
+    /// Stand under the files.
+    pub notes: Vec<String>,
 }
 
 impl<'a> Section<'a> {
@@ -106,6 +121,8 @@ pub(crate) struct Cell {
     pub value: Option<f64>,
     /// The best of its column.
     pub strong: bool,
+    /// What a click on it selects in the page: a field of the address, and its value.
+    pub opens: Option<(&'static str, u64)>,
     /// No reason to keep its column.
     is_filler: bool,
 }
@@ -113,7 +130,7 @@ pub(crate) struct Cell {
 impl Cell {
     pub(crate) fn words(words: impl Into<String>) -> Self {
         let text = words.into();
-        Self { is_filler: text.is_empty(), text, value: None, strong: false }
+        Self { is_filler: text.is_empty(), text, value: None, strong: false, opens: None }
     }
 
     pub(crate) fn blank() -> Self {
@@ -147,6 +164,10 @@ impl Cell {
 
     pub(crate) fn strong_if(self, strong: bool) -> Self {
         Self { strong, ..self }
+    }
+
+    pub(crate) fn opening(self, field: &'static str, id: u64) -> Self {
+        Self { opens: Some((field, id)), ..self }
     }
 
     /// A column of nothing but such zeros is left out.

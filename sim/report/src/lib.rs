@@ -7,12 +7,13 @@
 mod claim;
 mod diagram;
 mod document;
+mod exhibit;
 mod files;
 mod folder;
-mod graph;
 mod output;
 mod page;
 mod plot;
+mod records;
 mod schedule;
 mod terminal;
 mod text;

@@ -43,6 +43,7 @@ pub struct Output {
     pub(crate) command: Option<String>,
     /// For the runs that a study's page simulates.
     pub(crate) offers: OfferWindow,
+    pub(crate) shown: Vec<usize>,
 }
 
 impl Output {
@@ -87,6 +88,7 @@ impl Output {
             with_perfetto: false,
             command: None,
             offers: OfferWindow::default(),
+            shown: Vec::new(),
         })
     }
 
@@ -103,6 +105,11 @@ impl Output {
 
     pub fn with_offers(self, offers: OfferWindow) -> Self {
         Self { offers, ..self }
+    }
+
+    /// The one or two variants that a comparison's page opens with, in the place of the baseline and the best.
+    pub fn showing(self, variants: &[usize]) -> Self {
+        Self { shown: variants.into(), ..self }
     }
 
     /// Whether it takes plots and a page.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use stagesim_engine::{Outcome, StageId, Trace};
-use stagesim_model::{Cpus, IdVec, JobIndex, Locality, Model, Ms, Recording, Workload};
+use stagesim_model::{Cpus, IdVec, JobIndex, Locality, Model, Ms, RecordedTask, Recording, TaskEnd, Workload};
 
 use crate::Run;
 
@@ -14,8 +14,10 @@ const MOST_IDLE_LANES: u32 = 64;
 pub(crate) struct Schedule<'a> {
     pub label: String,
     pub workload: &'a Workload,
-    /// `None` for a recording, which knows no stages.
+    /// `None` for a recording.
     pub trace: Option<&'a Trace>,
+    /// For a recording, the attempt of each bar.
+    pub recorded: Vec<&'a RecordedTask>,
     /// The id that people know each of its stages by.
     pub stage_ids: IdVec<StageId, u32>,
     /// In the order in which the workload first names them, so that a pool has one colour in every run.
@@ -132,17 +134,22 @@ impl<'a> Schedule<'a> {
         order.sort_by_key(|index| joined.get(&recording.executors[*index].id).unwrap_or(&u32::MAX));
         let mut positions = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(index, position)| positions[*index] = position);
-        let executors =
-            order.iter().map(|index| &recording.executors[*index]).enumerate().map(|(track, executor)| Executor {
+        let executors = order.iter().enumerate().map(|(track, index)| {
+            let executor = &recording.executors[*index];
+            let host = recording.hosts.get(*index).map_or("", String::as_str);
+            Executor {
                 name: &executor.id,
-                host: "",
+                host,
                 cores: executor.cores,
                 joined: executor.joined,
                 left: executor.left,
                 track,
-            });
+            }
+        });
+        let mut recorded = Vec::from_iter(&recording.tasks);
+        recorded.sort_by_key(|task| (task.launch, task.id));
         let cores = model.demand(None).cpus;
-        let bars = recording.tasks.iter().map(|task| Bar {
+        let bars = recorded.iter().map(|task| Bar {
             launch: task.launch,
             finish: task.finish.max(task.launch),
             job: task.job,
@@ -151,12 +158,17 @@ impl<'a> Schedule<'a> {
             cores,
             locality: task.locality,
             speculative: task.speculative,
-            outcome: if task.succeeded { Outcome::Success } else { Outcome::Failed },
+            outcome: match task.end {
+                TaskEnd::Success => Outcome::Success,
+                TaskEnd::Failed => Outcome::Failed,
+                TaskEnd::FetchFailed => Outcome::FetchFailed,
+                TaskEnd::Killed => Outcome::Killed,
+                TaskEnd::Lost => Outcome::Lost,
+            },
         });
-        let mut bars: Vec<Bar> = bars.collect();
-        bars.sort_by_key(|bar| bar.launch);
+        let bars = bars.collect();
         let jobs = recording.jobs.iter().map(|job| (job.submit, job.finish));
-        Self::new("Recorded", model, executors.collect(), bars, jobs)
+        Self { recorded, ..Self::new("Recorded", model, executors.collect(), bars, jobs) }
     }
 
     fn new(
@@ -180,6 +192,7 @@ impl<'a> Schedule<'a> {
             label: label.into(),
             workload: &model.workload,
             trace: None,
+            recorded: Vec::new(),
             stage_ids: IdVec::new(),
             pools,
             pool_of,

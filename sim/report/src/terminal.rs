@@ -25,7 +25,12 @@ pub(crate) fn render(document: &Document) -> String {
                 Block::List(items) => lines.extend(items.iter().map(|item| format!("  - {}", plain(item)))),
                 Block::File(_, text) => lines.extend(text.lines().map(|line| format!("  {}", plain(line)))),
                 Block::Table(table) => lines.extend(table_lines(table)),
-                Block::Diagram(_) | Block::Plot(_) | Block::Timeline(_) | Block::Graph(_) | Block::Panel(..) => {}
+                Block::Diagram(_)
+                | Block::Plot(_)
+                | Block::Timeline(_)
+                | Block::Slot(..)
+                | Block::Decision(_)
+                | Block::Panel(..) => {}
             }
         }
     }

@@ -76,7 +76,7 @@ fn files_and_the_page_carry_the_ids_of_the_spark_ui() {
     for (file, part) in [
         ("events.jsonl", r#""stage_id":2,"stage_attempt":0,"job_id":1,"tasks":1,"log_stage_id":85"#),
         ("perfetto.json", "stage 85.0"),
-        ("report.html", "Stage 71: 1 s"),
+        ("report.html", r#"data-value="71">71</td><td>sum</td>"#),
         ("report.html", r#"data-value="41">41</td><td>save</td>"#),
     ] {
         assert!(fs::read_to_string(out.path().join(file)).unwrap().contains(part), "{file}: {part}");

@@ -12,6 +12,7 @@ mod expect;
 mod explain;
 mod frontier;
 mod jobs;
+mod losses;
 mod metrics;
 mod offers;
 mod outlook;
@@ -36,17 +37,18 @@ pub use diff::{Diff, Reason, Reasons, StageDiff, diff};
 pub use expect::{Checked, check_expectations, check_scopes};
 pub use explain::{
     Activities, Activity, Explanation, Focus, JobExplanation, PathStage, QueryExplanation, Running, TaskExplanation,
-    causes_headline, explain, explain_run,
+    causes_headline, critical_paths, explain, explain_jobs, explain_run, query_path,
 };
 pub use frontier::frontier;
 pub use jobs::{failure_words, find_job};
+pub use losses::Loss;
 pub use metrics::{
     ExecutorFigures, Figures, JobFigures, LEVELS, Metrics, QueryFigures, QueryGroup, QueryTimes, Slowdowns,
     StageFigures, Work, rounded,
 };
 pub use offers::{LaterWait, OfferWindow, Offers, Rerun};
 pub use outlook::{LikelyTime, Outlook};
-pub use plan::{JobPlan, Planner, StagePlan, StageStatus};
+pub use plan::{JobPlan, Planner, StageOutline, StagePlan, StageStatus};
 pub use range::{Range, Uncertainty, range, reference, run_times};
 pub use settings::modes_not_in_spark;
 pub use setup::Setup;

@@ -53,6 +53,21 @@ impl StageStatus {
             Self::NotReached => "not_run",
         }
     }
+
+    pub fn did_run(self) -> bool {
+        matches!(self, Self::Ran | Self::Shared)
+    }
+}
+
+/// A stage of a job, without the reasons.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StageOutline {
+    pub stage: StageId,
+    /// Positions in the outline. Parents that it leaves out are missing.
+    pub parents: Vec<usize>,
+    pub tasks_run: u32,
+    /// In a job that failed, every stage that did not run counts as not reached.
+    pub status: StageStatus,
 }
 
 pub struct Planner<'a> {
@@ -104,6 +119,51 @@ impl<'a> Planner<'a> {
         JobPlan { job: id, headline: self.headline(id, &stages), stages }
     }
 
+    /// The stages nearest to the job's result, parents first: of a long history of skipped ones, only the last few.
+    /// Unlike a plan it takes a bounded time, however long the lineage.
+    pub fn outline(&self, id: JobId) -> Vec<StageOutline> {
+        const MOST_STAGES: usize = 200;
+        const MOST_SKIPPED: usize = 12;
+        let job = &self.trace.jobs[id];
+        let (mut found, mut skipped) = (Vec::from_iter(job.last_stage), 0);
+        let mut stages = Vec::new();
+        while let Some(&stage) = found.get(stages.len()) {
+            let first = self.sets_during(id, stage).next();
+            let status = match first {
+                Some(set) if set.job == id => StageStatus::Ran,
+                Some(_) => StageStatus::Shared,
+                None if job.failure.is_some() => StageStatus::NotReached,
+                None => StageStatus::Skipped,
+            };
+            skipped += usize::from(status == StageStatus::Skipped);
+            if status != StageStatus::Skipped || skipped < MOST_SKIPPED {
+                for parent in self.trace.stages[stage].parents.iter().take(MOST_STAGES) {
+                    found.extend((found.len() < MOST_STAGES && !found.contains(parent)).then_some(*parent));
+                }
+            }
+            stages.push(StageOutline {
+                stage,
+                parents: Vec::new(),
+                tasks_run: first.map_or(0, |set| set.tasks),
+                status,
+            });
+        }
+        found.sort_unstable();
+        stages.sort_unstable_by_key(|outline| outline.stage);
+        for outline in &mut stages {
+            let parents = self.trace.stages[outline.stage].parents.iter().take(MOST_STAGES);
+            outline.parents = parents.filter_map(|parent| found.binary_search(parent).ok()).collect();
+        }
+        stages
+    }
+
+    /// The attempts of a stage that were made for a job, or that it waited for.
+    fn sets_during(&self, id: JobId, stage: StageId) -> impl Iterator<Item = &TaskSetRun> {
+        let job = &self.trace.jobs[id];
+        let sets = self.sets[stage].iter().map(|set| &self.trace.task_sets[*set]);
+        sets.filter(move |set| set.job == id || (set.finished > job.submit && set.created < job.finish))
+    }
+
     fn name(&self, rdd: RddId) -> &str {
         &self.model.workload.rdds[rdd].name
     }
@@ -114,9 +174,7 @@ impl<'a> Planner<'a> {
 
     fn stage(&self, job_id: JobId, id: StageId, rdds: Vec<RddId>, in_job: &FxHashSet<RddId>) -> StagePlan {
         let (job, stage) = (&self.trace.jobs[job_id], &self.trace.stages[id]);
-        let during_job =
-            |set: &&TaskSetRun| set.job == job_id || (set.finished > job.submit && set.created < job.finish);
-        let sets: Vec<_> = self.sets[id].iter().map(|set| &self.trace.task_sets[*set]).filter(during_job).collect();
+        let sets: Vec<_> = self.sets_during(job_id, id).collect();
         let (status, reason) = match sets.first() {
             None => (StageStatus::Skipped, None),
             Some(set) if set.job != job_id => (

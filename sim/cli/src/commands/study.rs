@@ -1,6 +1,7 @@
 //! The commands that simulate many times: `compare` and `tune`.
 
 use stagesim_engine::{Catalogue, Policies};
+use stagesim_model::Problem;
 use stagesim_report::{CompareReport, Output, SweepRows, TuneReport};
 use stagesim_session::{CompareRequest, CompareResult, Error, TuneResult};
 use stagesim_study::{Request, Row};
@@ -19,6 +20,10 @@ pub(super) fn compare(args: &args::Compare, policies: &Policies) -> Result<Outco
     let session = settings::open_for_study(&args.subject, args.workers.threads, policies)?;
     let prepared = session.compare(&request)?;
     let sweep = &prepared.sweep;
+    args.show.iter().try_for_each(|variant| sweep.check_number(*variant)).map_err(|problem| problem.about("--show"))?;
+    if args.show.len() > 2 {
+        return Err(Problem::new("--show takes one or two variants", "choose the others in the page").into());
+    }
     console::warn(sweep.warnings());
 
     let mut rows = output.map(|output| SweepRows::new(output, sweep));
@@ -26,8 +31,11 @@ pub(super) fn compare(args: &args::Compare, policies: &Policies) -> Result<Outco
     let CompareResult { origin, comparison, expectations } = prepared.run(on_row, &mut console::progress())?;
     let report = CompareReport { origin: &origin, comparison: &comparison, expectations: &expectations };
     let write = |rows: SweepRows| {
-        let output =
-            rows.finish()?.made_by(invocation::current()).with_offers(args.rounds.window(to).unwrap_or_default());
+        let output = rows
+            .finish()?
+            .made_by(invocation::current())
+            .showing(&args.show)
+            .with_offers(args.rounds.window(to).unwrap_or_default());
         report.write_with_runs(output, &session, sweep, &mut console::progress())
     };
     to.show(&report, rows.map(write).transpose()?)?;

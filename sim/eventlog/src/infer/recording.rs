@@ -24,10 +24,11 @@ pub(super) fn of(
     dynamic: bool,
 ) -> Recording {
     let since = |time: Ms| time.saturating_sub(zero);
-    let mut executors = Vec::new();
+    let (mut executors, mut hosts) = (Vec::new(), Vec::new());
     let mut positions: IdVec<ExecutorNo, u32> = IdVec::new();
     for (executor, life) in facts.executors.iter().zip(lives) {
         positions.push(executors.len() as u32);
+        hosts.extend(life.map(|_| executor.host.clone()));
         executors.extend(life.map(|life| {
             let added = executor.added.unwrap_or(life.joins.max(facts.application_started.unwrap_or(zero)));
             RecordedExecutor {
@@ -40,15 +41,19 @@ pub(super) fn of(
         }));
     }
     let mut tasks = Vec::with_capacity(stages.iter().map(|stage| stage.attempts.len()).sum());
-    for stage in stages {
+    for (stage, position) in stages.iter().zip(0..) {
         tasks.extend(stage.attempts.iter().map(|attempt| RecordedTask {
+            id: attempt.id,
             job: stage.job,
+            stage: position,
+            stage_attempt: attempt.stage_attempt,
+            partition: attempt.partition,
             executor: positions[attempt.executor],
             launch: since(attempt.launch),
             finish: since(attempt.finish),
             locality: attempt.locality,
             speculative: attempt.speculative,
-            succeeded: attempt.succeeded(),
+            end: attempt.end,
         }));
     }
     let job = |job: &Job| RecordedJob {
@@ -81,6 +86,7 @@ pub(super) fn of(
         executors,
         queries: queries::recorded(facts, jobs, zero),
         tasks,
+        hosts,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use plotters::style::RGBColor;
 
-use super::{Axis, Mark, Panel, Plot, Subject, Symbol, Unit, palette};
+use super::{Axis, Mark, Panel, Plot, Subject, Symbol, Unit};
 use crate::text;
 
 pub(crate) struct Stacks {
@@ -18,18 +18,14 @@ pub(crate) struct Stacks {
 
 impl Stacks {
     pub(crate) fn plot(self) -> Plot {
-        /// A part this wide, as a share of the axis, has room for its percentage.
-        const CAPTIONED: f64 = 0.06;
         let longest = self.rows.iter().map(|(_, amounts)| amounts.iter().sum()).fold(0.0, f64::max);
         let mut marks = Vec::new();
         for (row, (_, amounts)) in self.rows.iter().enumerate() {
             let (y, total, mut from) = (row as f64, amounts.iter().sum::<f64>(), 0.0);
-            for (amount, (_, colour)) in amounts.iter().zip(&self.parts).filter(|(amount, _)| **amount > 0.0) {
-                marks.push(Mark::Tile((from, y + 0.14), (from + amount, y + 0.86), *colour));
-                if *amount >= longest * CAPTIONED {
-                    let share = format!("{:.0}%", amount / total * 100.0);
-                    marks.push(Mark::Caption((from + amount / 2.0, y + 0.5), share, palette::text_on(*colour)));
-                }
+            for (amount, (name, colour)) in amounts.iter().zip(&self.parts).filter(|(amount, _)| **amount > 0.0) {
+                let share = format!("{:.0}%", amount / total * 100.0);
+                let texts = vec![format!("{share} {name}"), share];
+                marks.push(Mark::Part((from, y + 0.14), (from + amount, y + 0.86), *colour, texts));
                 from += amount;
             }
         }

@@ -1,7 +1,9 @@
 //! Cores in use over time, stacked by pool, under the line of the cores that were there.
 
+use plotters::style::RGBColor;
+
 use super::buckets::{Buckets, steps};
-use super::palette::{GREY, INK, SERIES};
+use super::palette::{GREY, INK, SERIES, text_on};
 use super::{Axis, Mark, Panel, Plot, Subject, Symbol, Unit};
 use crate::schedule::{Schedule, Span};
 use crate::text;
@@ -27,12 +29,15 @@ pub(crate) fn by_pool(runs: &[Schedule]) -> Plot {
         let areas = stack.iter().zip(&legend).rev().map(|(levels, (.., colour))| {
             Mark::Area([steps(levels, span.length()), vec![(span.length(), 0.0), (0.0, 0.0)]].concat(), *colour)
         });
+        let names = (0..layers)
+            .filter(|_| layers > 1)
+            .filter_map(|layer| name_within(&stack, layer, &legend[layer], (span, most)));
         Panel {
             title: if runs.len() > 1 { run.label.clone() } else { String::new() },
             height: if runs.len() > 1 { 150 } else { 240 },
             x: super::timeline::time_axis(span),
             y: Axis::reaching("Cores", Unit::Whole, most, 5),
-            marks: areas.chain([Mark::Line(steps(available, span.length()), INK)]).collect(),
+            marks: areas.chain([Mark::Line(steps(available, span.length()), INK)]).chain(names).collect(),
         }
     });
     let panels = panels.collect();
@@ -45,6 +50,25 @@ pub(crate) fn by_pool(runs: &[Schedule]) -> Plot {
         columns: 1,
         panels,
     }
+}
+
+/// A pool's name where its layer is thickest over a stretch that is long enough, if that leaves room for it.
+fn name_within(
+    stack: &[Vec<f64>],
+    layer: usize,
+    (name, _, colour): &(String, Symbol, RGBColor),
+    (span, most): (Span, f64),
+) -> Option<Mark> {
+    const STRETCH: usize = BUCKETS / 7;
+    let band = |start: usize| {
+        let levels = |layer: usize| stack[layer][start..start + STRETCH].iter().copied();
+        let floor = layer.checked_sub(1).map_or(0.0, |below| levels(below).fold(0.0, f64::max));
+        (start, floor, levels(layer).fold(f64::MAX, f64::min))
+    };
+    let thickest = (0..BUCKETS - STRETCH).map(band).max_by(|a, b| (a.2 - a.1).total_cmp(&(b.2 - b.1)));
+    let (start, floor, ceiling) = thickest.filter(|(_, floor, ceiling)| ceiling - floor > most / 7.0)?;
+    let time = (start + STRETCH / 2) as f64 / BUCKETS as f64 * span.length();
+    Some(Mark::Caption((time, floor.midpoint(ceiling)), text::clipped(name, 12), text_on(*colour)))
 }
 
 /// For each layer, the cores of that layer and all below it.

@@ -1,31 +1,46 @@
-//! Lays a plot out and draws it with plotters.
+//! Draws a plot with plotters.
 
 use std::io::{self, Write};
-use std::sync::Once;
+use std::ops::Range;
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::palette::{FAINT, GREY, INK, MUTED, PAPER};
-use super::{Mark, Panel, Plot, PlotFormat, Symbol};
+use super::layout::{FONT, Layout, MARGIN, Pixel, TEXT, WIDTH, Width, X_LABELS, headroom, text_width};
+use super::palette::{FAINT, GREY, INK, MUTED, PAPER, text_on};
+use super::{Mark, Panel, Plot, PlotFormat, Symbol, narrow};
 use crate::text::{clipped, plain};
 
-// Lengths are in the pixels of the SVG. A PNG has `zoom` of its own to each.
-const WIDTH: i32 = 960;
-const MARGIN: i32 = 20;
-const HEADING: i32 = 66;
-const LEGEND_ROW: i32 = 20;
-const PANEL_TITLE: i32 = 26;
-const X_LABELS: i32 = 44;
-pub(crate) const TEXT: f64 = 15.0;
+type Drawn<B, T = ()> = Result<T, DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
 
-const FONT: &str = "sans-serif";
+/// A place in a plot that the page tells more of.
+pub(crate) struct Spot {
+    pub from: Pixel,
+    pub to: Pixel,
+    pub words: String,
+    pub is_point: bool,
+}
 
-type Pixel = (i32, i32);
-type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
+/// For a legend in the page.
+pub(crate) fn symbol_svg(symbol: Symbol, colour: RGBColor) -> String {
+    let mut svg = String::new();
+    let area = SVGBackend::with_string(&mut svg, (20, 20)).into_drawing_area();
+    Canvas { area, zoom: 1 }.symbol((10, 10), symbol, colour).expect("drawing into a string cannot fail");
+    svg
+}
 
 impl Plot {
+    /// The panels alone, with no background.
+    pub(crate) fn bare_svg(&self, width: Width) -> (String, Vec<Spot>) {
+        let narrowed = (width == Width::Narrow).then(|| Vec::from_iter(self.panels.iter().map(narrow::panel)));
+        let panels = narrowed.as_ref().unwrap_or(&self.panels);
+        let (layout, mut svg) = (Layout::bare(panels, self.columns, width), String::new());
+        let area = SVGBackend::with_string(&mut svg, (layout.width as u32, layout.height as u32)).into_drawing_area();
+        let spots = Canvas { area, zoom: 1 }.panels(panels, &layout).expect("drawing into a string cannot fail");
+        (svg, spots)
+    }
+
     pub(crate) fn svg(&self) -> String {
         let layout = Layout::of(self);
         let mut svg = String::new();
@@ -58,57 +73,6 @@ pub(crate) fn write_png(pixels: &[u8], (width, height): (u32, u32), sink: &mut i
     Ok(writer.finish()?)
 }
 
-pub(crate) fn text_width(text: &str) -> i32 {
-    static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| {
-        for (style, font) in [(FontStyle::Normal, dejavu::sans::regular()), (FontStyle::Bold, dejavu::sans::bold())] {
-            assert!(plotters::style::register_font(FONT, style, font).is_ok(), "the built-in font is valid");
-        }
-    });
-    // The font lacks the wide scripts, which a viewer of the SVG will draw about a square each.
-    let wide = text.chars().filter(|c| *c >= '\u{2e80}').count() as i32;
-    (FONT, TEXT).into_font().box_size(&plain(text)).map_or(0, |(width, _)| width as i32) + wide * 5
-}
-
-struct Layout {
-    legend: Vec<Pixel>,
-    /// The top left corner and the size of each panel, with its title and labels.
-    panels: Vec<(Pixel, Pixel)>,
-    /// The same for all panels, so that their axes line up.
-    y_labels: i32,
-    height: i32,
-}
-
-impl Layout {
-    fn of(plot: &Plot) -> Self {
-        let ticks = plot.panels.iter().flat_map(|panel| &panel.y.ticks);
-        let y_labels = ticks.map(|tick| text_width(&tick.1)).fold(text_width("00"), i32::max) + 36;
-
-        let (mut x, mut y, mut legend) = (MARGIN, HEADING, Vec::new());
-        for (name, ..) in &plot.legend {
-            let width = text_width(name) + 38;
-            if x > MARGIN && x + width > WIDTH {
-                (x, y) = (MARGIN, y + LEGEND_ROW);
-            }
-            legend.push((x, y));
-            x += width;
-        }
-        y += if legend.is_empty() { -4 } else { 14 };
-
-        let (width, mut panels) = ((WIDTH - MARGIN) / plot.columns as i32, Vec::new());
-        for row in plot.panels.chunks(plot.columns) {
-            let height = row.iter().map(|panel| headroom(panel) + panel.height as i32 + X_LABELS).max().unwrap_or(0);
-            panels.extend((0..row.len() as i32).map(|column| ((MARGIN + column * width, y), (width - MARGIN, height))));
-            y += height + 4;
-        }
-        Self { legend, panels, y_labels, height: y + 8 }
-    }
-}
-
-fn headroom(panel: &Panel) -> i32 {
-    if panel.title.is_empty() { 8 } else { PANEL_TITLE }
-}
-
 struct Canvas<B: DrawingBackend> {
     area: DrawingArea<B, Shift>,
     zoom: i32,
@@ -139,16 +103,22 @@ impl<B: DrawingBackend> Canvas<B> {
             self.symbol(self.zoomed((x + 6, y)), *symbol, *colour)?;
             self.text(name, self.zoomed((x + 19, y)), HPos::Left, self.font(TEXT, FontStyle::Normal, INK))?;
         }
-        for (panel, &(corner, size)) in plot.panels.iter().zip(&layout.panels) {
+        self.panels(&plot.panels, layout).map(drop)
+    }
+
+    fn panels(self, panels: &[Panel], layout: &Layout) -> Drawn<B, Vec<Spot>> {
+        let mut spots = Vec::new();
+        for (panel, &(corner, size)) in panels.iter().zip(&layout.panels) {
             let title = clipped(&panel.title, ((size.0 - layout.y_labels) / 8).max(8) as usize);
             let at = self.zoomed((corner.0 + layout.y_labels, corner.1 + 12));
             self.text(&title, at, HPos::Left, self.font(TEXT, FontStyle::Bold, INK))?;
-            self.panel(panel, &self.area.clone().shrink(self.zoomed(corner), self.zoomed(size)), layout.y_labels)?;
+            let area = self.area.clone().shrink(self.zoomed(corner), self.zoomed(size));
+            spots.extend(self.panel(panel, &area, layout.y_labels)?);
         }
-        self.area.present()
+        self.area.present().map(|()| spots)
     }
 
-    fn panel(&self, panel: &Panel, area: &DrawingArea<B, Shift>, y_labels: i32) -> Drawn<B> {
+    fn panel(&self, panel: &Panel, area: &DrawingArea<B, Shift>, y_labels: i32) -> Drawn<B, Vec<Spot>> {
         let mut chart = ChartBuilder::on(area)
             .margin_top(headroom(panel) * self.zoom)
             .margin_right(6 * self.zoom)
@@ -177,6 +147,7 @@ impl<B: DrawingBackend> Canvas<B> {
             pixels.dedup();
             pixels
         };
+        let (mut spots, mut labels) = (Vec::new(), Vec::new());
         for mark in &panel.marks {
             match mark {
                 Mark::Bar(from, to, colour) => self.rectangle(pixel(from), pixel(to), self.zoom, *colour),
@@ -184,18 +155,56 @@ impl<B: DrawingBackend> Canvas<B> {
                 Mark::Area(points, colour) => self.area.draw(&Polygon::new(path(points), colour.filled())),
                 Mark::Line(points, colour) => self.line(path(points), *colour),
                 Mark::Symbol(at, symbol, colour) => self.symbol(pixel(at), *symbol, *colour),
+                Mark::Part(from, to, colour, texts) => {
+                    let (from, to) = (pixel(from), pixel(to));
+                    let (from, to) = ((from.0, from.1.min(to.1)), (to.0, from.1.max(to.1)));
+                    spots.extend(texts.first().map(|words| Spot { from, to, words: words.clone(), is_point: false }));
+                    self.part(from, to, *colour, texts)
+                }
                 Mark::Label(at, text) => {
-                    let ((x, y), has_room) = (pixel(at), super::has_room_to_the_right(at.0, &panel.x));
-                    let (anchor, shift) = if has_room { (HPos::Left, 11) } else { (HPos::Right, -11) };
-                    let at = (x + shift * self.zoom, y - 7 * self.zoom);
-                    self.text(text, at, anchor, self.font(TEXT, FontStyle::Normal, INK))
+                    self.label(pixel(at), text, chart.plotting_area().get_pixel_range().0, &mut labels)
+                }
+                Mark::Text(at, text) => self.text(text, pixel(at), HPos::Left, self.font(TEXT, FontStyle::Normal, INK)),
+                Mark::Spot(at, words) => {
+                    let (x, y) = pixel(at);
+                    spots.push(Spot {
+                        from: (x - 10, y - 10),
+                        to: (x + 10, y + 10),
+                        words: words.clone(),
+                        is_point: true,
+                    });
+                    Ok(())
                 }
                 Mark::Caption(at, text, colour) => {
                     self.text(text, pixel(at), HPos::Center, self.font(TEXT - 1.0, FontStyle::Normal, *colour))
                 }
             }?;
         }
-        Ok(())
+        Ok(spots)
+    }
+
+    fn part(&self, from: Pixel, to: Pixel, colour: RGBColor, texts: &[String]) -> Drawn<B> {
+        self.rectangle(from, to, 0, colour)?;
+        let text = texts.iter().find(|text| (text_width(text) + 4) * self.zoom < to.0 - from.0);
+        let font = self.font(TEXT - 1.0, FontStyle::Normal, text_on(colour));
+        self.text(text.map_or("", |text| text), ((from.0 + to.0) / 2, (from.1 + to.1) / 2), HPos::Center, font)
+    }
+
+    /// `taken` has the left end, the right end and the level of each earlier label.
+    fn label(&self, (x, y): Pixel, text: &str, room: Range<i32>, taken: &mut Vec<[i32; 3]>) -> Drawn<B> {
+        let (width, gap) = ((text_width(text) + 14) * self.zoom, 11 * self.zoom);
+        let places = [(x, y - gap), (x - width, y - gap), (x, y + gap), (x - width, y + gap)];
+        let inside = places.into_iter().filter(|(left, _)| room.contains(left) && room.contains(&(left + width)));
+        let is_free = |&(left, y): &Pixel| {
+            taken
+                .iter()
+                .all(|&[from, to, level]| to < left || left + width < from || (level - y).abs() > 15 * self.zoom)
+        };
+        // The first two name what the plot is about, so they try every side.
+        let Some((left, y)) = inside.take(if taken.len() < 2 { 4 } else { 1 }).find(is_free) else { return Ok(()) };
+        taken.push([left, left + width, y]);
+        let (at, anchor) = if left == x { (x + gap, HPos::Left) } else { (x - gap, HPos::Right) };
+        self.text(text, (at, y), anchor, self.font(TEXT, FontStyle::Normal, INK))
     }
 
     fn rectangle(&self, from: Pixel, to: Pixel, gap: i32, colour: RGBColor) -> Drawn<B> {
@@ -221,6 +230,9 @@ impl<B: DrawingBackend> Canvas<B> {
             Symbol::Square => filled(&[(-6, -6), (6, -6), (6, 6), (-6, 6)]),
             Symbol::Triangle => filled(&[(-3, -5), (5, 0), (-3, 5)]),
             Symbol::Diamond => filled(&[(0, -5), (4, 0), (0, 5), (-4, 0)]),
+            Symbol::Box => filled(&[(-4, -4), (4, -4), (4, 4), (-4, 4)]),
+            Symbol::Peak => filled(&[(-5, 4), (0, -5), (5, 4)]),
+            Symbol::Wedge => filled(&[(-5, -4), (0, 5), (5, -4)]),
             Symbol::Dash => self.line(around(&[(-7, 0), (7, 0)]), colour),
             Symbol::Dot => self.area.draw(&Circle::new(at, 4 * self.zoom, colour.filled())),
             Symbol::Ring => self.area.draw(&Circle::new(at, 8 * self.zoom, outline)),

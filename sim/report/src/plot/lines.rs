@@ -34,10 +34,11 @@ pub(crate) fn job_times(title: &str, names: Vec<String>, panels: Vec<(String, Ve
             height: 230,
             x: Axis::reaching("Job time", Unit::Time, longest as f64, (12 / columns as u32).max(5)),
             y: Axis::exact("Jobs done", Unit::Percent, 1.02, 6),
-            marks: lines
-                .iter()
-                .enumerate()
-                .map(|(index, line)| Mark::Line(staircase(line), palette::series(index)))
+            marks: (lines.iter().enumerate())
+                .flat_map(|(index, line)| {
+                    let points = Vec::from_iter(line.iter().map(|&(time, share)| (time as f64, share)));
+                    [Mark::Line(staircase(line), palette::series(index))].into_iter().chain(signs(&points, index))
+                })
                 .collect(),
         }
     });
@@ -51,12 +52,21 @@ pub(crate) fn job_times(title: &str, names: Vec<String>, panels: Vec<(String, Ve
     }
 }
 
+/// The symbol of a series at a few points of its line, and at other points than those of the next series.
+pub(crate) fn signs(line: &[Point], series: usize) -> Vec<Mark> {
+    const SIGNS: usize = 3;
+    let turns = palette::SERIES.len();
+    let places = (0..SIGNS)
+        .filter_map(|sign| line.get(line.len() * (sign * turns + (series * 3 + 2) % turns) / (SIGNS * turns)));
+    places.map(|place| Mark::Symbol(*place, Symbol::of_series(series), palette::series(series))).collect()
+}
+
 /// For lines that take the palette's colours in order.
 pub(crate) fn legend(names: Vec<String>) -> Vec<(String, Symbol, RGBColor)> {
     names
         .iter()
         .enumerate()
-        .map(|(index, name)| (text::clipped(name, 70), Symbol::Dash, palette::series(index)))
+        .map(|(index, name)| (text::clipped(name, 70), Symbol::of_series(index), palette::series(index)))
         .collect()
 }
 
@@ -64,16 +74,28 @@ pub(crate) struct Tradeoff {
     /// What the time is, such as "Makespan".
     pub time: String,
     pub kinds: Vec<(String, Symbol, RGBColor)>,
-    /// Time and core-hours, a position in `kinds`, and a label. Where labels would collide, the earlier one stays.
-    pub points: Vec<(Point, usize, String)>,
+    /// Where points or labels would collide, the earlier one stays.
+    pub points: Vec<TradeoffPoint>,
     /// The points that nothing beats on both counts.
     pub frontier: Vec<Point>,
+}
+
+#[derive(Clone)]
+pub(crate) struct TradeoffPoint {
+    /// Time and core-hours.
+    pub place: Point,
+    /// A position in [`Tradeoff::kinds`].
+    pub kind: usize,
+    pub label: String,
+    /// What the page tells of it.
+    pub words: String,
 }
 
 impl Tradeoff {
     pub(crate) fn plot(mut self) -> Plot {
         const HEIGHT: f64 = 340.0;
-        let most = |of: fn(&Point) -> f64| self.points.iter().map(|point| of(&point.0)).fold(0.0, f64::max);
+        const MOST_TOLD: usize = 200;
+        let most = |of: fn(&Point) -> f64| self.points.iter().map(|point| of(&point.place)).fold(0.0, f64::max);
         let x = Axis::reaching(&self.time, Unit::Time, most(|point| point.0), 10);
         let y = Axis::reaching("Core-hours", Unit::Plain, most(|point| point.1) * 1.04, 7);
         self.frontier.sort_by(|one, other| one.0.total_cmp(&other.0));
@@ -81,22 +103,22 @@ impl Tradeoff {
 
         let pixel = |(time, cost): Point| ((time / x.range.end * 860.0) as i32, (cost / y.range.end * HEIGHT) as i32);
         let mut drawn = std::collections::BTreeSet::new();
-        for (point, kind, _) in self.points.iter().rev() {
-            if drawn.insert((pixel(*point).0 / 4, pixel(*point).1 / 4, kind)) {
-                marks.push(Mark::Symbol(*point, self.kinds[*kind].1, self.kinds[*kind].2));
+        let cell = |point: &TradeoffPoint| (pixel(point.place).0 / 4, pixel(point.place).1 / 4);
+        let distinct = Vec::from_iter(self.points.iter().filter(|point| drawn.insert((cell(point), point.kind))));
+        let symbol =
+            |point: &TradeoffPoint| Mark::Symbol(point.place, self.kinds[point.kind].1, self.kinds[point.kind].2);
+        marks.extend(distinct.iter().rev().map(|point| symbol(point)));
+        // A point that is marked as the best is in the list twice.
+        let mut places: Vec<Point> = Vec::new();
+        for point in distinct.into_iter().take(MOST_TOLD) {
+            if !places.contains(&point.place) {
+                places.push(point.place);
+                marks.push(Mark::Label(point.place, text::clipped(&point.label, 40)));
+                marks.push(Mark::Spot(point.place, point.words.clone()));
             }
         }
-        let mut taken: Vec<(i32, i32, i32)> = Vec::new();
-        for (point, _, label) in self.points.iter().filter(|(.., label)| !label.is_empty()) {
-            let (label, (across, up)) = (text::clipped(label, 40), pixel(*point));
-            let width = 7 * label.chars().count() as i32 + 12;
-            let left = if super::has_room_to_the_right(point.0, &x) { across } else { across - width };
-            if taken.iter().all(|&(from, to, level)| to < left || left + width < from || (level - up).abs() > 14) {
-                taken.push((left, left + width, up));
-                marks.push(Mark::Label(*point, label));
-            }
-        }
-        let used = self.kinds.iter().enumerate().filter(|(kind, _)| self.points.iter().any(|point| point.1 == *kind));
+        let used =
+            self.kinds.iter().enumerate().filter(|(kind, _)| self.points.iter().any(|point| point.kind == *kind));
         Plot {
             subject: Subject::CostAgainstTime,
             title: "Cost against time".into(),

@@ -5,12 +5,15 @@ pub(crate) mod bars;
 mod buckets;
 pub(crate) mod cores;
 mod draw;
+mod layout;
 pub(crate) mod lines;
+mod narrow;
 pub(crate) mod palette;
 pub(crate) mod timeline;
 
 pub(crate) use axis::{Axis, Unit};
-pub(crate) use draw::{TEXT, text_width, write_png};
+pub(crate) use draw::{symbol_svg, write_png};
+pub(crate) use layout::{TEXT, Width, text_width};
 use plotters::style::RGBColor;
 
 /// Every plot that a report can have.
@@ -72,6 +75,7 @@ pub(crate) struct Plot {
     pub panels: Vec<Panel>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Panel {
     pub title: String,
     /// Of the area within the axes, in pixels.
@@ -84,6 +88,7 @@ pub(crate) struct Panel {
 
 pub(crate) type Point = (f64, f64);
 
+#[derive(Clone)]
 pub(crate) enum Mark {
     /// Between two corners. It stays a pixel wide, and a large one keeps a pixel clear of its neighbours.
     Bar(Point, Point, RGBColor),
@@ -92,10 +97,17 @@ pub(crate) enum Mark {
     Area(Vec<Point>, RGBColor),
     Line(Vec<Point>, RGBColor),
     Symbol(Point, Symbol, RGBColor),
-    /// Beside the point, on the side with more room.
+    /// A tile that is named, so that its colour is not all that tells it. It shows the first of the texts that fits,
+    /// and in the page the very first under the pointer.
+    Part(Point, Point, RGBColor, Vec<String>),
+    /// Beside the point, unless an earlier label is in the way.
     Label(Point, String),
+    /// From the point to the right.
+    Text(Point, String),
     /// Centred on the point.
     Caption(Point, String, RGBColor),
+    /// Draws nothing. The page tells these words of the point, under the pointer or the keyboard's focus.
+    Spot(Point, String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -107,8 +119,15 @@ pub(crate) enum Symbol {
     Cross,
     Triangle,
     Diamond,
+    Box,
+    Peak,
+    Wedge,
 }
 
-fn has_room_to_the_right(x: f64, axis: &Axis) -> bool {
-    x < axis.range.end * 0.7
+impl Symbol {
+    /// What tells the lines of a plot apart, besides their colours.
+    pub(crate) fn of_series(index: usize) -> Self {
+        use Symbol::{Box, Cross, Diamond, Dot, Peak, Triangle, Wedge};
+        [Dot, Box, Peak, Diamond, Cross, Wedge, Triangle][index % palette::SERIES.len()]
+    }
 }

@@ -1,6 +1,7 @@
 //! Colours that stay apart under the common kinds of colour blindness: those of Okabe and Ito, and two of Paul Tol.
 
 use plotters::style::RGBColor;
+use stagesim_study::Cause;
 
 pub(crate) const BLUE: RGBColor = RGBColor(0x00, 0x72, 0xb2);
 pub(crate) const ORANGE: RGBColor = RGBColor(0xe6, 0x9f, 0x00);
@@ -31,9 +32,30 @@ pub(crate) fn blend(from: RGBColor, to: RGBColor, share: f64) -> RGBColor {
     RGBColor(mix(from.0, to.0), mix(from.1, to.1), mix(from.2, to.2))
 }
 
-/// Black or white, whichever reads better on `fill`.
+/// Black or white, whichever reads better on `fill`. It is not the ink, which a dark page turns light.
 pub(crate) fn text_on(RGBColor(red, green, blue): RGBColor) -> RGBColor {
-    if 3 * u32::from(red) + 6 * u32::from(green) + u32::from(blue) > 1300 { INK } else { PAPER }
+    if 3 * u32::from(red) + 6 * u32::from(green) + u32::from(blue) > 1300 { RGBColor(0, 0, 0) } else { PAPER }
+}
+
+pub(crate) fn of_cause(cause: Cause) -> RGBColor {
+    match cause {
+        Cause::Running => BLUE,
+        Cause::RemoteRead => PINK,
+        Cause::OwnTasks => SKY,
+        Cause::OtherJobs => ORANGE,
+        Cause::LocalityWait => GREEN,
+        Cause::NoExecutors => INDIGO,
+        Cause::Retries => VERMILION,
+        Cause::Driver => GREY,
+    }
+}
+
+/// The name of a cause's colour in `page/style/theme.css`.
+pub(crate) fn variable(colour: RGBColor) -> String {
+    match SERIES.iter().position(|series| *series == colour) {
+        Some(index) => format!("series-{index}"),
+        None => if colour == VERMILION { "vermilion" } else { "edge" }.into(),
+    }
 }
 
 pub(crate) fn css(RGBColor(red, green, blue): RGBColor) -> String {

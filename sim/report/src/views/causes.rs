@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use plotters::style::RGBColor;
 use stagesim_study::{Cause, Causes};
 
 use super::tables::largest;
@@ -11,19 +10,6 @@ use crate::document::{Cell, Table};
 use crate::plot::bars::Stacks;
 use crate::plot::{Plot, Subject, Unit, palette};
 use crate::text;
-
-fn colour(cause: Cause) -> RGBColor {
-    match cause {
-        Cause::Running => palette::BLUE,
-        Cause::RemoteRead => palette::PINK,
-        Cause::OwnTasks => palette::SKY,
-        Cause::OtherJobs => palette::ORANGE,
-        Cause::LocalityWait => palette::GREEN,
-        Cause::NoExecutors => palette::INDIGO,
-        Cause::Retries => palette::VERMILION,
-        Cause::Driver => palette::GREY,
-    }
-}
 
 pub(super) fn table(causes: &Causes) -> Table {
     let rows = causes.ranked().into_iter().map(|(cause, ms)| {
@@ -53,7 +39,7 @@ pub(super) fn plot(runs: &[Run]) -> Plot {
         subject: Subject::Causes,
         title: "Where the time went".into(),
         subtitle: format!("The critical path of {subtitle}, with one cause for each millisecond."),
-        parts: Cause::ALL.map(|cause| (cause.words().into(), colour(cause))).into(),
+        parts: Cause::ALL.map(|cause| (cause.words().into(), palette::of_cause(cause))).into(),
         measure: ("Job time", Unit::Time),
         rows,
     };

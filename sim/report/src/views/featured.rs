@@ -7,6 +7,10 @@ use stagesim_study::Sweep;
 use super::{CompareReport, TuneReport};
 use crate::{Output, Run};
 
+/// Beyond the two variants that it draws, a comparison's page carries the best others while it stays within these.
+const MOST_CARRIED: usize = 24;
+const MOST_CARRIED_TASKS: usize = 300_000;
+
 impl CompareReport<'_> {
     /// Returns the names of the files.
     pub fn write_with_runs(
@@ -16,9 +20,30 @@ impl CompareReport<'_> {
         sweep: &Sweep,
         progress: OnProgress,
     ) -> Result<Vec<String>, Problem> {
-        let featured = Self::featured(self.comparison).into_iter().map(|(index, label)| (label, sweep.changes(index)));
-        let runs = runs_for(&output, session, featured.collect(), progress)?;
-        self.write(output, &runs)
+        let (mut numbers, mut runs) = (Vec::new(), Vec::<Run>::new());
+        let (drawn, mut drawn_runs) = (self.drawn(&output.shown), 0);
+        let ranked = [&[self.comparison.baseline][..], &self.comparison.ranking].concat();
+        let others = ranked.into_iter().filter(|number| !drawn.contains(number));
+        for number in drawn.iter().copied().chain(others).filter(|_| output.is_illustrated()) {
+            let tasks = || runs.iter().map(|run| run.trace.tasks.len());
+            let is_full =
+                runs.len() >= MOST_CARRIED || tasks().sum::<usize>() + tasks().max().unwrap_or(0) > MOST_CARRIED_TASKS;
+            if !drawn.contains(&number) && is_full {
+                break;
+            }
+            if !numbers.contains(&number)
+                && let Ok(run) = session.variant(&self.label(number), &sweep.changes(number), progress)
+            {
+                drawn_runs += usize::from(drawn.contains(&number));
+                numbers.push(number);
+                runs.push(run);
+            }
+            session.cancel.check()?;
+        }
+        session.choose_offers(&mut runs[..drawn_runs], output.offers, progress)?;
+        let paste = self.comparison.best().filter(|_| output.is_illustrated()).map(|best| sweep.paste(best));
+        session.cancel.check()?;
+        self.write(output, super::compare::Carried { numbers, runs, drawn: drawn_runs, paste })
     }
 }
 

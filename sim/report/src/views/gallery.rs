@@ -1,13 +1,17 @@
-//! What every page shows of its runs: plots, the timeline, stage graphs, causes and tables.
+//! What every page shows of its runs: plots, the timeline, the details of what is picked, causes and tables.
 
-use stagesim_model::{Metric, Problem};
-use stagesim_study::{Planner, explain_run};
+use stagesim_model::Problem;
 
-use super::{causes, plan, tables};
+use super::exhibits::{Recorded, Simulated};
+use super::{causes, queries, tables};
 use crate::document::{Block, Document, Section};
+use crate::exhibit::{Choice, Exhibit, Exhibition};
 use crate::plot::{Plot, Subject, cores, timeline};
 use crate::schedule::Schedule;
-use crate::{Output, Replay, Run};
+use crate::{Output, Replay, Run, text};
+
+/// The script lists all jobs, queries and stages. Where it may not run, the page has this many of each.
+const PLAIN_ROWS: usize = 100;
 
 /// A report's own parts, which the gallery is arranged around.
 pub(super) struct Gallery<'a> {
@@ -16,21 +20,42 @@ pub(super) struct Gallery<'a> {
     pub plots: Vec<Plot>,
     /// Follow the plots.
     pub tables: Vec<Section<'a>>,
-    /// The last is the one that the report is about, and the one whose stages and tables are shown.
+    /// Those that the plots draw. The last is the one that the report is about.
     pub runs: &'a [Run],
     pub replay: Option<&'a Replay>,
 }
 
+/// A run that the reader can choose.
+pub(super) struct Variant<'a> {
+    /// Its name in the page's address.
+    pub key: String,
+    pub label: String,
+    /// `None` if the page does not carry it.
+    pub run: Option<&'a Run>,
+}
+
 impl Gallery<'_> {
     pub(super) fn write(self, output: &mut Output) -> Result<(), Problem> {
+        let variants = self.runs.iter().enumerate();
+        let variants =
+            variants.map(|(index, run)| Variant { key: index.to_string(), label: run.label.clone(), run: Some(run) });
+        let variants = variants.collect();
+        self.write_among(output, variants)
+    }
+
+    /// The `variants` include the gallery's runs.
+    pub(super) fn write_among(self, output: &mut Output, variants: Vec<Variant>) -> Result<(), Problem> {
         let Self { opening, mut plots, tables, runs, replay } = self;
-        let recorded = replay.map(|replay| &replay.recording).filter(|recording| !recording.tasks.is_empty());
-        let recorded = recorded.zip(runs.first()).map(|(recording, run)| Schedule::recorded(recording, run));
-        let simulated = runs.iter().map(Schedule::simulated);
-        let schedules: Vec<Schedule> = recorded.into_iter().chain(simulated).collect();
+        let recording = replay.map(|replay| &*replay.recording).filter(|recording| !recording.tasks.is_empty());
+        let recorded = recording.zip(runs.first()).map(|(recording, run)| Schedule::recorded(recording, run));
+        let mut schedules: Vec<Schedule> = recorded.into_iter().chain(runs.iter().map(Schedule::simulated)).collect();
         if !runs.is_empty() {
             plots.extend([cores::by_pool(&schedules), timeline::executors(&schedules), causes::plot(runs)]);
         }
+        let is_drawn = |run: &&Run| runs.iter().any(|drawn| std::ptr::eq(drawn, *run));
+        let others = variants.iter().filter_map(|variant| variant.run).filter(|run| !is_drawn(run));
+        schedules.extend(others.map(Schedule::simulated));
+        let exhibition = exhibition(&variants, runs, &schedules, recording);
         // The causes have a section of their own, and so has the timeline, in a form that zooms.
         let on_top = plots.iter().filter(|plot| !matches!(plot.subject, Subject::Causes | Subject::Timeline));
 
@@ -39,37 +64,63 @@ impl Gallery<'_> {
         page.sections.push(Section::new("Warnings", [Block::List(damage.collect())]));
         page.sections.push(Section::new("Plots", on_top.map(Block::Plot)));
         page.sections.extend(tables);
-        if let Some(run) = runs.last() {
-            let which = (runs.len() > 1).then(|| format!("Under {}, at seed {}.", run.label, run.model.seed));
-            let title = |words: &str| which.as_ref().map_or(words.into(), |which| format!("{which} {words}"));
-            let explanation = explain_run(&run.model, &run.trace, &run.causes);
-            let planner = Planner::new(&run.model, &run.trace);
-            let graphs = explanation.jobs.iter().take(3).flat_map(|job| {
-                let plan = planner.plan(job.job);
-                [Block::Text(format!("{} {}", plan.headline, job.headline)), plan::graph(run, &plan, &job.path)]
-            });
-            let key = "The slowest jobs. A blue stage shows its time on the critical path; a dashed one did not run.";
-            let causes = [Block::Text(title(&explanation.headline)), Block::Table(causes::table(&explanation.causes))];
-            let plot = plots.iter().filter(|plot| plot.subject == Subject::Causes).map(Block::Plot);
-            page.sections.extend([
-                Section::new("Timeline", [Block::Timeline(&schedules)]),
-                super::offers::section(runs),
-                Section::new("Stage graph", [Block::Text(title(key))].into_iter().chain(graphs)),
-                Section::new("Causes", plot.chain(causes)),
-            ]);
-            let tables = [
-                ("Pools", tables::pools(run, &Metric::ALL, tables::PAGE_ROWS)),
-                ("Query times", super::queries::times(run, tables::PAGE_ROWS)),
-                ("Queries", super::queries::longest(run, tables::PAGE_ROWS)),
-                ("Jobs", tables::jobs(run)),
-                ("Stages", tables::stages(run)),
-                ("Executors", tables::executors(run)),
-            ];
-            let section = |(name, table)| {
-                Section::new(name, which.clone().map(Block::Text).into_iter().chain([Block::Table(table)]))
+        if let Some((run, exhibition)) = runs.last().zip(exhibition.as_ref()) {
+            let main = exhibition.choices.iter().find(|choice| choice.key == exhibition.main);
+            let parts = main.and_then(|choice| choice.exhibit.as_ref()).map(|exhibit| exhibit.parts());
+            let mut parts = std::collections::BTreeMap::from_iter(parts.into_iter().flatten());
+            let mut part = |id| parts.remove(id).map(|blocks| Block::Slot(id, blocks));
+            let listing = |id, table: crate::document::Table| {
+                (!table.rows.is_empty()).then(|| Block::Slot(id, vec![Block::Table(table)]))
             };
-            page.sections.extend(tables.map(section));
+            let plot = plots.iter().filter(|plot| plot.subject == Subject::Causes).map(Block::Plot);
+            let gains = (exhibition.choices.len() > 1).then(|| Block::Slot("gains", Vec::new()));
+            // What a replay gains on its recording is only its error, which matters less.
+            let (early, late) = if variants.len() > 1 { (gains, None) } else { (None, gains) };
+            page.sections.extend([
+                Section::new("Timeline", [Block::Timeline(exhibition)]),
+                Section::new("Gained and lost", early),
+                Section::new("Details", [Block::Slot("details", Vec::new())]),
+                super::offers::section(runs),
+                Section::new("Gained and lost", late),
+                Section::new("Queries", listing("queries", queries::longest(run, PLAIN_ROWS))),
+                Section::new("Jobs", listing("jobs", tables::jobs(run, PLAIN_ROWS))),
+                Section::new("Stages", listing("stages", tables::stages(run, PLAIN_ROWS))),
+                Section::new("Causes", plot.chain(part("causes"))),
+                Section::new("Pools", part("pools")),
+                Section::new("Query times", part("query-times")),
+                Section::new("Executors", part("executors")),
+            ]);
         }
         output.illustrate(&plots, &page)
     }
+}
+
+/// `None` without runs.
+fn exhibition<'a>(
+    variants: &[Variant<'a>],
+    drawn: &[Run],
+    schedules: &'a [Schedule<'a>],
+    recording: Option<&'a stagesim_model::Recording>,
+) -> Option<Exhibition<'a>> {
+    const RECORDED: &str = "recorded";
+    let key = |run: &Run| {
+        let variant = variants.iter().find(|variant| variant.run.is_some_and(|own| std::ptr::eq(own, run)));
+        variant.map(|variant| variant.key.clone())
+    };
+    let main = key(drawn.last()?)?;
+    let against = drawn.iter().rev().nth(1).and_then(key).or(recording.map(|_| RECORDED.into()));
+    let recorded = recording.map(|recording| Choice {
+        key: RECORDED.into(),
+        label: schedules[0].label.clone(),
+        exhibit: Some(Box::new(Recorded { schedule: &schedules[0], recording })),
+    });
+    let simulated = variants.iter().map(|variant| {
+        let exhibit = variant.run.and_then(|run| {
+            let schedule =
+                schedules.iter().find(|it| it.trace.is_some_and(|trace| std::ptr::eq(trace, &*run.trace)))?;
+            Some(Box::new(Simulated { run, schedule, has_rivals: variants.len() > 1 }) as Box<dyn Exhibit>)
+        });
+        Choice { key: variant.key.clone(), label: text::clipped(&variant.label, 100), exhibit }
+    });
+    Some(Exhibition { choices: recorded.into_iter().chain(simulated).collect(), main, against })
 }

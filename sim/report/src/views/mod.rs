@@ -2,7 +2,9 @@
 
 mod causes;
 mod compare;
+mod decision;
 mod diff;
+mod exhibits;
 mod explain;
 mod failures;
 mod featured;

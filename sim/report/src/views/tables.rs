@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use stagesim_engine::StageId;
+use stagesim_engine::{JobId, StageId};
 use stagesim_model::{Metric, Ms, RddId};
 use stagesim_study::Figures;
 
@@ -51,17 +51,24 @@ pub(super) fn pools(run: &Run, metrics: &[Metric], most: usize) -> Table {
     table.without_blank_columns()
 }
 
-pub(super) fn jobs(run: &Run) -> Table {
+pub(super) fn job_outcome(run: &Run, id: JobId) -> &'static str {
+    match run.trace.jobs[id].failure {
+        _ if run.recorded_job(id).is_some_and(|job| job.unfinished) => "never ended in the log",
+        _ if run.job(id).endless => "ran until the others had ended",
+        Some(_) => "failed",
+        None if run.metrics.jobs[id].missed_deadline == Some(true) => "missed its deadline",
+        None => "success",
+    }
+}
+
+pub(super) fn jobs(run: &Run, most: usize) -> Table {
     let jobs = &run.metrics.jobs;
-    let rows = largest(jobs.ids(), PAGE_ROWS, |id| jobs[id].duration()).into_iter().map(|id| {
+    let rows = largest(jobs.ids(), most, |id| jobs[id].duration()).into_iter().map(|id| {
         let (job, spec) = (&jobs[id], run.job(id));
         let recorded = run.recorded_job(id);
-        let outcome = match failures::reason(run, id) {
-            _ if recorded.is_some_and(|job| job.unfinished) => "never ended in the log".into(),
-            _ if spec.endless => "ran until the others had ended".into(),
-            Some(reason) => format!("failed: {reason}"),
-            None if job.missed_deadline == Some(true) => "missed its deadline".into(),
-            None => "success".into(),
+        let outcome = match (job_outcome(run, id), failures::reason(run, id)) {
+            ("failed", Some(reason)) => format!("failed: {reason}"),
+            (outcome, _) => outcome.into(),
         };
         vec![
             Cell::id(run.shown_job_id(id)),
@@ -82,10 +89,10 @@ pub(super) fn jobs(run: &Run) -> Table {
     Table::new(header, rows).part_of(jobs.len(), "the longest jobs", "The jobs.csv of a run").without_blank_columns()
 }
 
-pub(super) fn stages(run: &Run) -> Table {
+pub(super) fn stages(run: &Run, most: usize) -> Table {
     let (sets, figures) = (&run.trace.task_sets, run.metrics.stages(&run.trace));
     let time = |id| sets[id].finished.saturating_sub(sets[id].submitted);
-    let rows = largest(sets.ids(), PAGE_ROWS, time).into_iter().map(|id| {
+    let rows = largest(sets.ids(), most, time).into_iter().map(|id| {
         let (set, figures) = (&sets[id], &figures[id]);
         vec![
             Cell::id(run.shown_stage_id(set.stage)),

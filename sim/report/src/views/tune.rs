@@ -6,15 +6,16 @@ use serde::Serialize;
 use stagesim_model::{Metric, Problem};
 use stagesim_study::{Paste, Point, Tuning, frontier, rounded};
 
+use super::compare::decision::over_seeds;
 use super::gallery::Gallery;
 use super::outlook::{self, RangeJson};
 use super::replay::ReplayWords;
-use super::{Printable, capitalised, estimate_cell, metric_cell};
-use crate::document::{Block, Cell, Section, Table};
+use super::{Printable, capitalised, decision, estimate_cell, metric_cell};
+use crate::document::{Block, Cell, Decision, Section, Table};
 use crate::files::summary::{self, Estimate, Number, Settings, Summary};
 use crate::files::sweep;
 use crate::output::CURVE;
-use crate::plot::lines::{self, Tradeoff};
+use crate::plot::lines::{self, Tradeoff, TradeoffPoint};
 use crate::plot::{Plot, Symbol, palette};
 use crate::{Origin, Output, Run, terminal, text};
 
@@ -99,6 +100,10 @@ impl<'a> From<&'a Point> for PointJson<'a> {
     }
 }
 
+fn settings(point: &Point) -> &str {
+    if point.settings.is_empty() { "the present settings" } else { &point.settings }
+}
+
 impl<'a> TuneReport<'a> {
     /// `runs` are the input as it stands, and with the settings found. Returns the names of the files.
     pub fn write(&self, mut output: Output, runs: &[Run]) -> Result<Vec<String>, Problem> {
@@ -111,18 +116,37 @@ impl<'a> TuneReport<'a> {
             output.folder.write(name, |sink| sink.write_all(text.as_bytes()))?;
         }
         if output.is_illustrated() {
-            let opening = super::document("tune", self.origin, self.answer(), self.findings());
-            let (tables, replay) = (vec![self.curve(usize::MAX)], self.origin.replay.as_ref());
+            let decision = Section::new("", self.decision().map(Block::Decision));
+            let sections = [decision].into_iter().chain(self.findings()).collect();
+            let opening = super::document("tune", self.origin, self.answer(), sections);
+            let (tables, replay) = (vec![self.curve(usize::MAX, settings)], self.origin.replay.as_ref());
             Gallery { opening, plots: vec![self.plot()], tables, runs, replay }.write(&mut output)?;
         }
         output.commit(&self.summary())
     }
 
-    fn answer(&self) -> Vec<String> {
-        let Tuning { verdict, outlook, changes, meets_constraints, .. } = self.tuning;
+    fn range(&self) -> Option<String> {
+        let Tuning { outlook, changes, meets_constraints, .. } = self.tuning;
         let opening = if changes.is_empty() { "As things stand" } else { "With these settings" };
-        let range = outlook.as_ref().filter(|_| *meets_constraints).map(|outlook| outlook::words(opening, outlook));
-        super::compare::opening(verdict, range, self.origin, None)
+        outlook.as_ref().filter(|_| *meets_constraints).map(|outlook| outlook::words(opening, outlook))
+    }
+
+    fn answer(&self) -> Vec<String> {
+        super::compare::opening(&self.tuning.verdict, self.range(), self.origin, None)
+    }
+
+    /// `None` if there is nothing to recommend.
+    fn decision(&self) -> Option<Decision> {
+        let Tuning { confirmed, fresh_seeds, time, changes, paste, losses, meets_constraints, .. } = self.tuning;
+        let simulated = confirmed.iter().find(|one| one.measure == *time).and_then(|one| one.after);
+        let range = self.range().or(simulated.map(|estimate| over_seeds(time, estimate, *fresh_seeds)));
+        let (title, worse) = match changes.is_empty() {
+            true => ("Keep the present settings", Vec::new()),
+            false => ("The chosen settings", decision::worse(losses)),
+        };
+        let (files, range) = (decision::files(paste), Vec::from_iter(range));
+        let notes = Vec::from_iter(files.is_empty().then(|| "There is nothing to change.".into()));
+        meets_constraints.then(|| Decision { title: title.into(), files, range, worse, notes })
     }
 
     fn findings(&self) -> Vec<Section<'a>> {
@@ -147,19 +171,9 @@ impl<'a> TuneReport<'a> {
         });
         let header = ["Measure", "Now", if *meets_constraints { "Tuned" } else { "Closest" }, "Required"];
         let table = Table::new(header, rows).without_blank_columns();
-        let texts = [
-            (Paste::DEFAULTS, paste.defaults.as_str()),
-            ("Or as spark-submit flags", &paste.flags),
-            (Paste::ALLOCATIONS, paste.allocations.as_deref().unwrap_or("")),
-        ];
-        let texts = texts.into_iter().filter(|(_, text)| !text.is_empty());
-        let pasted = texts.map(|(name, text)| Section::new(name, [Block::File(name, text.into())]));
         let log = self.origin.replay.iter().flat_map(|replay| replay.sections(None));
-        pasted
-            .chain([
-                super::queries::client_lines(&paste.clients),
-                Section::new("Checked on fresh seeds", [Block::Table(table)]),
-            ])
+        [super::queries::client_lines(&paste.clients), Section::new("Checked on fresh seeds", [Block::Table(table)])]
+            .into_iter()
             .chain(log)
             .collect()
     }
@@ -169,7 +183,7 @@ impl<'a> TuneReport<'a> {
     }
 
     /// Of more than `most` points, an even spread and the chosen one's neighbours.
-    fn curve(&self, most: usize) -> Section<'a> {
+    fn curve(&self, most: usize, settings: fn(&Point) -> &str) -> Section<'a> {
         let curve = &self.tuning.curve;
         let chosen = curve.iter().position(|point| point.chosen);
         let stride = curve.len().div_ceil(most).max(1);
@@ -190,7 +204,7 @@ impl<'a> TuneReport<'a> {
                 metric_cell(Metric::AppCoreHours, point.failure.is_none().then_some(point.app_core_hours)),
                 metric_cell(Metric::Cost, point.cost.filter(|_| point.failure.is_none())),
                 Cell::words(standing),
-                Cell::words(text::clipped(&point.label, 100)),
+                Cell::words(text::clipped(settings(point), 200)),
             ];
             cells.map(|cell| cell.strong_if(point.chosen)).into()
         });
@@ -208,9 +222,24 @@ impl<'a> TuneReport<'a> {
             ("misses them".into(), Symbol::Cross, palette::GREY),
         ];
         let place = |point: &Point| (point.time_ms, point.app_core_hours);
-        let entry = |point: &Point, kind| {
+        let entry = |point: &Point, kind: usize| {
             let cores = point.total_cores / u64::from(point.executors.max(1));
-            (place(point), kind, format!("{}×{cores}", point.executors))
+            let mark = [kinds[0].0.as_str(), "now"].get(kind).copied().unwrap_or_default();
+            let figures = format!(
+                "{} of {}; {} {}; {} core-hours",
+                text::counted(point.executors, "executor"),
+                text::counted(cores, "core"),
+                self.tuning.time,
+                self.tuning.time.metric.show(point.time_ms),
+                Metric::AppCoreHours.show(point.app_core_hours)
+            );
+            let standing = point.memory_risk.as_deref().unwrap_or(&kinds[kind].0);
+            TradeoffPoint {
+                place: place(point),
+                kind,
+                label: format!("{mark} {}×{cores}", point.executors).trim().into(),
+                words: format!("{} ({standing}): {figures}", text::clipped(settings(point), 300)),
+            }
         };
         let curve = self.tuning.curve.iter().filter(|point| point.failure.is_none());
         let chosen = curve.clone().filter(|point| point.chosen).map(|point| entry(point, 0));
@@ -257,8 +286,10 @@ impl<'a> TuneReport<'a> {
 
 impl Printable for TuneReport<'_> {
     fn text(&self) -> String {
-        let mut sections = self.findings();
-        sections.push(self.curve(TERMINAL_POINTS));
+        let pasted = decision::files(&self.tuning.paste).into_iter();
+        let mut sections = Vec::from_iter(pasted.map(|(name, text)| Section::new(name, [Block::File(name, text)])));
+        sections.extend(self.findings());
+        sections.push(self.curve(TERMINAL_POINTS, |point| &point.label));
         terminal::render(&super::document("tune", self.origin, self.answer(), sections))
     }
 

@@ -16,12 +16,13 @@ pub use result::{Axis, Comparison, Row, Summary, VariantSummary};
 use stagesim_model::text::counted;
 use stagesim_model::{Change, Key, Measure, Metric, Model, Problem, Variant};
 use stagesim_spec::Spec;
+pub(crate) use standings::Shift;
 use standings::Standings;
 use tally::{Outcome, Tally};
 
 use crate::metrics::user_measures;
 use crate::workers::Workers;
-use crate::{Figures, Setup, Slowdowns, expect, settings};
+use crate::{Figures, Paste, Setup, Slowdowns, expect, settings};
 
 /// Limits on the size of a sweep.
 const MOST_VARIANTS: usize = 100_000;
@@ -134,6 +135,23 @@ impl<'a> Sweep<'a> {
     /// The variant's model for the first seed.
     pub fn model(&self, variant: usize) -> Result<Model, Problem> {
         self.setup.vary(&self.first, &self.changes(variant))
+    }
+
+    /// What to give Spark for the variant, over the input as it stands.
+    pub fn paste(&self, variant: usize) -> Result<Paste, Problem> {
+        let changes = self.changes(variant);
+        let for_spark = self.setup.spec.for_spark(&[self.setup.changes, &changes].concat());
+        Paste::new(&self.setup, &self.first, &for_spark, &self.setup.advised(&self.first, &changes)?)
+    }
+
+    /// Variants count from 0, in the order of the sweep.
+    pub fn check_number(&self, variant: usize) -> Result<(), Problem> {
+        let fix = format!("use a number from 0 to {}, as in the page's table of variants", self.grid.len() - 1);
+        if variant < self.grid.len() {
+            Ok(())
+        } else {
+            Err(Problem::new(format!("there is no variant {variant}"), fix))
+        }
     }
 
     /// The names of a row's cells: those of all jobs, then `pool.NAME.COLUMN` for each pool, then the application's.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use stagesim_model::{ByLevel, Measure, Metric, Ms, Problem};
 
-use crate::{Estimate, Outlook, Verdict};
+use crate::{Estimate, Loss, Outlook, Verdict};
 
 /// One run of a sweep: a line of `compare.csv`, less the columns that [`Sweep::key_values`](super::Sweep) gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +33,8 @@ pub struct Comparison {
     pub outlook: Option<Outlook>,
     /// The variant that the others are held against: the input's own settings if they are among them, else the first.
     pub baseline: usize,
+    /// What the first of the ranking does worse than the baseline, or than the runner-up if it is the baseline.
+    pub losses: Vec<Loss>,
     /// The median and p95 query time of each of a server's busiest users.
     pub user_measures: Vec<Measure>,
 }

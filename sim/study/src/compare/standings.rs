@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use stagesim_engine::Catalogue;
-use stagesim_model::{Change, Measure, Metric, Problem};
+use stagesim_model::{Change, Measure, Metric, Problem, Scope};
 
 use super::tally::Tally;
 use super::{Comparison, Sweep, VariantSummary};
 use crate::outlook::{Sensitivity, replayed};
 use crate::stats::Sample;
 use crate::workers::Workers;
-use crate::{Estimate, Outlook, Setup, Verdict};
+use crate::{Estimate, Loss, Outlook, Setup, Verdict};
 
 pub(super) struct Standings<'a> {
     pub(super) sweep: &'a Sweep<'a>,
@@ -133,6 +133,25 @@ impl<'a> Standings<'a> {
             && tally.memory_risk.is_none()
     }
 
+    /// What gets worse from the baseline to the best, or from the runner-up if the baseline is the best.
+    fn losses(&self) -> Vec<Loss> {
+        use Metric::{CoreHours, Cost, FailedJobs, Locality, Makespan, MeanJob, MissedDeadlines, P95Job, WastedWork};
+        let rival = [self.baseline()].into_iter().chain(self.ranking.iter().copied()).find(|it| *it != self.best());
+        let Some(before) = rival.map(|rival| &self.tallies[rival]) else { return Vec::new() };
+        let after = &self.tallies[self.best()];
+        let overall = [FailedJobs, MissedDeadlines, Cost, CoreHours, Makespan, MeanJob, P95Job, WastedWork, Locality];
+        let overall = overall.map(|metric| (0, Measure::overall(metric)));
+        let pools = (1..).zip(self.pools).flat_map(|(scope, pool)| {
+            [MeanJob, P95Job].map(|metric| (scope, Measure { metric, scope: Scope::Pool(pool.clone()) }))
+        });
+        let of_jobs = overall.into_iter().chain(pools).filter_map(|(scope, measure)| {
+            let [before, after] = [before, after].map(|tally| tally.metric(scope, measure.metric));
+            Loss::between(measure, before, after)
+        });
+        let users = self.sweep.user_measures.iter().zip(before.users().zip(after.users()));
+        of_jobs.chain(users.filter_map(|(measure, (from, to))| Loss::between(measure.clone(), from, to))).collect()
+    }
+
     pub(super) fn comparison(&self, verdict: Verdict, outlook: Option<Outlook>) -> Comparison {
         let (grid, baseline) = (&self.sweep.grid, self.baseline());
         let variants = self.tallies.iter().enumerate().map(|(variant, tally)| VariantSummary {
@@ -159,6 +178,7 @@ impl<'a> Standings<'a> {
             is_lead_in_doubt: !self.in_doubt.is_empty(),
             outlook,
             baseline,
+            losses: self.losses(),
             user_measures: self.sweep.user_measures.clone(),
         }
     }
@@ -166,28 +186,28 @@ impl<'a> Standings<'a> {
 
 /// How one figure moves from one variant to another.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shift {
-    pub(super) metric: Metric,
-    pub(super) from: f64,
-    pub(super) to: f64,
+pub(crate) struct Shift {
+    pub(crate) metric: Metric,
+    pub(crate) from: f64,
+    pub(crate) to: f64,
     /// `None` if it starts from zero.
-    pub(super) change: Option<Estimate>,
+    pub(crate) change: Option<Estimate>,
     clear: bool,
 }
 
 impl Shift {
-    fn new(metric: Metric, from: Sample, to: Sample) -> Option<Self> {
+    pub(crate) fn new(metric: Metric, from: Sample, to: Sample) -> Option<Self> {
         let clear = to.minus(from)?.is_clear() || to.is_always_apart_from(from);
         Some(Self { metric, from: from.mean()?, to: to.mean()?, change: to.change_from(from), clear })
     }
 
     /// Whether it is beyond the noise.
-    pub(super) fn is_clear(&self) -> bool {
+    pub(crate) fn is_clear(&self) -> bool {
         self.clear
     }
 
     /// The relative change if it is clear, else zero. From zero, it counts as a doubling.
-    pub(super) fn clear_change(&self) -> f64 {
+    pub(crate) fn clear_change(&self) -> f64 {
         if self.is_clear() { self.change.map_or(1.0, |change| change.mean) } else { 0.0 }
     }
 }

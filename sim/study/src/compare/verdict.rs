@@ -9,8 +9,7 @@ use crate::words::{list, margin, pair, percent, quoted};
 
 /// A variant this close to the fastest is as good, if it is this much cheaper.
 pub(super) const NEAR: f64 = 0.05;
-/// Smaller side effects are not worth a reader's time, however certain.
-const NOTABLE: f64 = 0.02;
+const NOTABLE: f64 = crate::Loss::NOTABLE;
 
 pub(super) fn verdict(standings: &Standings) -> Verdict {
     let teller = Teller(standings);

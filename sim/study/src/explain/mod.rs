@@ -7,7 +7,7 @@ mod task;
 
 use std::collections::BTreeMap;
 
-pub use query::QueryExplanation;
+pub use query::{QueryExplanation, query_path};
 pub use result::{Explanation, Focus, JobExplanation, PathStage, TaskExplanation};
 pub use running::{Activities, Activity, Running};
 pub(crate) use running::{by_task_set, keeps_recorded_times};
@@ -119,7 +119,17 @@ fn main_causes(causes: Causes) -> impl Iterator<Item = (Cause, Ms)> {
     causes.ranked().into_iter().take(3).filter(move |(cause, _)| causes.share(*cause) >= 0.03)
 }
 
-fn explain_jobs(model: &Model, trace: &Trace, jobs: &[JobId]) -> Vec<JobExplanation> {
+/// The critical path of each of the run's first jobs, in time linear in the run.
+pub fn critical_paths(model: &Model, trace: &Trace, jobs: &[JobId]) -> IdVec<JobId, Vec<PathStage>> {
+    let paths = Paths::new(trace);
+    let legs: Vec<Leg> = jobs.iter().flat_map(|job| paths.of(*job)).collect();
+    let resolved = resolve(model, trace, &legs);
+    let mut rest = legs.iter().zip(&resolved).peekable();
+    jobs.iter().map(|job| by_stage(std::iter::from_fn(|| rest.next_if(|(leg, _)| leg.job == *job)))).collect()
+}
+
+/// It takes time and memory for each pair of one of `jobs` and a job of the run.
+pub fn explain_jobs(model: &Model, trace: &Trace, jobs: &[JobId]) -> Vec<JobExplanation> {
     let paths = Paths::new(trace);
     let legs: Vec<Leg> = jobs.iter().flat_map(|job| paths.of(*job)).collect();
     let resolved = resolve(model, trace, &legs);

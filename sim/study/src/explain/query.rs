@@ -33,17 +33,7 @@ pub(super) fn explain(setup: &Setup, model: &Model, trace: &Trace, id: u64) -> R
     let critical = critical_jobs(model, trace, query);
     let jobs = explain_jobs(model, trace, &critical);
 
-    let (mut steps, mut reached) = (Vec::new(), 0);
-    let in_driver = |from: Ms, to: Ms| {
-        (from < to).then(|| QueryStep { job: None, from, causes: Causes::only(Cause::Driver, to - from) })
-    };
-    for job in &jobs {
-        let from = trace.jobs[job.job].submit.saturating_sub_signed(query.submit);
-        steps.extend(in_driver(reached, from));
-        steps.push(QueryStep { job: Some(job.job), from, causes: job.causes });
-        reached = from.saturating_add(job.causes.total());
-    }
-    steps.extend(in_driver(reached, query.duration()));
+    let steps = query_path(model, trace, query, |id| jobs.iter().filter(|it| it.job == id).map(|it| it.causes).sum());
     let causes: Causes = steps.iter().map(|step| step.causes).sum();
     let behind_jobs = summed(jobs.iter().flat_map(|job| job.behind_jobs.iter().copied()));
 
@@ -78,6 +68,22 @@ pub(super) fn explain(setup: &Setup, model: &Model, trace: &Trace, id: u64) -> R
         no_advice: super::no_advice(&advice, tried),
         advice,
     })
+}
+
+/// A query's critical path, given the causes of its jobs.
+pub fn query_path(model: &Model, trace: &Trace, query: &QueryFigures, of: impl Fn(JobId) -> Causes) -> Vec<QueryStep> {
+    let (mut steps, mut reached) = (Vec::new(), 0);
+    let in_driver = |from: Ms, to: Ms| {
+        (from < to).then(|| QueryStep { job: None, from, causes: Causes::only(Cause::Driver, to - from) })
+    };
+    for job in critical_jobs(model, trace, query) {
+        let (from, causes) = (trace.jobs[job].submit.saturating_sub_signed(query.submit), of(job));
+        steps.extend(in_driver(reached, from));
+        steps.push(QueryStep { job: Some(job), from, causes });
+        reached = from.saturating_add(causes.total());
+    }
+    steps.extend(in_driver(reached, query.duration()));
+    steps
 }
 
 /// From the job that ended last, back through whichever job of the query each one waited for longest.

@@ -188,3 +188,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_paths_of_all_jobs_at_once_are_those_that_explain_gives_one_by_one() {
+    let Fixture { model, trace, .. } = Fixture::shuffled(MIXED);
+    let jobs = Vec::from_iter(trace.jobs.ids());
+    let paths = crate::critical_paths(&model, &trace, &jobs);
+    for job in jobs {
+        assert_eq!(paths[job], crate::explain_jobs(&model, &trace, &[job])[0].path);
+    }
+}

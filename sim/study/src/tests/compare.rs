@@ -140,3 +140,15 @@ fn an_error_from_the_caller_stops_the_sweep() {
     let sweep = Sweep::new(fixture.setup(), &[], &grid(&[MODES]), Some(1_000_000), None).unwrap();
     assert_eq!(sweep.run(|_| Err(Problem::new("the disk is full", ""))).unwrap_err().cause, "the disk is full");
 }
+
+#[test]
+fn the_winner_comes_with_its_settings_and_with_what_it_makes_worse() {
+    let fixture = Fixture::new(LONG_AND_SHORT);
+    let losses = sweep(fixture.setup(), &[MODES], None).unwrap().1.losses;
+    let losses = Vec::from_iter(losses.iter().map(ToString::to_string));
+    assert!(losses.contains(&"pool etl's p95: from 20 s to 21 s (+5%)".into()), "{losses:?}");
+    assert!(losses.iter().all(|loss| !loss.contains("pool bi") && !loss.starts_with("makespan")), "{losses:?}");
+
+    let sweep = Sweep::new(fixture.setup(), &[], &grid(&[MODES]), None, None).unwrap();
+    assert_eq!([0, 1].map(|variant| sweep.paste(variant).unwrap().flags), ["", "--conf spark.scheduler.mode=FAIR"]);
+}

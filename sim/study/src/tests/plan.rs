@@ -56,3 +56,25 @@ fn a_misspelt_job_gets_a_suggestion() {
     let fixture = Fixture::new(SHARED_STAGE);
     assert_eq!(find_job(&fixture.model, &fixture.trace, "secnod").unwrap_err().fix, "did you mean `second`?");
 }
+
+#[test]
+fn an_outline_agrees_with_the_plan_and_keeps_little_of_a_skipped_history() {
+    let fixture = Fixture::new(SHARED_STAGE);
+    let planner = Planner::new(&fixture.model, &fixture.trace);
+    for job in fixture.trace.jobs.ids() {
+        let outlined = planner.outline(job).into_iter().map(|it| (it.stage, it.status, it.tasks_run, it.parents.len()));
+        let planned =
+            planner.plan(job).stages.into_iter().map(|it| (it.stage, it.status, it.tasks_run, it.parents.len()));
+        assert!(outlined.eq(planned));
+    }
+
+    let rdd = |step: usize| format!("{{ name = 'r{step}', partitions = 1, cost = 1, shuffle = ['r{}'] }}", step - 1);
+    let fixture = Fixture::new(&format!(
+        "cluster = {{ executors = 1, cores = 1 }}
+        rdds = [{{ name = 'r0', partitions = 1, cost = 1 }}, {}]
+        jobs = [{{ name = 'first', rdd = 'r40' }}, {{ name = 'again', rdd = 'r40', after = ['first'] }}]",
+        Vec::from_iter((1..=40).map(rdd)).join(", ")
+    ));
+    let planner = Planner::new(&fixture.model, &fixture.trace);
+    assert_eq!(Vec::from_iter(fixture.trace.jobs.ids().map(|job| planner.outline(job).len())), [41, 13]);
+}

@@ -1,11 +1,12 @@
 //! Holds a search's choice to seeds that took no part in it.
 
-use stagesim_model::{Change, Metric, Problem};
+use stagesim_model::{Change, Measure, Metric, Problem};
 
 use super::Confirmed;
 use super::caution::Caution;
 use super::search::Search;
 use super::trial::{Aim, Trial};
+use crate::Loss;
 use crate::words::list;
 
 /// How many candidates may fail their confirmation before the search gives up.
@@ -18,6 +19,13 @@ pub(super) struct Confirmation<'a> {
     pub(super) seeds: u32,
     /// The candidates that came before it, and broke a constraint on their fresh seeds.
     pub(super) rejected: Vec<Vec<Change>>,
+}
+
+impl Confirmation<'_> {
+    pub(super) fn losses(&self, aim: &Aim) -> Vec<Loss> {
+        let loss = |it: &Measure| Loss::between(it.clone(), self.before.sample(it), self.after.sample(it));
+        aim.measures.iter().filter_map(loss).collect()
+    }
 }
 
 /// A candidate that breaks a constraint on fresh seeds gives way to the best one with enough more room. Each gets seeds

@@ -7,11 +7,12 @@ use stagesim_model::{Change, Key, Metric};
 use super::search::Search;
 use super::trial::Trial;
 use super::{Point, search};
-use crate::frontier;
+use crate::{frontier, settings};
 
 pub(super) fn point(trial: &Trial, current: &Trial, label: String) -> Point {
     Point {
         label,
+        settings: String::new(),
         executors: trial.executors,
         total_cores: trial.total_cores,
         core_hours: trial.mean(Metric::CoreHours),
@@ -57,7 +58,8 @@ pub(super) fn curve(search: &mut Search, best: &Trial, rejected: &[Vec<Change>])
         };
         let point = point(&trial.ok()?, current, label);
         let meets_constraints = point.meets_constraints && !rejected.contains(changes);
-        Some((*count, Point { chosen: *count == chosen, meets_constraints, ..point }))
+        let settings = settings::in_spark_terms(search.lab.setup, model, changes);
+        Some((*count, Point { chosen: *count == chosen, settings, meets_constraints, ..point }))
     });
     let mut points: Vec<(u32, Point)> = points.collect();
     let place = |point: &Point| (point.time_ms, point.core_hours);

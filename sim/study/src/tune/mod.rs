@@ -168,6 +168,8 @@ pub(crate) fn tune_within(
         paste,
         outlook: caution.outlook(&best)?,
         confirmed: confirmed(&aim, &fresh),
+        fresh_seeds: fresh.seeds,
+        losses: fresh.losses(&aim),
         time: aim.time().clone(),
         current: Point {
             meets_constraints: caution.is_safe(&current, &lab.workers)?,

@@ -31,7 +31,7 @@ impl Paste {
     pub const ALLOCATIONS: &str = "fairscheduler.xml";
 
     /// `changes` are in Spark's keys, and give `tuned`.
-    pub(super) fn new(setup: &Setup, base: &Spec, changes: &[Change], tuned: &Model) -> Result<Self, Problem> {
+    pub(crate) fn new(setup: &Setup, base: &Spec, changes: &[Change], tuned: &Model) -> Result<Self, Problem> {
         let policies = setup.policies.infos();
         let uses_pools = !PolicyInfo::mode_ignores_pools(policies, tuned.conf.mode());
         let allocations = (uses_pools && tuned.pools != base.model.pools).then(|| allocations(&tuned.pools));

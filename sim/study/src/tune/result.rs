@@ -3,7 +3,7 @@
 use stagesim_model::{Change, Expectation, Measure};
 
 use super::Paste;
-use crate::{Estimate, Outlook, Verdict};
+use crate::{Estimate, Loss, Outlook, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
@@ -33,6 +33,10 @@ pub struct Tuning {
     pub outlook: Option<Outlook>,
     /// The goal, the constraints, times and core-hours, on seeds that the search did not use.
     pub confirmed: Vec<Confirmed>,
+    /// How many seeds those were.
+    pub fresh_seeds: u32,
+    /// What gets worse on them.
+    pub losses: Vec<Loss>,
     /// What the curve's time is: the goal or a constraint if that is a duration, else the makespan.
     pub time: Measure,
     /// The chosen settings with other numbers of executors, fewest first, on the search's seeds.
@@ -56,6 +60,8 @@ pub struct Confirmed {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Point {
     pub label: String,
+    /// What it changes, as the application's owner would set it. Empty if nothing.
+    pub settings: String,
     pub executors: u32,
     /// Of all executors together.
     pub total_cores: u64,

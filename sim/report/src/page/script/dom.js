@@ -64,3 +64,29 @@ export function facts(values) {
 export function announce(words) {
   find("#announcer", HTMLElement).textContent = words;
 }
+
+/**
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {Child[]} children
+ */
+export function drawing(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  fill(made, ...children);
+  return made;
+}
+
+/**
+ * The nearest element around the event's target that matches.
+ * @param {Event} event
+ * @param {string} selector
+ */
+export function around(event, selector) {
+  return event.target instanceof Element ? event.target.closest(selector) : null;
+}
+
+/** @param {Child[]} children */
+export function note(...children) {
+  return element("p", { class: "note" }, ...children);
+}

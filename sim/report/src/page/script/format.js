@@ -37,3 +37,12 @@ export function exactDuration(ms) {
 export function percent(fraction) {
   return fraction > 0 && fraction < 0.005 ? "<1%" : `${Math.round(fraction * 100)}%`;
 }
+
+/**
+ * @param {string} text
+ * @param {number} most characters; the middle goes, because similar names tend to differ at the end
+ */
+export function clipped(text, most) {
+  const [letters, tail] = [[...text], Math.floor(most / 3)];
+  return letters.length <= most ? text : `${letters.slice(0, most - tail - 1).join("")}…${letters.slice(-tail).join("")}`;
+}

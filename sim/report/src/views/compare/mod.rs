@@ -1,5 +1,6 @@
 //! The report of `compare`.
 
+pub(super) mod decision;
 mod plots;
 mod tables;
 
@@ -7,10 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use stagesim_model::{Metric, Problem};
-use stagesim_study::{Checked, Comparison, VariantSummary, Verdict};
+use stagesim_study::{Checked, Comparison, Paste, VariantSummary, Verdict};
 
 use super::Printable;
-use super::gallery::Gallery;
+use super::gallery::{Gallery, Variant};
 use super::outlook::{self, RangeJson};
 use super::replay::ReplayWords;
 use crate::document::{Block, Section, Table};
@@ -26,6 +27,17 @@ pub struct CompareReport<'a> {
     pub origin: &'a Origin,
     pub comparison: &'a Comparison,
     pub expectations: &'a [Checked],
+}
+
+/// What the page has of single variants.
+pub(super) struct Carried {
+    /// That of the variant of each run.
+    pub numbers: Vec<usize>,
+    pub runs: Vec<Run>,
+    /// How many of the first runs the plots draw.
+    pub drawn: usize,
+    /// That of the best variant.
+    pub paste: Option<Result<Paste, Problem>>,
 }
 
 /// A study's first lines. Doubt about the replay and the `range` follow the answer at once.
@@ -92,35 +104,58 @@ struct VariantJson<'a> {
 }
 
 impl<'a> CompareReport<'a> {
-    /// The variants whose runs the page shows, with their labels: the baseline or the runner-up, and then the best.
-    pub fn featured(comparison: &Comparison) -> Vec<(usize, String)> {
-        let mut featured = leaders(comparison, 2);
-        featured.sort_by_key(|index| comparison.ranking.first() == Some(index));
-        featured.into_iter().map(|index| (index, label(&comparison.variants[index]))).collect()
+    /// The variants that the plots draw: those `asked` for, or else the baseline or the runner-up and then the best.
+    pub(super) fn drawn(&self, asked: &[usize]) -> Vec<usize> {
+        let comparison = self.comparison;
+        let mut drawn = match asked {
+            [] => leaders(comparison, 2),
+            [one] => vec![comparison.baseline, *one],
+            _ => asked.into(),
+        };
+        drawn.sort_by_key(|index| asked.is_empty() && comparison.ranking.first() == Some(index));
+        drawn.dedup();
+        drawn
     }
 
-    /// `runs` are those of [`CompareReport::featured`]. Returns the names of the files.
-    pub fn write(&self, mut output: Output, runs: &[Run]) -> Result<Vec<String>, Problem> {
+    pub(super) fn label(&self, variant: usize) -> String {
+        label(&self.comparison.variants[variant])
+    }
+
+    /// Returns the names of the files.
+    pub(super) fn write(&self, mut output: Output, carried: Carried) -> Result<Vec<String>, Problem> {
         let (comparison, replay) = (self.comparison, self.origin.replay.as_ref());
         output.folder.write(COMPARE_TABLES[1], |sink| sweep::variants(comparison, sink))?;
         if output.is_illustrated() {
-            let opening = super::document("compare", self.origin, self.answer(), self.caveats());
+            let decision = carried.paste.and_then(|paste| decision::of(comparison, paste, self.range()));
+            let sections = [Section::new("", decision.map(Block::Decision))].into_iter().chain(self.caveats());
+            let opening = super::document("compare", self.origin, self.answer(), sections.collect());
             let most = super::tables::PAGE_ROWS;
             let tables = vec![
-                Section::new("Variants", [Block::Table(tables::variants(comparison, &Metric::ALL, most))]),
+                Section::new("Variants", [Block::Table(tables::numbered_variants(comparison, most))]),
                 Section::new("Variants by pool", [Block::Table(tables::by_pool(comparison, &Metric::ALL, most))]),
                 Section::new("Variants by user", [Block::Table(by_user(comparison, most))]),
             ];
-            Gallery { opening, plots: plots::all(comparison, runs), tables, runs, replay }.write(&mut output)?;
+            let listed =
+                tables::shown(comparison, most).into_iter().filter(|it| comparison.variants[*it].problem.is_none());
+            let variants =
+                BTreeSet::from_iter(listed.chain(carried.numbers.iter().copied())).into_iter().map(|number| {
+                    let run = carried.numbers.iter().position(|other| *other == number).map(|at| &carried.runs[at]);
+                    Variant { key: number.to_string(), label: self.label(number), run }
+                });
+            let runs = &carried.runs[..carried.drawn];
+            let gallery = Gallery { opening, plots: plots::all(comparison, runs), tables, runs, replay };
+            gallery.write_among(&mut output, variants.collect())?;
         }
         output.commit(&self.summary())
     }
 
+    fn range(&self) -> Option<String> {
+        let (best, outlook) = self.comparison.best().zip(self.comparison.outlook.as_ref())?;
+        Some(outlook::words(&format!("With {}", self.label(best)), outlook))
+    }
+
     fn answer(&self) -> Vec<String> {
-        let comparison = self.comparison;
-        let range = comparison.best().zip(comparison.outlook.as_ref());
-        let range = range.map(|(best, it)| outlook::words(&format!("With {}", label(&comparison.variants[best])), it));
-        opening(&comparison.verdict, range, self.origin, super::unmet(self.expectations))
+        opening(&self.comparison.verdict, self.range(), self.origin, super::unmet(self.expectations))
     }
 
     fn caveats(&self) -> Vec<Section<'a>> {

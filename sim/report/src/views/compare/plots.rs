@@ -7,7 +7,7 @@ use stagesim_study::{Comparison, Estimate, LEVELS, VariantSummary};
 
 use super::{label, leaders, star_note};
 use crate::plot::bars::Stacks;
-use crate::plot::lines::{self, Tradeoff};
+use crate::plot::lines::{self, Tradeoff, TradeoffPoint};
 use crate::plot::palette::{self, BLUE, INK, ORANGE, SAND, SERIES, SKY};
 use crate::plot::{Axis, Mark, Panel, Plot, Point, Subject, Symbol, Unit};
 use crate::views::capitalised;
@@ -114,9 +114,14 @@ fn along_axis(comparison: &Comparison, axis: usize) -> Plot {
                 points.push((x, mean));
                 if line.len() <= MOST_DOTS {
                     marks.extend(margin.map(|it| Mark::Line(vec![(x, (mean - it).max(0.0)), (x, mean + it)], colour)));
-                    marks.push(Mark::Symbol((x, mean), Symbol::Dot, colour));
+                    marks.push(Mark::Symbol((x, mean), Symbol::of_series(number), colour));
+                    let words = format!("{}: {measure} {}", label(variant), measure.metric.show(mean));
+                    marks.push(Mark::Spot((x, mean), words));
                 }
                 marks.extend((index == comparison.ranking[0]).then_some(Mark::Symbol((x, mean), Symbol::Ring, INK)));
+            }
+            if line.len() > MOST_DOTS {
+                marks.extend(lines::signs(&points, number));
             }
             marks.push(Mark::Line(points, colour));
         }
@@ -148,7 +153,7 @@ fn side_by_side(comparison: &Comparison) -> Plot {
     let shown = leaders(comparison, MOST_BARS);
     let panels = measures(comparison).map(|measure| {
         let (mut x, mut marks) = (value_axis(comparison, &shown, &measure), Vec::new());
-        x.range.end *= 1.08;
+        x.range.end *= 1.3;
         for (row, &index) in shown.iter().enumerate() {
             let Some(Estimate { mean, margin }) = estimate(comparison, &comparison.variants[index], &measure) else {
                 continue;
@@ -157,7 +162,8 @@ fn side_by_side(comparison: &Comparison) -> Plot {
             let colour = if index == comparison.ranking[0] { BLUE } else { SKY };
             marks.push(Mark::Tile((0.0, y - 0.36), (mean, y + 0.36), colour));
             marks.push(Mark::Line(vec![((mean - margin).max(0.0), y), (mean + margin, y)], INK));
-            marks.push(Mark::Caption((mean + margin + x.range.end * 0.055, y), measure.metric.show(mean), INK));
+            let best = if index == comparison.ranking[0] { ", best" } else { "" };
+            marks.push(Mark::Text((mean + margin, y), format!("\u{a0}{}{best}", measure.metric.show(mean))));
         }
         let names = shown.iter().map(|index| text::clipped(&label(&comparison.variants[*index]), 44)).collect();
         let y = Axis::named("", names, usize::MAX).downwards();
@@ -251,10 +257,15 @@ fn cost(comparison: &Comparison) -> Option<Plot> {
     let time =
         if comparison.by.metric.is_duration() { comparison.by.clone() } else { Measure::overall(Metric::MeanJob) };
     let ranked = comparison.ranking.iter().map(|index| &comparison.variants[*index]);
-    let mut points: Vec<_> =
-        ranked.filter_map(|variant| Some((time_and_cost(comparison, variant, &time)?, 1, label(variant)))).collect();
-    let frontier = stagesim_study::frontier(points.iter().map(|point| point.0));
-    points.push((points.first()?.0, 0, String::new()));
+    let points = ranked.filter_map(|variant| {
+        let (place, label) = (time_and_cost(comparison, variant, &time)?, label(variant));
+        let words =
+            format!("{label}: {time} {}; {} core-hours", time.metric.show(place.0), Metric::CoreHours.show(place.1));
+        Some(TradeoffPoint { place, kind: 1, label, words })
+    });
+    let mut points = Vec::from_iter(points);
+    let frontier = stagesim_study::frontier(points.iter().map(|point| point.place));
+    points.insert(0, TradeoffPoint { kind: 0, ..points.first()?.clone() });
     let kinds =
         vec![lines::ring(&text::name(&format!("best by {}", comparison.by))), ("variant".into(), Symbol::Dot, BLUE)];
     cluster_varies(comparison)

@@ -21,13 +21,30 @@ fn change_cell(change: Option<Estimate>) -> Cell {
 }
 
 /// In the order of the sweep. Of more than `most` variants, the baseline and the best.
+pub(super) fn shown(comparison: &Comparison, most: usize) -> Vec<usize> {
+    let count = comparison.variants.len();
+    if count <= most { (0..count).collect() } else { leaders(comparison, most) }
+}
+
+/// For the page: with the numbers that `--show` takes, and names that open their runs.
+pub(super) fn numbered_variants(comparison: &Comparison, most: usize) -> Table {
+    let mut table = variants(comparison, &Metric::ALL, most);
+    table.header.insert(0, "#".into());
+    for (row, number) in table.rows.iter_mut().zip(shown(comparison, most)) {
+        if comparison.variants[number].problem.is_none() {
+            row[0] = row[0].clone().opening("variant", number as u64);
+        }
+        row.insert(0, Cell::id(number as u64));
+    }
+    table
+}
+
 pub(super) fn variants(comparison: &Comparison, metrics: &[Metric], most: usize) -> Table {
     let Comparison { by, variants, baseline, ranking, seeds, .. } = comparison;
     let metrics: Vec<Metric> = metrics.iter().copied().filter(|metric| Measure::overall(*metric) != *by).collect();
-    let shown = if variants.len() <= most { (0..variants.len()).collect() } else { leaders(comparison, most) };
     let is_draw = comparison.is_lead_in_doubt
         || (ranking.len() > 1 && ranking.iter().all(|index| variants[*index].ties_with_best));
-    let rows = shown.into_iter().map(|index| {
+    let rows = shown(comparison, most).into_iter().map(|index| {
         let (variant, is_best) = (&variants[index], comparison.best() == Some(index) && !is_draw);
         let standing = match (&variant.problem, is_best, variant.ties_with_best) {
             (Some(_), ..) => "cannot run",

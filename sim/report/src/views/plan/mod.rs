@@ -1,7 +1,6 @@
 //! The report of `plan`: the stages that jobs split into.
 
 mod files;
-mod graph;
 mod graphviz;
 mod outline;
 mod picture;
@@ -9,7 +8,6 @@ mod picture;
 use std::collections::BTreeSet;
 
 pub use files::write_plan;
-pub(super) use graph::graph;
 pub use graphviz::graphviz;
 use stagesim_engine::StageId;
 use stagesim_model::RddId;
@@ -24,13 +22,17 @@ use crate::files::summary::Summary;
 use crate::{Run, terminal, text};
 
 fn did_run(stage: &StagePlan) -> bool {
-    matches!(stage.status, StageStatus::Ran | StageStatus::Shared)
+    stage.status.did_run()
+}
+
+fn size(stage: &StagePlan) -> String {
+    size_words(stage.status, stage.tasks_run)
 }
 
 /// "8 tasks", "8 tasks, shared" or "skipped".
-fn size(stage: &StagePlan) -> String {
-    let tasks = text::counted(stage.tasks_run, "task");
-    match stage.status {
+pub(super) fn size_words(status: StageStatus, tasks_run: u32) -> String {
+    let tasks = text::counted(tasks_run, "task");
+    match status {
         StageStatus::Ran => tasks,
         StageStatus::Shared => format!("{tasks}, shared"),
         StageStatus::Skipped => "skipped".into(),
@@ -39,7 +41,7 @@ fn size(stage: &StagePlan) -> String {
 }
 
 /// The names of a stage's RDDs, parents first. A long pipeline loses its middle.
-fn pipeline(run: &Run, stage: &StagePlan) -> Vec<String> {
+pub(super) fn pipeline(run: &Run, stage: &StagePlan) -> Vec<String> {
     const AT_EACH_END: usize = 4;
     let names =
         |rdds: &[RddId]| Vec::from_iter(rdds.iter().map(|rdd| text::name(tables::rdd_name(run, stage.stage, *rdd))));
@@ -52,7 +54,7 @@ fn pipeline(run: &Run, stage: &StagePlan) -> Vec<String> {
     }
 }
 
-fn remarks(run: &Run, stage: &StagePlan) -> Vec<String> {
+pub(super) fn remarks(run: &Run, stage: &StagePlan) -> Vec<String> {
     let parents: Vec<String> = stage.parents.iter().map(|parent| run.shown_stage_id(*parent).to_string()).collect();
     let plural = if parents.len() > 1 { "s" } else { "" };
     let reads = (!parents.is_empty()).then(|| format!("reads:   stage{plural} {}", parents.join(", ")));

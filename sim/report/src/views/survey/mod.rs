@@ -103,10 +103,15 @@ impl SurveyReport {
     fn document<'a>(&self, plots: Option<&'a [Plot]>) -> Document<'a> {
         let (survey, advice) = (&self.survey, self.survey.advice());
         let rows = if plots.is_some() { sections::PAGE_ROWS } else { LISTED };
+        let advised = (1..).zip(&advice).take(LISTED);
+        let settings: Vec<Block> = match plots {
+            Some(_) => advised.map(sections::decision).collect(),
+            None => advised.flat_map(sections::settings).collect(),
+        };
         let plots = plots.into_iter().flatten().map(Block::Plot);
         let all = vec![
             Section::new("Largest savings", [Block::Table(sections::savings(&advice))]),
-            Section::new("Settings to paste", (1..).zip(&advice).take(LISTED).flat_map(sections::settings)),
+            Section::new("Settings to paste", settings),
             Section::new("Where the money goes", plots.chain([Block::Table(sections::costliest(survey, rows))])),
             Section::new("Got slower", [Block::Table(sections::slowdowns(survey, rows))]),
             Section::new("Runs that bear no advice", [Block::Table(sections::unchecked(survey))]),

@@ -2,10 +2,11 @@
 
 use stagesim_model::Prices;
 use stagesim_model::text::{capitalised, counted};
-use stagesim_session::survey::{Group, Spending, Survey, Use};
+use stagesim_session::survey::{Cohort, Group, Spending, Survey, Use};
+use stagesim_study::Loss;
 
 use super::{Advised, LISTED, amount, name, percent, with_range};
-use crate::document::{Block, Cell, Table};
+use crate::document::{Block, Cell, Decision, Table};
 use crate::files::applications::APPLICATIONS;
 use crate::plot::bars::Stacks;
 use crate::plot::{Plot, Subject, Unit, palette};
@@ -59,13 +60,49 @@ pub(super) fn savings(advice: &[Advised]) -> Table {
     table.without_blank_columns().part_of(advice.len(), "the largest", APPLICATIONS)
 }
 
-pub(super) fn settings<'a>((rank, (group, cohort, advice)): (usize, &Advised)) -> Vec<Block<'a>> {
-    let settings = &advice.settings;
-    let runs = match (cohort.checked, cohort.runs) {
+fn checked_runs(cohort: &Cohort) -> String {
+    match (cohort.checked, cohort.runs) {
         (1, 1) => "its one run".into(),
         (checked, runs) if checked == runs => format!("its {runs} runs, each of which was checked"),
         (checked, runs) => format!("the {checked} of its {runs} runs that could be checked"),
-    };
+    }
+}
+
+fn conditions((group, cohort, advice): &Advised) -> Vec<String> {
+    let later = group.has_moved_on_from(cohort).then(|| {
+        format!("A later run had other settings. This is for those of {}.", text::clipped(&cohort.example, 80))
+    });
+    advice.settings.conditions.iter().cloned().chain(later).collect()
+}
+
+/// What the page shows in the place of [`settings`].
+pub(super) fn decision<'a>((rank, advised @ (group, cohort, advice)): (usize, &Advised)) -> Block<'a> {
+    let settings = &advice.settings;
+    let [low, time, high] = settings.app_time.map(|factor| signed_percent(factor - 1.0));
+    let worst = if cohort.checked > 1 { ", in the worst of them" } else { "" };
+    let slower = [("Run time", settings.app_time[1]), ("Mean job time", settings.mean_job)].into_iter();
+    let slower = slower.filter(|(_, factor)| *factor >= 1.0 + Loss::NOTABLE);
+    let worse = Vec::from_iter(slower.map(|(name, factor)| format!("{name}: {}.", signed_percent(factor - 1.0))));
+    let flags = Some(settings.flags.replace(" --", " \\\n--")).filter(|flags| !flags.is_empty());
+    Block::Decision(Decision {
+        title: format!("{rank}. {}", name(group)),
+        notes: flags
+            .is_none()
+            .then(|| format!("Use {}.", settings.words))
+            .into_iter()
+            .chain(conditions(advised))
+            .collect(),
+        files: Vec::from_iter(flags.map(|flags| ("spark-submit flags", flags))),
+        range: vec![
+            format!("It saves {} over {}.", with_range(advice.saved), checked_runs(cohort)),
+            format!("Run time changes by {time} ({low} to {high}){worst}."),
+        ],
+        worse: if worse.is_empty() { crate::views::decision::worse(&[]) } else { worse },
+    })
+}
+
+pub(super) fn settings<'a>((rank, advised @ (group, cohort, advice)): (usize, &Advised)) -> Vec<Block<'a>> {
+    let (settings, runs) = (&advice.settings, checked_runs(cohort));
     let [low, time, high] = settings.app_time.map(|factor| signed_percent(factor - 1.0));
     let worst = if cohort.checked > 1 { " in the worst of them" } else { "" };
     let jobs = (settings.mean_job > NOTICEABLE)
@@ -76,16 +113,12 @@ pub(super) fn settings<'a>((rank, (group, cohort, advice)): (usize, &Advised)) -
         with_range(advice.saved),
         jobs.unwrap_or_default(),
     );
-    let mut notes = settings.conditions.clone();
-    notes.extend(group.has_moved_on_from(cohort).then(|| {
-        format!("A later run had other settings. This is for those of {}.", text::clipped(&cohort.example, 80))
-    }));
     let paste = if settings.flags.is_empty() {
         format!("Use {}.", settings.words)
     } else {
         settings.flags.replace(" --", " \\\n   --")
     };
-    vec![Block::Text(lead), Block::File("spark-submit flags", format!("   {paste}")), Block::List(notes)]
+    vec![Block::Text(lead), Block::File("spark-submit flags", format!("   {paste}")), Block::List(conditions(advised))]
 }
 
 fn by_cost(survey: &Survey) -> Vec<&Group> {
@@ -117,7 +150,7 @@ pub(super) fn spending_plot(survey: &Survey) -> Option<Plot> {
     let stacks = Stacks {
         subject: Subject::Causes,
         title: "What the costliest applications paid for".into(),
-        subtitle: "Over all of their runs. Blue is work; every other colour is idle.".into(),
+        subtitle: "Over all of their runs. Tasks and the driver are work, and the rest is idle.".into(),
         parts: Use::ALL.into_iter().map(|purpose| words(purpose).into()).zip(colours).collect(),
         measure: ("Cost", Unit::Plain),
         rows: by_cost(survey).into_iter().take(LISTED).map(|group| (name(group), group.spending.0.into())).collect(),
