@@ -80,7 +80,11 @@ pub(crate) enum Command {
     },
     /// Print the JSON Schema of scenario files, for editors
     #[command(after_help = "Example:\n  stagesim schema > stagesim.schema.json")]
-    Schema,
+    Schema {
+        /// Print that of shared scenarios
+        #[arg(long)]
+        shared: bool,
+    },
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  stagesim completions bash > ~/.local/share/bash-completion/completions/stagesim"

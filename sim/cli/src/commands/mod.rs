@@ -45,7 +45,8 @@ pub(crate) fn dispatch(command: Command, policies: &Policies, examples: Examples
         Command::Import(args) => convert::import(&args, policies)?,
         Command::Example { name: Some(name), .. } => console::print(example(&name, examples)?)?,
         Command::Example { name: None, json } => builtin::list_examples(examples, policies, json)?,
-        Command::Schema => console::print(&stagesim_input::json_schema())?,
+        Command::Schema { shared: false } => console::print(&stagesim_input::json_schema())?,
+        Command::Schema { shared: true } => console::print(&stagesim_input::shared_json_schema())?,
         Command::Completions { shell } => builtin::completions(shell)?,
     }
     Ok(Outcome::Done)

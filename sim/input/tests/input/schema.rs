@@ -81,6 +81,25 @@ fn each_page_of_the_manual_opens_with_a_sound_scenario() {
 }
 
 #[test]
+fn the_shared_schema_accepts_what_its_reader_does_and_its_page_has_every_key() {
+    let schema: Value = serde_json::from_str(&stagesim_input::shared_json_schema()).unwrap();
+    let mut scenario: Value = toml::from_str(crate::shared::EVERYTHING).unwrap();
+    assert!(fits(&scenario, &schema, &schema));
+    scenario["queues"][0]["capacty"] = json!(1);
+    assert!(!fits(&scenario, &schema, &schema));
+
+    let (page, of_one) = (page("shared-scenarios"), self::schema());
+    let example = page.split("```").nth(1).unwrap().strip_prefix("toml").unwrap();
+    assert!(crate::shared::try_read(example).unwrap().warnings.is_empty());
+    let own = schema["definitions"].as_object().unwrap().iter().filter(|(id, _)| of_one["definitions"][id].is_null());
+    for section in own.map(|(_, section)| section).chain([&schema]) {
+        for key in section["properties"].as_object().unwrap().keys() {
+            assert!([format!("`{key}`"), format!("[{key}]")].iter().any(|form| page.contains(form)), "{key}");
+        }
+    }
+}
+
+#[test]
 fn the_manual_has_every_key() {
     let manual = page("scenarios") + &page("explicit-form") + &page("workloads");
     let schema = schema();

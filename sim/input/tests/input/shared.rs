@@ -178,6 +178,9 @@ fn mistakes_of_every_kind_come_at_once() {
 #[test]
 fn a_queue_that_cannot_be_read_is_not_missed_by_its_applications() {
     let text = |capacity| format!("{HOSTS}queues = {{ name = 'prod', capacity = {capacity} }}{ONE}queue = 'prdo'");
+    assert!(
+        mistakes(text(100).replace("capacity = 100", "capacity = 100, maximum_capacity = ''")).contains("is empty")
+    );
     assert_eq!(mistakes(text(100)), "test:9: `queue`: unknown leaf queue `prdo`; did you mean `prod`?");
     assert_eq!(
         mistakes(text(90)),
@@ -200,7 +203,7 @@ fn a_few_lines_cannot_ask_for_unbounded_memory() {
 fn it_is_told_from_the_scenario_of_one_application() {
     let json = toml::from_str::<serde_json::Value>(EVERYTHING).unwrap().to_string();
     assert_eq!(spec(&json).applications.len(), 5);
-    for text in [EVERYTHING, &json, "[[applications]]\nname = "] {
+    for text in [EVERYTHING, &json, "[[applications]]\nname = ", "version = 1\r[[applications]]\r"] {
         assert!(is_shared_scenario(text.as_bytes()), "{text}");
     }
     assert!(!is_shared_scenario(format!("question = '''\napplications = 2'''\n{HEAD}{ONE_JOB}").as_bytes()));

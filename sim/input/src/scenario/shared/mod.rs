@@ -65,7 +65,7 @@ fn has_mark(bytes: &[u8]) -> bool {
 
 fn is_shared(file: TextFile) -> bool {
     let starts_line =
-        file.text.lines().any(|line| line.trim_start_matches(['[', '{', '"', ' ', '\t']).starts_with(MARK));
+        file.text.split(['\n', '\r']).any(|line| line.trim_start_matches(['[', '{', '"', ' ', '\t']).starts_with(MARK));
     Document::parse(file).map_or(starts_line, |document| mark(document.root()).is_some())
 }
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use stagesim_model::limits;
 use stagesim_model::shared::Yarn;
+use stagesim_model::{Problem, limits};
 
 use super::cluster::short_name;
 use super::keys;
@@ -59,8 +59,11 @@ fn add_queue(properties: &mut Properties, table: &Table<'_>) {
     let Some((value, name)) = table.read("name", |value| Some((value, short_name(value)?))) else { return };
     let is_whole_path = name.split('.').next() == Some(Yarn::ROOT_NAME);
     let path = if is_whole_path { name } else { format!("{}.{name}", Yarn::ROOT_NAME) };
-    if path.contains(',') || path.split('.').any(str::is_empty) {
-        return value.error(format!("`{path}` is no path of a queue"), "write a name such as \"prod\" or \"prod.etl\"");
+    if path.contains(|c: char| c == ',' || c.is_whitespace()) || path.split('.').any(str::is_empty) {
+        return value.error(
+            format!("`{path}` is no path of a queue"),
+            "write a name without spaces or commas, such as \"prod\" or \"prod.etl\"",
+        );
     }
     properties.add_queue(&path, &Origin::Scenario(value.id));
     for (key, value) in table.given().filter(|(key, _)| *key != "name") {
@@ -70,7 +73,11 @@ fn add_queue(properties: &mut Properties, table: &Table<'_>) {
 }
 
 fn set(properties: &mut Properties, name: String, value: Value<'_>) {
-    if let Some(text) = value.parsed("one value", |text| Ok(text.to_owned())) {
+    let given = |text: &str| match text.trim() {
+        "" => Err(Problem::new("the value is empty", "give one, or leave the key out")),
+        text => Ok(text.to_owned()),
+    };
+    if let Some(text) = value.parsed("one value", given) {
         properties.set(name, &text, Origin::Scenario(value.id));
     }
 }

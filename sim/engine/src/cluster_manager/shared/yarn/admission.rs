@@ -59,18 +59,31 @@ impl CapacityScheduler {
 
     /// `activateApplications`. As in YARN, it runs when an application comes or goes, or the cluster's size changes.
     pub(super) fn activate(&mut self, ledger: &mut Ledger) {
-        for turn in self.inactive.clone() {
-            if self.members[&turn].stage == Stage::Accepted && self.parallel_limit(turn).is_none() {
-                self.set_stage(ledger, turn, Stage::Runnable);
-            }
-            if self.members[&turn].stage == Stage::Runnable && self.masters_limit(ledger, turn).is_none() {
-                self.inactive.remove(&turn);
-                if ledger.apps[turn].driver.is_none() {
-                    ledger.admit(turn, None);
+        while let Some(turn) = self.next_runnable() {
+            self.set_stage(ledger, turn, Stage::Runnable);
+        }
+        for leaf in self.queues.ids() {
+            let mut from = Turn(0);
+            while let Some(&turn) = self.queues[leaf].waiting(Stage::Runnable, from) {
+                from = Turn(turn.0 + 1);
+                let (state, driver) = (&self.queues[leaf], ledger.apps[turn].driver);
+                if self.masters_limit(ledger, turn).is_none() {
+                    if driver.is_none() {
+                        ledger.admit(turn, None);
+                    }
+                    self.set_stage(ledger, turn, Stage::Active);
+                } else if state.users.len() == 1 && driver == state.least_master {
+                    // No later one could do better.
+                    break;
                 }
-                self.set_stage(ledger, turn, Stage::Active);
             }
         }
+    }
+
+    /// The oldest application that `max-parallel-apps` held back, and now lets go.
+    fn next_runnable(&self) -> Option<Turn> {
+        let first_of_each = self.queues.iter().filter_map(|queue| queue.waiting(Stage::Accepted, Turn(0)).copied());
+        first_of_each.filter(|turn| self.parallel_limit(*turn).is_none()).min()
     }
 
     /// Why an application is not active yet.

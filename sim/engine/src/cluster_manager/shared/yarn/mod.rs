@@ -56,6 +56,17 @@ struct QueueState {
     users: BTreeMap<String, User>,
     /// The applications with requests, in the order of its policy.
     line: BTreeSet<(u64, Turn)>,
+    /// Those that are not active yet.
+    inactive: BTreeSet<(Stage, Turn)>,
+    /// The fewest cores and the least memory of any application master so far.
+    least_master: Option<Resources>,
+}
+
+impl QueueState {
+    /// Its first application at that stage, from `from` on.
+    fn waiting(&self, stage: Stage, from: Turn) -> Option<&Turn> {
+        self.inactive.range((stage, from)..).next().filter(|(found, _)| *found == stage).map(|(_, turn)| turn)
+    }
 }
 
 #[derive(Clone)]
@@ -66,7 +77,6 @@ pub(super) struct CapacityScheduler {
     limits: Limits,
     queues: IdVec<QueueId, QueueState>,
     members: BTreeMap<Turn, Member>,
-    inactive: BTreeSet<Turn>,
     may_activate: bool,
     /// Node managers report in turn, and each takes one container a time. This one is next.
     next_host: HostId,
@@ -83,7 +93,6 @@ impl CapacityScheduler {
             settings: Arc::new(settings.clone()),
             children: Arc::new(children),
             members: BTreeMap::new(),
-            inactive: BTreeSet::new(),
             may_activate: false,
             next_host: HostId(0),
             monitor: Monitor::default(),
@@ -126,6 +135,11 @@ impl CapacityScheduler {
         } else {
             leaf.line.remove(&place);
         }
+        if is_entry && member.stage != Stage::Active {
+            leaf.inactive.insert((member.stage, turn));
+        } else {
+            leaf.inactive.remove(&(member.stage, turn));
+        }
     }
 
     /// Also brings the books up to date with the ledger.
@@ -134,7 +148,6 @@ impl CapacityScheduler {
         self.post(ledger, turn, before, false);
         if app.is_over {
             self.members.remove(&turn);
-            self.inactive.remove(&turn);
             self.may_activate = true;
             return;
         }
@@ -166,10 +179,12 @@ impl Scheduler for CapacityScheduler {
     fn submit(&mut self, ledger: &mut Ledger, turn: Turn) -> Result<(), Wait> {
         let leaf = self.accept(ledger, turn)?;
         let member = Member { leaf, stage: Stage::Accepted, holds: Resources::NONE, is_asking: false };
-        self.queues[leaf].users.entry(ledger.apps[turn].submission.user.clone()).or_default();
+        let (app, state) = (&ledger.apps[turn], &mut self.queues[leaf]);
+        state.users.entry(app.submission.user.clone()).or_default();
+        let master = app.driver.unwrap_or_default();
+        state.least_master = Some(state.least_master.map_or(master, |least| least.zip(master, u64::min)));
         self.members.insert(turn, member);
         self.post(ledger, turn, member, true);
-        self.inactive.insert(turn);
         self.may_activate = true;
         Ok(())
     }

@@ -83,13 +83,15 @@ impl CapacityScheduler {
     }
 
     fn pick(&self, ledger: &Ledger, settings: &Preemption) -> Vec<GrantId> {
-        let ideal = self.ideal_shares(ledger);
-        let mut excess = self.queues.map(|_| Resources::NONE);
-        for (queue, state) in self.queues.entries().filter(|(queue, _)| self.children[*queue].is_empty()) {
-            let tolerated = scaled(self.limits.queues[queue].guaranteed, 1.0 + settings.ignored_over_capacity);
-            if self.settings.queues[queue].is_preemptable && self.limits.exceeds(state.crowd.used, tolerated) {
-                excess[queue] = state.crowd.used - ideal[queue];
-            }
+        let is_over = |queue: &QueueId| {
+            let tolerated = scaled(self.limits.queues[*queue].guaranteed, 1.0 + settings.ignored_over_capacity);
+            let can_lose = self.children[*queue].is_empty() && self.settings.queues[*queue].is_preemptable;
+            can_lose && self.limits.exceeds(self.queues[*queue].crowd.used, tolerated)
+        };
+        let (mut ideal, mut excess) = (None, self.queues.map(|_| Resources::NONE));
+        for queue in self.queues.ids().filter(is_over) {
+            excess[queue] =
+                self.queues[queue].crowd.used - ideal.get_or_insert_with(|| self.ideal_shares(ledger))[queue];
         }
         let all: Resources = excess.iter().copied().sum();
         if all == Resources::NONE {
@@ -138,7 +140,7 @@ impl CapacityScheduler {
             }
         }
         let mut ideal = self.queues.map(|_| self.limits.total);
-        for (parent, children) in self.children.entries() {
+        for (parent, children) in self.children.entries().filter(|(_, children)| !children.is_empty()) {
             let [millicores, memory] = [|all: Resources| all.millicores, |all: Resources| all.memory].map(|of| {
                 let claim = |child: &QueueId| Claim {
                     guaranteed: of(self.limits.queues[*child].guaranteed),
