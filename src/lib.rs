@@ -59,7 +59,9 @@ pub use error::Error;
 pub use records::{Job, Task};
 pub use run::{Run, Simulation};
 pub use scenario::Scenario;
-pub use stagesim_engine::{Child, Claimant, Outcome, Parameter, Policies, Policy, Rank};
+pub use stagesim_engine::{
+    Child, Claimant, ClusterView, ComingJob, Outcome, Parameter, Policies, Policy, Rank, StageView,
+};
 pub use stagesim_model::Locality;
 
 /// Runs the stock command line on the process's arguments, with these policies. It needs the default feature `cli`.

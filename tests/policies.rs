@@ -1,6 +1,8 @@
 //! Each policy on a case worked by hand, and the seam that outside policies use.
 
-use stagesim::{Child, Parameter, Policies, Policy, Rank, Run, Scenario};
+use std::sync::{Arc, Mutex};
+
+use stagesim::{Child, Claimant, Parameter, Policies, Policy, Rank, Run, Scenario};
 
 /// One executor, which joins at 1 s: all jobs are waiting by then. `body` gives the jobs, by RDDs of tasks of 1 s.
 fn scenario(mode: &str, cores: u32, body: &str, policies: &Policies) -> Result<Scenario, stagesim::Error> {
@@ -208,4 +210,59 @@ fn a_policy_that_never_admits_anything_is_named_in_the_error() {
         error.contains("stage 0 (`twelve`) of job `x`") && error.contains("policy NEVER holds them back"),
         "{error}"
     );
+}
+
+struct CapAt(f64);
+
+impl Policy for CapAt {
+    fn name(&self) -> &str {
+        "CAP"
+    }
+
+    fn rank(&self, _: &Child<'_>) -> Rank {
+        Rank::by(0.0)
+    }
+
+    fn max_cores(&self, _: &Claimant<'_>) -> Option<f64> {
+        Some(self.0)
+    }
+}
+
+#[test]
+fn a_cap_on_each_job_leaves_the_other_cores_to_the_next_or_idle() {
+    let run = scenario("CAP", 8, TWO_POOLS, &Policies::default().with(CapAt(3.5))).unwrap().run().unwrap();
+    assert_eq!((launches_at(&run, 1), finishes_s(&run)), (vec![3, 3], vec![5, 5]));
+}
+
+#[test]
+fn a_cap_that_lets_nothing_run_is_named_in_the_error() {
+    let error = scenario("CAP", 8, TWO_POOLS, &Policies::default().with(CapAt(0.0))).unwrap().run().unwrap_err();
+    assert!(error.to_string().contains("policy CAP caps the job at 0 cores, where it needs 1"), "{error}");
+}
+
+#[test]
+fn an_estimate_rests_on_the_stage_then_on_earlier_jobs_of_its_name_then_on_all_stages() {
+    /// Notes each job's successive estimates.
+    struct Notes(Arc<Mutex<Vec<(u32, f64)>>>);
+    impl Policy for Notes {
+        fn name(&self) -> &str {
+            "NOTES"
+        }
+        fn rank(&self, child: &Child<'_>) -> Rank {
+            self.0.lock().unwrap().extend(child.stage().map(|stage| (stage.job().id(), stage.estimated_task_ms())));
+            Rank::by(0.0)
+        }
+    }
+    let text = r#"version = 1
+conf = { "spark.scheduler.mode" = "NOTES" }
+cluster = { executors = 1, cores = 1 }
+rdds = [{ name = "a", partitions = 3, cost = 200 }, { name = "b", partitions = 3, cost = 800 }]
+jobs = [{ name = "x#1", rdd = "a" }, { name = "y", rdd = "b", at = "1min" }, { name = "x#2", rdd = "b", at = "2min" },
+  { name = "z", rdd = "a", at = "3min" }]"#;
+    let notes = Arc::default();
+    Scenario::parse(text, &Policies::default().with(Notes(Arc::clone(&notes)))).unwrap().run().unwrap();
+    let mut notes = notes.lock().unwrap().clone();
+    notes.dedup();
+    let by_job = |job| notes.iter().filter(|note| note.0 == job).map(|note| note.1).collect::<Vec<_>>();
+    assert_eq!([0, 1, 2, 3].map(by_job), [[1000.0, 200.0], [200.0, 800.0], [200.0, 800.0], [600.0, 200.0]]);
 }

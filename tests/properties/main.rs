@@ -1,5 +1,6 @@
 //! What holds for every scenario, checked on seeded random ones. `PROPTEST_CASES` sets how many.
 
+mod agents;
 mod audit;
 mod audit_data;
 mod generate;
@@ -34,12 +35,16 @@ fn read(text: &str, seed: u64) -> Model {
     scenario.unwrap_or_else(|errors| panic!("{errors}")).checked(seed, &[], Policies::default().infos()).unwrap()
 }
 
-/// `None` for a run in which Spark would hang. Without faults or barriers there is none.
+/// Without faults or barriers, Spark never hangs.
+fn may_hang(model: &Model) -> bool {
+    model.cluster.executors.iter().any(|executor| executor.leaves.is_some())
+        || model.workload.rdds.iter().any(|rdd| rdd.barrier || rdd.failures != PerPartition::Same(0))
+}
+
+/// `None` for a run in which Spark would hang.
 fn simulate(model: &Model, declines: Declines) -> Option<Trace> {
     let result = stagesim_engine::simulate(model, &Policies::default(), Options { declines });
-    let may_hang = model.cluster.executors.iter().any(|executor| executor.leaves.is_some())
-        || model.workload.rdds.iter().any(|rdd| rdd.barrier || rdd.failures != PerPartition::Same(0));
-    result.map_err(|problem| assert!(may_hang && problem.cause.contains("can never finish"), "{problem:?}")).ok()
+    result.map_err(|problem| assert!(may_hang(model) && problem.cause.contains("can never finish"), "{problem:?}")).ok()
 }
 
 fn audit_all(model: &Model, trace: &Trace) {
@@ -123,36 +128,17 @@ proptest! {
     }
 
     #[test]
-    fn a_clone_taken_midway_finishes_alike_on_another_thread(seed: u64, features in any_features(), rounds in 0..60) {
+    fn a_clone_taken_midway_finishes_alike_on_another_thread(seed: u64, features in any_features(), events in 0..100) {
         let model = model(seed, features);
         let mut simulation = start(&model);
-        for _ in 0..rounds {
-            simulation.run_to_offer().ok();
+        for _ in 0..events {
+            simulation.step().ok();
         }
         let clone = simulation.clone();
         let elsewhere = std::thread::spawn(|| clone.finish().ok());
         let whole = simulate(&model, Declines::None);
         prop_assert_eq!(&simulation.finish().ok(), &whole);
         prop_assert_eq!(elsewhere.join().unwrap(), whole);
-    }
-
-    #[test]
-    fn a_caller_may_give_any_waiting_task_set_the_first_turn(seed: u64, locality: bool) {
-        let (model, dice) = (model(seed, Features { locality, ..Features::default() }), &mut Dice::new(seed));
-        let mut simulation = start(&model);
-        while simulation.run_to_offer().unwrap() {
-            let chosen = dice.pick(&simulation.waiting_task_sets().collect::<Vec<_>>());
-            prop_assert!(simulation.offer_first_to(chosen));
-            if !locality {
-                let (mut ahead, next) = (simulation.clone(), simulation.trace().tasks.next_id());
-                ahead.run_to_offer().unwrap();
-                prop_assert_eq!(ahead.trace().tasks[next].task_set, chosen);
-            }
-        }
-        prop_assert!(!simulation.offer_first_to(stagesim_engine::TaskSetId(0)));
-        let trace = simulation.finish().unwrap();
-        audit::no_core_or_gpu_is_booked_twice(&model, &trace);
-        audit::every_job_ends_with_its_work_done(&model, &trace);
     }
 
     #[test]

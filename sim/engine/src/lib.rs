@@ -7,6 +7,7 @@
 
 mod application;
 mod cluster_manager;
+pub mod episode;
 mod execution;
 mod lineage;
 mod messages;
@@ -18,7 +19,9 @@ mod trace;
 
 use std::sync::Arc;
 
-pub use application::{Catalogue, Child, Claimant, Policies, Policy, Rank};
+pub use application::{
+    Catalogue, Child, Claimant, ClusterView, ComingJob, HostedPolicy, Hosting, Policies, Policy, Rank, StageView,
+};
 pub use options::{Declines, Options};
 pub use simulation::{
     ContainerEnd, ContainerRun, Ending, HostStay, Life, SharedSimulation, SharedTrace, Simulation, Waiting,

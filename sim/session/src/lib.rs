@@ -4,6 +4,7 @@
 //! [`Progress`] on the caller's thread, and ends with [`Error::Cancelled`] soon after its [`Cancel`] is set.
 //! Nothing here prints or writes a file. `stagesim-report` puts results into words.
 
+mod episode;
 mod input;
 pub mod json;
 mod offers;

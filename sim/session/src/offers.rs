@@ -22,7 +22,7 @@ impl Session {
             self.cancel.check()
         };
         for run in runs.iter_mut().filter(|run| window.check(&run.trace).is_ok()) {
-            run.offers = Some(run.rerun(among).offers(window, watch)?);
+            run.offers = Some(run.rerun(among)?.offers(window, watch)?);
         }
         Ok(())
     }
@@ -45,11 +45,17 @@ impl Run {
     pub fn offers(&self, among: usize) -> Result<Cow<'_, Offers>, Problem> {
         match &self.offers {
             Some(chosen) => Ok(Cow::Borrowed(chosen)),
-            None => self.rerun(among).offers(OfferWindow::FromTheStart, &mut |_| Ok(())).map(Cow::Owned),
+            None => self.rerun(among)?.offers(OfferWindow::FromTheStart, &mut |_| Ok(())).map(Cow::Owned),
         }
     }
 
-    fn rerun(&self, among: usize) -> Rerun<'_> {
-        Rerun { model: &self.model, policies: &self.policies, trace: &self.trace, among }
+    fn rerun(&self, among: usize) -> Result<Rerun<'_>, Problem> {
+        let by_agent = || Problem::new("an agent made the decisions", "write it as a `Policy` to see its rounds");
+        Ok(Rerun {
+            model: &self.model,
+            policies: self.policies.as_ref().ok_or_else(by_agent)?,
+            trace: &self.trace,
+            among,
+        })
     }
 }

@@ -68,7 +68,8 @@ pub struct Run {
     pub trace: Arc<Trace>,
     pub metrics: Metrics,
     pub causes: IdVec<JobId, Causes>,
-    pub(crate) policies: Policies,
+    /// What it takes to repeat it. `None` if an agent made its decisions.
+    pub(crate) policies: Option<Policies>,
     pub(crate) offers: Option<Offers>,
 }
 
@@ -82,7 +83,7 @@ impl Run {
     ) -> Self {
         let (causes, metrics) =
             side_by_side(|| causes(&model, &trace), || Metrics::new(&model, &trace, policies, slowdowns));
-        Self { label: label.into(), model, trace, metrics, causes, policies: policies.clone(), offers: None }
+        Self { label: label.into(), model, trace, metrics, causes, policies: Some(policies.clone()), offers: None }
     }
 
     /// The causes of the jobs that count, which an endless one does not.

@@ -1,6 +1,6 @@
 //! What every study starts from: an input, the settings laid over it, and a seed.
 
-use stagesim_engine::{Catalogue, Options, Policies, Simulation, Trace};
+use stagesim_engine::{Catalogue, Hosting, Options, Policies, Simulation, Trace};
 use stagesim_model::{Change, Model, Problem};
 use stagesim_spec::{Spec, resolve};
 
@@ -71,10 +71,9 @@ impl Setup<'_> {
         check()?;
         let mut simulation = Simulation::new(model.clone().into(), self.policies, options)?;
         loop {
-            for _ in 0..STEPS_BETWEEN_CHECKS {
-                if !simulation.step()? {
-                    return simulation.finish();
-                }
+            let steps = || (0..STEPS_BETWEEN_CHECKS).map(|_| simulation.step()).find(|goes_on| *goes_on != Ok(true));
+            if let Some(end) = self.policies.enter(model, steps) {
+                return end.and_then(|_| simulation.finish());
             }
             watch(simulation.trace().tasks.len() as u64);
             check()?;

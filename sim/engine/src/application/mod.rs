@@ -19,13 +19,17 @@ mod user_program;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use stagesim_model::{Key, Model, Ms, Problem};
+use stagesim_model::{Cpus, Key, Model, Ms, Problem};
 
 use self::context::{Context, DagEvent, ListenerEvent, Queues};
 use self::dag_scheduler::DagScheduler;
 use self::executor_allocation_manager::ExecutorAllocationManager;
 use self::map_output_tracker::MapOutputTracker;
+pub use self::policy::hosted::{HostedPolicy, Hosting};
 pub use self::policy::{Catalogue, Policies, Policy, Rank};
+use self::pools::Pools;
+pub use self::pools::cluster_view::{ClusterView, ComingJob};
+pub use self::pools::stage_view::StageView;
 pub use self::pools::view::{Child, Claimant};
 use self::task_scheduler::TaskScheduler;
 use self::user_program::UserProgram;
@@ -39,7 +43,8 @@ use crate::trace::{Departure, ExecutorId, JobId, TaskId, TaskSetId};
 #[derive(PartialEq, Eq)]
 pub(crate) enum Progress {
     EventHandled,
-    BeforeOffer,
+    /// An offer round waits for an agent.
+    AwaitsChoice,
     /// It goes on at the same instant, once its messages are delivered and the cluster manager has answered.
     AwaitsReply,
 }
@@ -52,7 +57,6 @@ pub(crate) struct Application {
     dag: DagScheduler,
     scheduler: TaskScheduler,
     allocation: Option<ExecutorAllocationManager>,
-    is_before_offer: bool,
 }
 
 impl Application {
@@ -67,7 +71,7 @@ impl Application {
         let cx = &mut Context { model: &model, now: 0, queues: &mut queues, outbox };
         let allocation = model.is_dynamic().then(|| ExecutorAllocationManager::new(&scheduler.profiles, cx));
         let (program, dag) = (UserProgram::new(cx), DagScheduler::new(&model));
-        Ok(Self { model, queues, program, dag, scheduler, allocation, is_before_offer: false })
+        Ok(Self { model, queues, program, dag, scheduler, allocation })
     }
 
     /// For before its first event: on a shared cluster, an executor may be taken away whatever the model says.
@@ -152,17 +156,17 @@ impl Application {
 
     /// Does what the current event has left to do, the most urgent first. Spark leaves this order to its threads.
     ///
-    /// An offer round is only ever asked for elsewhere, and held here. That is why a run can stop before any of them.
-    pub(crate) fn proceed(&mut self, stops_before_offer: bool, now: Ms, outbox: &mut Outbox) -> Progress {
+    /// An offer round is only ever asked for elsewhere, and held here. That is why a run can stop in any of them.
+    pub(crate) fn proceed(&mut self, now: Ms, outbox: &mut Outbox) -> Progress {
         let cx = &mut Context { model: &self.model, now, queues: &mut self.queues, outbox };
         let (dag, scheduler) = (&mut self.dag, &mut self.scheduler);
         loop {
             if scheduler.is_offer_due() {
-                self.is_before_offer = stops_before_offer && !self.is_before_offer && scheduler.could_launch();
-                if self.is_before_offer {
-                    return Progress::BeforeOffer;
+                if !scheduler.is_steered() {
+                    scheduler.make_offers(cx);
+                } else if !scheduler.make_steered_offers(cx) {
+                    return Progress::AwaitsChoice;
                 }
-                scheduler.make_offers(cx);
             }
             if let Some(result) = scheduler.unhandled_result.take() {
                 match scheduler.handle_result(result, cx) {
@@ -216,16 +220,22 @@ impl Application {
         }
     }
 
-    pub(crate) fn is_before_offer(&self) -> bool {
-        self.is_before_offer
+    /// From now on an agent decides, among at most so many task sets at a time. Only before the first event.
+    pub(crate) fn steer(&mut self, most_choices: usize) {
+        self.scheduler.steer(most_choices);
     }
 
-    pub(crate) fn waiting_task_sets(&self) -> impl Iterator<Item = TaskSetId> {
-        self.scheduler.waiting_task_sets()
+    /// Empty unless an offer round waits for the agent.
+    pub(crate) fn choices(&self) -> &[TaskSetId] {
+        self.scheduler.choices()
     }
 
-    pub(crate) fn offer_first_to(&mut self, task_set: TaskSetId) -> bool {
-        self.is_before_offer && self.scheduler.offer_first_to(task_set)
+    pub(crate) fn choose(&mut self, task_set: TaskSetId, cores: Cpus) {
+        self.scheduler.choose(task_set, cores);
+    }
+
+    pub(crate) fn pools(&self) -> &Pools {
+        &self.scheduler.pools
     }
 
     pub(crate) fn watch_offers(&mut self, window: Window) {

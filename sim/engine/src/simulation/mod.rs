@@ -18,7 +18,7 @@ use crate::messages::{DriverTimer, ExecutionRequest, Message, Outbox, TaskDescri
 use crate::options::Options;
 use crate::prefetch::prefetch;
 use crate::rounds::{Rounds, Window};
-use crate::trace::{JobId, Outcome, TaskId, TaskSetId, Trace};
+use crate::trace::{JobId, Outcome, TaskId, Trace};
 
 /// How much work may go into offer rounds that launch nothing, with no other event between them, before the run counts
 /// as stuck.
@@ -36,7 +36,6 @@ enum Until {
     EventHandled,
     /// The same, for an application that lives on after its last job.
     LateEventHandled,
-    Offer,
     End,
 }
 
@@ -116,26 +115,18 @@ impl Simulation {
         self.deliver();
     }
 
-    /// Handles the next event in full, or the rest of the one that [`Self::run_to_offer`] stopped in.
+    /// Handles the next event in full. In an [`Episode`](crate::episode::Episode) it stops where the agent must choose.
     /// False if the run is over: every job has ended, and nothing runs.
     pub fn step(&mut self) -> Result<bool, Problem> {
         self.run(Until::EventHandled)
     }
 
-    /// Runs until just before the next offer round in which a core is free and a task waits. False if none is left.
-    pub fn run_to_offer(&mut self) -> Result<bool, Problem> {
-        self.run(Until::Offer)
+    pub(crate) fn application(&self) -> &Application {
+        &self.application
     }
 
-    /// The task sets that have tasks to launch, by stage.
-    pub fn waiting_task_sets(&self) -> impl Iterator<Item = TaskSetId> {
-        self.application.waiting_task_sets()
-    }
-
-    /// Gives a task set the first turn in the round that [`Self::run_to_offer`] stopped before. The others follow in
-    /// their policies' order. False, with no effect, if the run is not stopped there or the task set does not wait.
-    pub fn offer_first_to(&mut self, task_set: TaskSetId) -> bool {
-        self.application.offer_first_to(task_set)
+    pub(crate) fn application_mut(&mut self) -> &mut Application {
+        &mut self.application
     }
 
     /// Records the offer rounds of a window, which changes no decision. Call it before the first step.
@@ -155,7 +146,7 @@ impl Simulation {
 
     /// False if the run is over, or has reached its horizon.
     fn run(&mut self, until: Until) -> Result<bool, Problem> {
-        let mut is_within_event = self.application.is_before_offer();
+        let mut is_within_event = !self.application.choices().is_empty();
         loop {
             if !is_within_event {
                 if let Some(problem) = &self.limit_passed {
@@ -170,9 +161,9 @@ impl Simulation {
                 }
             }
             while is_within_event {
-                let progress = self.application.proceed(until == Until::Offer, self.now, &mut self.outbox);
+                let progress = self.application.proceed(self.now, &mut self.outbox);
                 self.deliver();
-                if progress == Progress::BeforeOffer {
+                if progress == Progress::AwaitsChoice {
                     return Ok(true);
                 }
                 is_within_event = progress == Progress::AwaitsReply;

@@ -29,6 +29,11 @@ impl DagScheduler {
         let is_last = state.pending_count == 0;
         if let Some(shuffle) = state.spec.shuffle {
             self.map_outputs.register(shuffle, partition, executor, cx);
+        }
+        if scheduler.pools.keeps_ledger() {
+            scheduler.pools.note_success(stage, task.id, state.unfinished_tasks(&self.map_outputs), cx.now);
+        }
+        if state.spec.shuffle.is_some() {
             if is_last && state.is_running && !state.is_merging {
                 self.maps_done(stage, task.id, scheduler, cx);
             }

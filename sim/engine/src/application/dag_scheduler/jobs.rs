@@ -77,7 +77,7 @@ impl DagScheduler {
         self.stage_mut(last).last_of.push(job);
         cx.record(Record::LastStage(job, last));
         if scheduler.pools.counts_work() {
-            scheduler.pools.add_work(job, self.estimate_work(last, cx));
+            self.show_job(job, last, &mut scheduler.pools, cx);
         }
         let map_stages = self.stages_of_job[&job].iter().filter_map(|id| Some((*id, self.stage(*id).spec.shuffle?)));
         cx.announce(|| ListenerEvent::JobStarted(job, map_stages.collect()));

@@ -1,6 +1,7 @@
 //! The DAG scheduler, after Spark's `DAGScheduler`: it splits jobs into stages, and submits each when its inputs exist.
 
 mod completion;
+mod for_policies;
 mod jobs;
 mod preferred_locations;
 mod shape;
@@ -140,6 +141,9 @@ impl DagScheduler {
     #[inline(never)]
     pub(crate) fn work(&mut self, scheduler: &mut TaskScheduler, program: &mut UserProgram, cx: &mut Context) {
         if let Some((job, has_failed)) = self.decided_jobs.pop_front() {
+            if scheduler.pools.keeps_ledger() {
+                scheduler.pools.note_job_ended(job);
+            }
             program.job_decided(job, has_failed, cx);
         } else if let Some(new) = self.new_task_sets.pop_front() {
             // The driver broadcasts one stage's binary at a time.

@@ -57,6 +57,9 @@ impl DagScheduler {
         if state.next_attempt >= self.max_attempts {
             return self.abort_stage(stage, JobFailure::StageAttempts(stage), scheduler, cx);
         }
+        if scheduler.pools.keeps_ledger() {
+            self.show_stage(stage, &mut scheduler.pools, cx);
+        }
         let missing = self.missing_parents(stage, cx);
         if !missing.is_empty() {
             steps.push(StageAction::Wait(stage));
@@ -152,34 +155,17 @@ impl DagScheduler {
         children.sort_by_key(|child| self.stage(*child).spec.first_job);
         steps.extend(children.into_iter().rev().map(StageAction::Submit));
     }
-
-    /// The work of the tasks that the job needs and nobody has done, as policies see it.
-    pub(super) fn estimate_work(&mut self, last: StageId, cx: &Context) -> f64 {
-        let (mut total, mut stack, mut seen) = (0.0, vec![last], FxHashSet::default());
-        while let Some(stage) = stack.pop() {
-            let spec = &self.stage(stage).spec;
-            let tasks = spec.shuffle.map_or(spec.partitions, |shuffle| self.map_outputs.missing_count(shuffle));
-            if tasks > 0 && seen.insert(stage) {
-                let reads = Reads::of(spec.rdd, &cx.model.workload, &self.blocks);
-                let mean = self.shapes.mean_work_ms(spec.rdd, &reads.cached, &cx.model.workload);
-                self.stage_mut(stage).mean_work_ms = mean;
-                total += mean * f64::from(tasks);
-                stack.extend(reads.shuffles.into_iter().filter_map(|shuffle| self.stage_of[shuffle]));
-            }
-        }
-        total
-    }
 }
 
 /// Where a stage's input comes from just now. Only an RDD that is cached in full hides its parents.
 #[derive(Default)]
-struct Reads {
-    shuffles: Vec<ShuffleId>,
-    cached: Vec<RddId>,
+pub(super) struct Reads {
+    pub shuffles: Vec<ShuffleId>,
+    pub cached: Vec<RddId>,
 }
 
 impl Reads {
-    fn of(last: RddId, workload: &Workload, blocks: &BlockManagerMaster) -> Self {
+    pub(super) fn of(last: RddId, workload: &Workload, blocks: &BlockManagerMaster) -> Self {
         let (mut reads, mut stack, mut seen) = (Self::default(), vec![last], FxHashSet::default());
         while let Some(id) = stack.pop() {
             let rdd = &workload.rdds[id];

@@ -4,13 +4,15 @@ mod capacity;
 mod edf;
 mod fair;
 mod fifo;
+pub(super) mod hosted;
 mod srw;
 
 use std::sync::Arc;
 
 use stagesim_model::{Parameter, PolicyInfo};
 
-use super::pools::view::Child;
+use self::hosted::Entry;
+use super::pools::view::{Child, Claimant};
 
 /// Decides in which order a pool's children are offered free cores.
 ///
@@ -32,6 +34,12 @@ pub trait Policy: Send + Sync + 'static {
     /// The same with the exact amount, for a policy that minds fractions of a core. It is asked in place of `admits`.
     fn admits_cpus(&self, child: &Child<'_>, cpus: f64) -> bool {
         self.admits(child, cpus.ceil() as u32)
+    }
+
+    /// The most cores that the job's tasks may hold together. Like the order, it is settled before an offer round. It
+    /// stops no running task. Where several pools above a job give a cap, the lowest holds.
+    fn max_cores(&self, _job: &Claimant<'_>) -> Option<f64> {
+        None
     }
 
     /// The settings that pools may give it.
@@ -98,13 +106,15 @@ pub(crate) enum InputsRead {
     Nothing,
     /// It admits every task, too.
     RunningTasks,
+    /// It looks at no stage, and caps no job.
+    Work,
     Anything,
 }
 
 /// The policies that a mode can name. The default holds FIFO, FAIR, CAPACITY, SRW and EDF.
 #[derive(Clone)]
 pub struct Policies {
-    policies: Vec<(Arc<dyn Policy>, InputsRead)>,
+    policies: Vec<Entry>,
     infos: Vec<PolicyInfo>,
 }
 
@@ -113,9 +123,9 @@ impl Default for Policies {
         Self { policies: Vec::new(), infos: Vec::new() }
             .with_inputs(fifo::Fifo, InputsRead::Nothing)
             .with_inputs(fair::Fair, InputsRead::RunningTasks)
-            .with(capacity::Capacity)
-            .with(srw::ShortestRemainingWork)
-            .with(edf::EarliestDeadlineFirst)
+            .with_inputs(capacity::Capacity, InputsRead::Work)
+            .with_inputs(srw::ShortestRemainingWork, InputsRead::Work)
+            .with_inputs(edf::EarliestDeadlineFirst, InputsRead::Work)
     }
 }
 
@@ -126,7 +136,12 @@ impl Policies {
         self.with_inputs(policy, InputsRead::Anything)
     }
 
-    fn with_inputs(mut self, policy: impl Policy, inputs: InputsRead) -> Self {
+    fn with_inputs(self, policy: impl Policy, inputs: InputsRead) -> Self {
+        self.with_entry(Entry { policy: Arc::new(policy), hosted: None, inputs })
+    }
+
+    fn with_entry(mut self, entry: Entry) -> Self {
+        let policy = &entry.policy;
         let info = PolicyInfo {
             name: policy.name().to_uppercase(),
             parameters: policy.parameters(),
@@ -137,12 +152,12 @@ impl Policies {
             self.policies.remove(position);
         }
         self.infos.push(info);
-        self.policies.push((Arc::new(policy), inputs));
+        self.policies.push(entry);
         self
     }
 
-    pub(crate) fn named(&self, name: &str) -> Option<(Arc<dyn Policy>, InputsRead)> {
-        self.position(name).map(|position| self.policies[position].clone())
+    pub(crate) fn named(&self, name: &str) -> Option<&Entry> {
+        self.position(name).map(|position| &self.policies[position])
     }
 
     fn position(&self, name: &str) -> Option<usize> {

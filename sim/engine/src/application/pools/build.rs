@@ -19,7 +19,7 @@ impl Pools {
         let mut pools =
             Self { tree: Tree { model: Arc::clone(model), default_parameters, ..Tree::default() }, ..Self::default() };
         pools.add_pool("", ROOT, model.conf.mode(), policies)?;
-        if !pools.policies[0].ignores_pools() {
+        if !pools.policies.of(ROOT).ignores_pools() {
             pools.add_named_pools(model, policies)?;
         }
         Ok(pools)
@@ -51,8 +51,8 @@ impl Pools {
 
     fn add_pool(&mut self, name: &str, parent: NodeId, mode: &str, policies: &Policies) -> Result<NodeId, Problem> {
         let mode = &PolicyInfo::find(policies.infos(), mode)?.name;
-        let (policy, inputs_read) = policies.named(mode).expect("every info has its policy");
-        self.inputs_read = self.inputs_read.max(inputs_read);
+        let entry = policies.named(mode).expect("every info has its policy");
+        self.inputs_read = self.inputs_read.max(entry.inputs);
         let id = self.tree.nodes.next_id();
         let mut seat = 0;
         if id != ROOT {
@@ -61,7 +61,7 @@ impl Pools {
         }
         let made = (id.index() <= self.tree.model.pools.len() || name == DEFAULT_POOL).then_some(id);
         self.tree.pools.push(Pool { name: name.into(), parameters: Vec::new(), jobs: BTreeMap::new(), made });
-        self.policies.push(policy);
+        self.policies.push(entry);
         self.orders.push(Tournament::new());
         Ok(self.tree.nodes.push(Node::new(id, parent, seat, Ties { by_age: id.0, by_name: 0 }, None)))
     }

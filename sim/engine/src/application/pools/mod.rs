@@ -1,22 +1,27 @@
 //! Spark's `Pool`s: which task set is offered free cores first.
 
+mod agent_view;
 mod build;
+pub(super) mod cluster_view;
+mod holds;
+pub(super) mod ledger;
 mod order;
 pub(super) mod queue;
+pub(super) mod stage_view;
 mod tournament;
 pub(super) mod tree;
 pub(super) mod view;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use stagesim_model::{Cpus, Id, JobIndex, Ms};
 
+use self::ledger::JobRecord;
 use self::tournament::Tournament;
 use self::tree::{JobState, Node, NodeId, Pool, ROOT, Standing, Ties, Tree};
-use self::view::Child;
-use super::policy::{InputsRead, Policy};
+use super::policy::InputsRead;
+use super::policy::hosted::PoliciesInUse;
 use crate::prefetch::prefetch;
 use crate::trace::{JobId, StageId, TaskSetId};
 
@@ -24,11 +29,14 @@ use crate::trace::{JobId, StageId, TaskSetId};
 pub(crate) struct Pools {
     tree: Tree,
     /// For each pool, its policy and its children's order.
-    policies: Vec<Arc<dyn Policy>>,
+    policies: PoliciesInUse,
     orders: Vec<Tournament>,
     by_name: BTreeMap<String, NodeId>,
     dirty: Vec<NodeId>,
     inputs_read: InputsRead,
+    /// Both for the next round, and only with the ledger.
+    needs_ranking_anew: bool,
+    newly_runnable: Vec<TaskSetId>,
 }
 
 impl Pools {
@@ -40,11 +48,14 @@ impl Pools {
             noise: OnceCell::new(),
             task_sets: Vec::new(),
         });
+        if self.keeps_ledger() {
+            self.tree.ledger.jobs.push(JobRecord { waits_since: submitted, ..JobRecord::default() });
+        }
     }
 
     /// Whether [`Self::add_work`] can matter.
     pub(crate) fn counts_work(&self) -> bool {
-        self.inputs_read == InputsRead::Anything
+        self.inputs_read >= InputsRead::Work
     }
 
     pub(crate) fn add_work(&mut self, job: JobId, ms: f64) {
@@ -64,6 +75,9 @@ impl Pools {
         self.tree.jobs[job].task_sets.push(id);
         self.for_each_pool_above(id, |pool| *pool.jobs.entry(job).or_default() += 1);
         self.tree.pools[parent.index()].made.get_or_insert(id);
+        if self.keeps_ledger() {
+            self.note_task_set(stage, job);
+        }
     }
 
     /// Puts task sets, given by id, in the order in which Spark walks the tree: pool by pool.
@@ -109,6 +123,9 @@ impl Pools {
         if self.inputs_read == InputsRead::Nothing {
             return;
         }
+        if self.keeps_ledger() {
+            self.note_running(set, tasks, cpus);
+        }
         let mut id = self.node_of(set);
         if self.tree.watched.running.get() {
             self.touch(id);
@@ -125,25 +142,6 @@ impl Pools {
         &self.tree.model.workload.jobs[self.tree.jobs[job].spec].name
     }
 
-    /// The task set itself, or the pool above it, that a policy keeps from starting one more task.
-    pub(crate) fn held_back(&self, set: TaskSetId, cpus: Cpus) -> Option<NodeId> {
-        if self.inputs_read != InputsRead::Anything {
-            return None;
-        }
-        let mut node = &self.tree.nodes[self.node_of(set)];
-        while node.id != ROOT {
-            if !self.policies[node.parent.index()].admits_cpus(&Child { tree: &self.tree, node }, cpus.amount()) {
-                return Some(node.id);
-            }
-            node = &self.tree.nodes[node.parent];
-        }
-        None
-    }
-
-    pub(crate) fn policy_over(&self, id: NodeId) -> &str {
-        self.policies[self.tree.nodes[id].parent.index()].name()
-    }
-
     /// Whether time alone can change what a policy says.
     pub(crate) fn watches_time(&self) -> bool {
         self.tree.watched.time.get()
@@ -154,7 +152,7 @@ impl Pools {
     }
 
     pub(crate) fn node_of(&self, set: TaskSetId) -> NodeId {
-        NodeId::from_index(self.tree.pools.len() + set.index())
+        self.tree.node_of(set)
     }
 
     fn for_each_pool_above(&mut self, mut id: NodeId, mut visit: impl FnMut(&mut Pool)) {

@@ -30,6 +30,9 @@ impl Pools {
     /// Settles the order for a round.
     #[inline(always)]
     pub(crate) fn rank(&mut self, now: Ms, live_cores: u64) {
+        if self.keeps_ledger() {
+            self.note_round(now, live_cores);
+        }
         if (self.tree.watched.time.get() && now != self.tree.now)
             || (self.tree.watched.cores.get() && live_cores != self.tree.live_cores)
         {
@@ -50,9 +53,12 @@ impl Pools {
             let node = &self.tree.nodes[id];
             let (parent, mut key) = (node.parent, node.key);
             if node.standing.contends() {
-                let rank = self.policies[parent.index()].rank(&Child { tree: &self.tree, node });
+                let rank = self.policies.of(parent).rank(&Child { tree: &self.tree, node });
                 let tie = if rank.ties_by_name() { node.ties.by_name } else { node.ties.by_age };
                 key = (rank.sort_key() << TIE_BITS | u128::from(tie)) << NODE_BITS | u128::from(id.0);
+                if self.keeps_ledger() {
+                    self.settle_cap(id);
+                }
             }
             let node = &mut self.tree.nodes[id];
             (node.key, node.is_dirty) = (key, false);
@@ -104,7 +110,7 @@ impl Pools {
         }
     }
 
-    fn touch_all(&mut self) {
+    pub(super) fn touch_all(&mut self) {
         let jobs = self.tree.pools[ROOT.index()].jobs.keys();
         let task_sets: Vec<_> = jobs.flat_map(|job| &self.tree.jobs[*job].task_sets).copied().collect();
         task_sets.into_iter().for_each(|id| self.touch(id));

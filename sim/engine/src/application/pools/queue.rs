@@ -19,10 +19,10 @@ pub(crate) struct Place {
 
 impl Pools {
     pub(crate) fn rules(&self) -> Vec<PoolRule> {
-        let pools = self.tree.pools.iter().zip(&self.policies).zip(&self.tree.nodes);
-        let rule = pools.map(|((pool, policy), node)| PoolRule {
+        let pools = self.tree.pools.iter().zip(&self.tree.nodes);
+        let rule = pools.map(|(pool, node)| PoolRule {
             name: pool.name.clone(),
-            policy: policy.name().to_uppercase(),
+            policy: self.policies.of(node.id).name().to_uppercase(),
             weight: node.weight,
             min_share: node.min_share,
             parameters: pool.parameters.clone(),

@@ -4,9 +4,10 @@ use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use stagesim_model::{Cpus, IdVec, JobIndex, Model, Ms, ids};
+use stagesim_model::{Cpus, Id, IdVec, JobIndex, Model, Ms, ids};
 
-use crate::trace::JobId;
+use super::ledger::Ledger;
+use crate::trace::{JobId, TaskSetId};
 
 ids! {
     /// The pools, root first, and then the task sets in the order of their ids.
@@ -85,6 +86,19 @@ pub(super) struct Watched {
     pub time: Cell<bool>,
     pub cores: Cell<bool>,
     pub work: Cell<bool>,
+    /// What runs, waits or has finished in a job's stages.
+    pub progress: Cell<bool>,
+    pub estimates: Cell<bool>,
+    pub free_cores: Cell<bool>,
+    /// Which jobs have come and gone.
+    pub jobs: Cell<bool>,
+}
+
+impl Watched {
+    pub(super) fn flags(&self) -> [&Cell<bool>; 8] {
+        let Self { running, time, cores, work, progress, estimates, free_cores, jobs } = self;
+        [running, time, cores, work, progress, estimates, free_cores, jobs]
+    }
 }
 
 /// What settles equal ranks.
@@ -104,4 +118,18 @@ pub(super) struct Tree {
     pub watched: Watched,
     pub now: Ms,
     pub live_cores: u64,
+    pub ledger: Ledger,
+    /// Both at the start of the round, and only with the ledger. The jobs are the active and the submitted ones.
+    pub free_cores: Cpus,
+    pub job_counts: (u32, usize),
+}
+
+impl Tree {
+    pub(super) fn node_of(&self, set: TaskSetId) -> NodeId {
+        NodeId::from_index(self.pools.len() + set.index())
+    }
+
+    pub(super) fn set_of(&self, id: NodeId) -> TaskSetId {
+        TaskSetId::from_index(id.index() - self.pools.len())
+    }
 }

@@ -3,8 +3,11 @@
 use stagesim_model::random::{Stream, name_key};
 use stagesim_model::{Id, Job, Ms, Parameter};
 
+use super::cluster_view::ClusterView;
+use super::ledger::JobRecord;
+use super::stage_view::StageView;
 use super::tree::{Node, Pool, Tree};
-use crate::trace::JobId;
+use crate::trace::{JobId, StageId};
 
 /// A task set or a pool, as the policy of the pool that holds it sees it.
 pub struct Child<'a> {
@@ -64,16 +67,24 @@ impl<'a> Child<'a> {
             .map(move |id| Claimant { tree, id })
     }
 
+    /// A task set's stage, or `None` for a pool.
+    pub fn stage(&self) -> Option<StageView<'a>> {
+        self.node.job.and_then(|_| StageView::of_task_set(self.tree, self.tree.set_of(self.node.id)))
+    }
+
+    /// The time, the cores and the number of jobs.
+    pub fn cluster(&self) -> ClusterView<'a> {
+        ClusterView { tree: self.tree }
+    }
+
     /// The cores of all executors that are there now.
     pub fn live_cores(&self) -> u64 {
-        self.tree.watched.cores.set(true);
-        self.tree.live_cores
+        self.cluster().live_cores()
     }
 
     /// The simulated time. A policy that reads it is asked again at every instant, which is slower.
     pub fn now_ms(&self) -> Ms {
-        self.tree.watched.time.set(true);
-        self.tree.now
+        self.cluster().now_ms()
     }
 
     fn pool(&self) -> Option<&'a Pool> {
@@ -88,9 +99,10 @@ impl<'a> Child<'a> {
 }
 
 /// A job that wants cores.
+#[derive(Clone, Copy)]
 pub struct Claimant<'a> {
-    tree: &'a Tree,
-    id: JobId,
+    pub(super) tree: &'a Tree,
+    pub(super) id: JobId,
 }
 
 impl<'a> Claimant<'a> {
@@ -104,6 +116,11 @@ impl<'a> Claimant<'a> {
         &self.spec().name
     }
 
+    /// The pool that it asks for.
+    pub fn pool(&self) -> &'a str {
+        self.spec().pool()
+    }
+
     /// When it was submitted.
     pub fn submitted_ms(&self) -> Ms {
         self.tree.jobs[self.id].submitted
@@ -114,7 +131,43 @@ impl<'a> Claimant<'a> {
         self.spec().deadline.map(|span| self.submitted_ms() + span)
     }
 
-    /// The work of its unfinished tasks, in all the stages that it needs, each task at its stage's mean cost.
+    /// Its stage graph, by id, so parents come before their children. It is empty once the job has ended.
+    pub fn stages(&self) -> impl Iterator<Item = StageView<'a>> + use<'a> {
+        let Self { tree, id: job } = *self;
+        self.record().stages.iter().filter_map(move |id| StageView::of_job(tree, job, *id))
+    }
+
+    /// The one of its stages that has this id.
+    pub fn stage(&self, id: u32) -> Option<StageView<'a>> {
+        StageView::of_job(self.tree, self.id, StageId(id))
+    }
+
+    /// The running attempts of the task sets that have its priority.
+    pub fn running_tasks(&self) -> u32 {
+        self.record().running_tasks
+    }
+
+    /// The cores that they hold, which is what a cap limits.
+    pub fn running_cpus(&self) -> f64 {
+        self.record().running_cores.amount()
+    }
+
+    /// The time since its last launch, or else its submission. It reads the time.
+    pub fn waited_ms(&self) -> Ms {
+        self.cluster().now_ms().saturating_sub(self.record().waits_since)
+    }
+
+    /// Its remaining work as far as the past can tell: the sum of [`StageView::estimated_work_ms`].
+    pub fn estimated_work_ms(&self) -> f64 {
+        self.stages().fold(0.0, |sum, stage| sum + stage.estimated_work_ms())
+    }
+
+    /// The time, the cores and the number of jobs.
+    pub fn cluster(&self) -> ClusterView<'a> {
+        ClusterView { tree: self.tree }
+    }
+
+    /// For an oracle: its unfinished tasks in all the stages that it needs, each at its stage's true mean cost.
     pub fn remaining_work_ms(&self) -> f64 {
         self.tree.watched.work.set(true);
         self.tree.jobs[self.id].work_left.max(0.0)
@@ -124,6 +177,11 @@ impl<'a> Claimant<'a> {
     pub fn noise(&self) -> f64 {
         let draw = || Stream::new(self.tree.model.seed, "policy noise", [name_key(self.name()), 0]).normal();
         *self.tree.jobs[self.id].noise.get_or_init(draw)
+    }
+
+    fn record(&self) -> &'a JobRecord {
+        self.tree.watched.progress.set(true);
+        &self.tree.ledger.jobs[self.id]
     }
 
     fn spec(&self) -> &'a Job {

@@ -7,6 +7,7 @@ mod lineup;
 mod offers;
 mod parking;
 mod results;
+mod steering;
 mod unschedulable;
 mod watch;
 
@@ -18,6 +19,7 @@ use stagesim_model::{IdVec, Key, Model, Ms, Problem};
 
 use self::lineup::{Lineup, Offer};
 use self::parking::Parking;
+use self::steering::Steering;
 use self::watch::Watch;
 use super::context::Context;
 use super::health_tracker::HealthTracker;
@@ -75,13 +77,13 @@ pub(super) struct TaskScheduler {
     watch_list: Vec<TaskSetId>,
     declines_listed: u64,
     watch: Option<Box<Watch>>,
+    /// Only if an agent decides.
+    steering: Option<Box<Steering>>,
 
     // What the current event has left to do.
     due_offer: Option<Offer>,
     /// What last asked for a round of all executors, ticks aside.
     revived_by: RoundCause,
-    /// The task set that a caller wants to go first in that round.
-    first_turn: Option<TaskSetId>,
     pub unhandled_result: Option<TaskResult>,
     pub drained: Option<ExecutorId>,
     is_revive_tick: bool,
@@ -248,6 +250,9 @@ impl TaskScheduler {
             _ => Standing::Retired,
         };
         self.pools.set_standing(id, standing);
+        if self.pools.keeps_ledger() {
+            self.pools.note_tasks_to_launch(id, self.live_set(id).map_or(0, TaskSetManager::tasks_to_launch));
+        }
     }
 
     /// Makes the task set a zombie if it is none yet, and finishes it if nothing of it runs (`maybeFinishTaskSet`).

@@ -34,24 +34,6 @@ impl TaskScheduler {
         self.due_offer.is_some()
     }
 
-    /// Whether the round that is due has a free core, and some task waits.
-    pub(crate) fn could_launch(&self) -> bool {
-        self.due_offer.is_some_and(|offer| offer.has_room(&self.executors)) && self.waiting_task_sets().next().is_some()
-    }
-
-    pub(crate) fn waiting_task_sets(&self) -> impl Iterator<Item = TaskSetId> {
-        self.live.iter().map(|(_, id)| *id).filter(|id| self.set(*id).has_tasks_to_launch())
-    }
-
-    pub(crate) fn offer_first_to(&mut self, id: TaskSetId) -> bool {
-        let waits = self.sets.get(id.0 as usize).and_then(Option::as_ref).is_some_and(|set| set.has_tasks_to_launch());
-        if waits {
-            self.reconsider(id);
-            self.first_turn = Some(id);
-        }
-        waits
-    }
-
     pub(crate) fn revive_tick(&mut self) {
         (self.is_revive_tick, self.awaits_next_tick, self.round_changes_at) = (true, false, Ms::MAX);
         self.ask_for_round(Offer::All);
@@ -59,6 +41,7 @@ impl TaskScheduler {
 
     /// After any event but a revive tick, the next tick may have something to do.
     pub(crate) fn event_handled(&mut self, cx: &mut Context) {
+        self.pools.start_waits(cx.now);
         if !std::mem::take(&mut self.is_revive_tick) {
             self.fruitless_retries = 0;
             if !self.awaits_next_tick && self.can_decide(Offer::All) {
@@ -82,6 +65,11 @@ impl TaskScheduler {
             Offer::One(executor) => self.round::<false>(Offer::One(executor), cx),
             Offer::All => self.full_round(cx),
         }
+        self.end_round(launched_before, cx);
+    }
+
+    #[inline(always)]
+    pub(super) fn end_round(&mut self, launched_before: usize, cx: &mut Context) {
         if self.is_revive_tick {
             let launched = (self.attempts.len() > launched_before).then_some(cx.now);
             let parked = self.parking.next_deadline().filter(|_| Offer::All.has_room(&self.executors));
@@ -117,9 +105,7 @@ impl TaskScheduler {
         if offer == Offer::All {
             self.begin_lineup(cx.now);
         }
-        while let Some(id) =
-            if self.first_turn.is_some() { self.first_turn.take() } else { self.parking.next_in_turn(&self.pools) }
-        {
+        while let Some(id) = self.parking.next_in_turn(&self.pools) {
             let held = match WATCHED && !self.gives_up_round(cx.now) {
                 true => self.take_turn::<true>(id, offer, cx),
                 false => self.take_turn::<false>(id, offer, cx),
@@ -133,7 +119,12 @@ impl TaskScheduler {
 
     /// Returns what a policy held back.
     #[inline(always)]
-    fn take_turn<const WATCHED: bool>(&mut self, id: TaskSetId, offer: Offer, cx: &mut Context) -> Option<NodeId> {
+    pub(super) fn take_turn<const WATCHED: bool>(
+        &mut self,
+        id: TaskSetId,
+        offer: Offer,
+        cx: &mut Context,
+    ) -> Option<NodeId> {
         let mut set = self.sets[id].take().expect("a ranked task set is live");
         let (level_before, mut turn) = (set.delay.level, Turn::default());
         if WATCHED {
@@ -275,6 +266,9 @@ impl TaskScheduler {
             set.watch(&mut self.watch_list, cx);
         }
         self.running_tasks += 1;
+        if self.pools.keeps_ledger() {
+            self.pools.note_launch(set.id, set.tasks_to_launch(), cx.now);
+        }
         cx.relay(|| ListenerEvent::TaskStarted(set.describe(task, &self.attempts)));
     }
 
@@ -310,7 +304,7 @@ impl TaskScheduler {
     }
 
     /// Nothing tells when another round would go better.
-    fn retry_at_every_tick(&mut self) {
+    pub(super) fn retry_at_every_tick(&mut self) {
         (self.round_changes_at, self.fruitless_retries) = (0, self.fruitless_retries + 1);
     }
 
@@ -343,6 +337,7 @@ impl TaskScheduler {
             self.round_changes_at = self.round_changes_at.min(if is_listed { cx.now } else { deadline });
         }
         let can_rest = !(is_listed || self.rules.exclusion.is_some() || set.spec.is_barrier || turn.held.is_some())
+            && self.steering.is_none()
             && set.is_schedulable()
             && (self.rules.legacy_reset || !set.delay.undeclined)
             && set.is_settled(cx.now, &cx.model.cluster);

@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use stagesim_model::{GpuShare, Key, Model, Problem};
+use stagesim_model::{Cpus, GpuShare, Key, Model, Problem};
 
 use super::TaskScheduler;
 use crate::application::context::{Context, DagEvent, ListenerEvent};
@@ -101,6 +101,11 @@ impl TaskScheduler {
         if set.spec.is_barrier && slots < set.task_count() as u64 {
             let what = format!("as a barrier stage it needs a slot for each at once, of which {slots} are left");
             return lacking(what, "keep more executors to the end, or use fewer partitions");
+        }
+        let at_once = Cpus(need.demand.cpus.0 * if set.spec.is_barrier { set.task_count() as u64 } else { 1 });
+        if let Some((cap, policy)) = self.pools.cap_reached(set.id, at_once) {
+            let what = format!("policy {policy} caps the job at {cap} cores, where it needs {at_once} to go on");
+            return lacking(what, "make `max_cores` large enough for some job to run");
         }
         if let Some(held) = self.last_held.filter(|_| set.was_held || !self.has_exclusions) {
             let what = format!("policy {} holds them back although cores are free", self.pools.policy_over(held));

@@ -132,7 +132,8 @@ impl TaskScheduler {
             self.live_sets().into_iter().for_each(|id| self.reconsider(id));
         }
         let is_contested = |it: &Self| {
-            Offer::All.has_room(&it.executors) && it.waiting_task_sets().any(|id| it.set(id).wants_a_slot())
+            Offer::All.has_room(&it.executors)
+                && it.live.iter().map(|(_, id)| it.set(*id)).any(|set| set.has_tasks_to_launch() && set.wants_a_slot())
         };
         let is_listed = !self.is_revive_tick || is_contested(self);
         let (round, places) = self.before_round(offer, cx);

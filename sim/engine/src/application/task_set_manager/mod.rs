@@ -254,8 +254,14 @@ impl TaskSetManager {
         self.speculation.as_ref().is_some_and(|speculation| speculation.speculatable > 0)
     }
 
+    /// Its waiting tasks and speculative copies.
+    pub(crate) fn tasks_to_launch(&self) -> u32 {
+        let copies = self.speculation.as_ref().map_or(0, |speculation| speculation.speculatable);
+        if self.is_schedulable() { self.waiting + copies } else { 0 }
+    }
+
     pub(crate) fn has_tasks_to_launch(&self) -> bool {
-        self.is_schedulable() && (self.waiting > 0 || self.wants_copies())
+        self.tasks_to_launch() > 0
     }
 
     /// Whether it would turn down every executor alike.
