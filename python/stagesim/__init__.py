@@ -9,21 +9,31 @@ take several logs.
 """
 
 from _stagesim import native as _native
+from _stagesim.native import ClusterView, ComingJob, JobView, PoolView, Rank, StageView
 
+from . import _registration
 from ._errors import Error, InputWarning
 from ._logs import diff, survey
+from ._policy import Policy
 from ._results import Comparison, Report, Result, Run, Survey, Tuning
 from ._scenario import Scenario
 from ._table import Table
 
 __all__ = [
+    "ClusterView",
+    "ComingJob",
     "Comparison",
     "Error",
     "InputWarning",
+    "JobView",
+    "Policy",
+    "PoolView",
+    "Rank",
     "Report",
     "Result",
     "Run",
     "Scenario",
+    "StageView",
     "Survey",
     "Table",
     "Tuning",
@@ -31,3 +41,5 @@ __all__ = [
     "survey",
 ]
 __version__: str = _native.VERSION
+
+_registration.register()

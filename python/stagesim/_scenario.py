@@ -11,8 +11,9 @@ from typing import Any
 from _stagesim import native
 
 from ._errors import warn
+from ._policy import Policy
 from ._results import Comparison, Result, Run, Tuning
-from ._values import AnyPath, Value, Vary, conf_flags, for_json, optional, pricing, texts, vary_flags
+from ._values import AnyPath, Value, Vary, conf_flags, for_json, optional, policies_among, pricing, texts, vary_flags
 
 # A method of the compiled class, and its arguments.
 _Step = tuple[str, tuple[Any, ...]]
@@ -32,17 +33,17 @@ class Scenario:
         raise TypeError("make a Scenario with Scenario.open(path), .parse(text), .build(tree) or .example(name)")
 
     @staticmethod
-    def open(path: AnyPath, *, policies: Iterable[object] = ()) -> Scenario:
+    def open(path: AnyPath, *, policies: Iterable[Policy] = ()) -> Scenario:
         """Reads a scenario file or a Spark event log, told apart by content. Its modes can name `policies`."""
         return _step(None, "open", os.fspath(path), list(policies))
 
     @staticmethod
-    def parse(text: str, *, policies: Iterable[object] = ()) -> Scenario:
+    def parse(text: str, *, policies: Iterable[Policy] = ()) -> Scenario:
         """Reads a scenario from TOML or JSON text."""
         return _step(None, "parse", "scenario", text, list(policies))
 
     @staticmethod
-    def build(tree: Mapping[str, object], *, policies: Iterable[object] = ()) -> Scenario:
+    def build(tree: Mapping[str, object], *, policies: Iterable[Policy] = ()) -> Scenario:
         """Makes a scenario of dicts and lists, with the keys of a scenario file.
 
         A time is milliseconds, a `timedelta` or text such as `"2s"`. A list may be a NumPy array or a `range`.
@@ -83,7 +84,7 @@ class Scenario:
 
         Args:
             conf: Spark's keys and `pool.NAME.KEY`, such as `{"spark.locality.wait": "1s"}`. They beat
-                `properties_file`, as in `spark-submit`.
+                `properties_file`, as in `spark-submit`. A mode may be a `Policy`.
             executors: The number of executors.
             cores: The cores of each executor.
             host_cores: The physical cores of each host, which a log does not record.
@@ -110,11 +111,12 @@ class Scenario:
             "scale": optional(scale),
         }
         prices = pricing(core_price, gb_price, instance_types, instance_type)
-        return _step(self, "with_settings", changes, prices, optional(seed), descriptions, texts(calibrate))
+        scenario = self.with_policies(*policies_among((conf or {}).values()))
+        return _step(scenario, "with_settings", changes, prices, optional(seed), descriptions, texts(calibrate))
 
-    def with_policies(self, *policies: object) -> Scenario:
-        """A copy whose modes can also name these policies."""
-        return _step(self, "with_policies", policies)
+    def with_policies(self, *policies: Policy) -> Scenario:
+        """A copy whose modes can also name these policies. One takes the place of an earlier one of its name."""
+        return _step(self, "with_policies", policies) if policies else self
 
     def run(self, *, require: str | Iterable[str] = (), declines: bool = False) -> Run:
         """Simulates the scenario, replays the log, or predicts its rerun under the settings.
@@ -132,12 +134,14 @@ class Scenario:
 
         Args:
             vary: The values of each key, such as `{"executors": [4, 8], "spark.locality.wait": "0s..3s:1s"}`.
-                Several keys form a grid. The default is the scenario's own variants.
+                Several keys form a grid. The default is the scenario's own variants. A mode may be a `Policy`.
             seeds: How many seeds each variant runs on.
             by: The metric that ranks, such as `makespan` or `pool.NAME.p95`.
             threads: It changes no result. The default is one for each core.
         """
-        return Comparison(self._native.compare(vary_flags(vary), optional(seeds), by, optional(threads)), self.warnings)
+        flags, policies = vary_flags(vary)
+        answer = self.with_policies(*policies)._native.compare(flags, optional(seeds), by, optional(threads))
+        return Comparison(answer, self.warnings)
 
     def tune(
         self,
@@ -163,16 +167,17 @@ class Scenario:
             seeds: How many seeds each candidate runs on.
             threads: It changes no result. The default is one for each core.
         """
+        flags, policies = vary_flags(vary)
         search = {
             "goal": goal,
             "deadline": optional(deadline),
             "require": texts(require),
-            "vary": vary_flags(vary),
+            "vary": flags,
             "keep": texts(keep),
             "all_policies": all_policies,
             "seeds": optional(seeds),
         }
-        return Tuning(self._native.tune(search, optional(threads)), self.warnings)
+        return Tuning(self.with_policies(*policies)._native.tune(search, optional(threads)), self.warnings)
 
     def explain(
         self,

@@ -4,14 +4,19 @@ import os
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from numbers import Number
-from typing import TypeAlias
+from typing import TypeAlias, cast
+
+from ._errors import Error
+from ._policy import Policy, name_of
 
 AnyPath: TypeAlias = str | os.PathLike[str]
-Value: TypeAlias = str | float | bool | timedelta | os.PathLike[str]
+Value: TypeAlias = str | float | bool | timedelta | os.PathLike[str] | Policy
 Vary: TypeAlias = Mapping[str, Value | Iterable[Value]]
 
 
 def text(value: object) -> str:
+    if isinstance(value, Policy) or (isinstance(value, type) and issubclass(value, Policy)):
+        return name_of(value)
     # NumPy's scalars.
     value = value.item() if hasattr(value, "item") else value
     if isinstance(value, bool):
@@ -31,11 +36,14 @@ def optional(value: object) -> str | None:
     return None if value is None else text(value)
 
 
+def _listed(values: object) -> list[object]:
+    is_several = isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping)
+    return list(cast("Iterable[object]", values)) if is_several else [values]
+
+
 def texts(values: object) -> list[str]:
     """One value, or several."""
-    if isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping):
-        return [text(value) for value in values]
-    return [text(values)]
+    return [text(value) for value in _listed(values)]
 
 
 def _items(settings: Mapping[str, object] | None) -> Iterable[tuple[str, object]]:
@@ -48,9 +56,20 @@ def conf_flags(conf: Mapping[str, Value] | None) -> list[str]:
     return [f"{key}={text(value)}" for key, value in _items(conf)]
 
 
-def vary_flags(vary: Vary | None) -> list[str]:
+def vary_flags(vary: Vary | None) -> tuple[list[str], list[Policy]]:
+    """The flags, and the policies that they name."""
+    lists = {key: _listed(values) for key, values in _items(vary)}
     # With the space, no comma is taken for part of a number.
-    return [f"{key}={', '.join(texts(values))}" for key, values in _items(vary)]
+    flags = [f"{key}={', '.join(texts(values))}" for key, values in lists.items()]
+    return flags, policies_among(value for values in lists.values() for value in values)
+
+
+def policies_among(values: Iterable[object]) -> list[Policy]:
+    found: dict[str, Policy] = {}
+    for value in values:
+        if isinstance(value, Policy) and found.setdefault(name_of(value), value) is not value:
+            raise Error(f"two policies are named {name_of(value)}; give each a `name` of its own")
+    return list(found.values())
 
 
 def pricing(

@@ -24,6 +24,8 @@ const STACK_BYTES: usize = 8 << 20;
 pub(crate) struct Abort {
     pub cancel: Cancel,
     error: Arc<Mutex<Option<PyErr>>>,
+    /// Python's ids of the threads that may be inside a policy.
+    in_python: Arc<Mutex<Vec<u64>>>,
 }
 
 impl Abort {
@@ -31,6 +33,21 @@ impl Abort {
     pub(crate) fn raise(&self, error: PyErr) {
         self.error.lock().expect("nothing panics under this lock").get_or_insert(error);
         self.cancel.cancel();
+    }
+
+    /// Does work that calls Python code, which [`Self::interrupt`] can stop even if it would never return.
+    pub(crate) fn interruptible(&self, py: Python<'_>, work: &mut dyn FnMut()) {
+        let id = py.import("threading").and_then(|threading| threading.call_method0("get_ident")?.extract::<u64>());
+        let id = id.map_err(|error| self.raise(error)).ok();
+        self.in_python.lock().expect("nothing panics under this lock").extend(id);
+        work();
+        self.in_python.lock().expect("nothing panics under this lock").retain(|other| Some(*other) != id);
+    }
+
+    /// Python raises `KeyboardInterrupt` in the main thread alone, so this passes it on.
+    fn interrupt(&self, py: Python<'_>) -> PyResult<()> {
+        let threads = self.in_python.lock().expect("nothing panics under this lock").clone();
+        threads.into_iter().try_for_each(|id| py.import("stagesim._policy")?.call_method1("interrupt", (id,)).map(drop))
     }
 
     /// Takes the error, if one was raised.
@@ -58,6 +75,9 @@ pub(crate) fn long<T: Send>(
             for tick in (1..).take_while(|_| ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout)) {
                 let look = |py: Python<'_>| {
                     py.check_signals()?;
+                    if abort.cancel.is_cancelled() {
+                        abort.interrupt(py)?;
+                    }
                     if tick == QUIET_TICKS {
                         watcher = Some(py.import("stagesim._progress")?.call_method0("start")?.unbind());
                     }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod call;
+mod episode;
 mod policy;
 mod progress;
 mod reports;
@@ -39,5 +40,7 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(survey::survey, module)?)?;
     module.add_class::<answer::Answer>()?;
     module.add_class::<scenario::Scenario>()?;
+    module.add_class::<episode::Episode>()?;
+    policy::register(module)?;
     Ok(())
 }
