@@ -1,6 +1,7 @@
 //! Many applications on one cluster: cases worked by hand, and each application alone against its own run.
 
 mod alone;
+mod logs;
 mod worked;
 
 use std::path::Path;

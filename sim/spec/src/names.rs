@@ -3,15 +3,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use stagesim_model::{CancellationTarget, DEFAULT_POOL, Recording};
+use stagesim_model::{CancellationTarget, DEFAULT_POOL, Key, Recording};
 
 use crate::Spec;
 
 /// Replaces the names of jobs, RDDs, shuffles, profiles, pools, users, groups, tags, racks, hosts and executors by
-/// numbered ones, and drops descriptions and local properties. It simulates as before.
+/// numbered ones, and drops descriptions, local properties and the queue. It simulates as before.
 pub fn strip_names(Spec { model, log, .. }: &mut Spec) {
     if let Some(log) = log {
-        let recording = Arc::make_mut(&mut Arc::make_mut(log).recording);
+        let log = Arc::make_mut(log);
+        log.fleet
+            .submitted_with
+            .retain(|key, _| ![Key::YarnQueue.name(), Key::Namespace.name()].contains(&key.as_str()));
+        let recording = Arc::make_mut(&mut log.recording);
         recording.application.name.clear();
         strip_labels(recording);
         number("", recording.executors.iter_mut().map(|executor| &mut executor.id));

@@ -19,6 +19,8 @@ pub(super) fn application(name: String, scenario: &Value) -> ApplicationSpec {
 
 pub(super) fn scenario(dice: &mut Dice, demands: bool) -> Value {
     let features = Features::draw(dice);
+    // A barrier stage that faults leave without a place is retried a million times before the run counts as stuck.
+    let features = Features { barriers: features.barriers && !features.faults, ..features };
     let mut scenario = generate::scenario(dice, features);
     scenario["model"]["executor_startup"] = json!(dice.pick(&[0, 0, 700, 4000]));
     if demands {

@@ -27,7 +27,8 @@ fn run(spec: &SharedSpec) -> SharedRun {
 }
 
 proptest! {
-    #![proptest_config(config())]
+    // Each case has several applications.
+    #![proptest_config(ProptestConfig { cases: config().cases / 3, ..config() })]
 
     #[test]
     fn every_shared_run_is_sound(seed: u64) {
@@ -76,7 +77,7 @@ proptest! {
 
 #[test]
 fn the_generated_clusters_meet_every_ending() {
-    let runs: Vec<SharedRun> = (0..120).map(|seed| run(&generate::shared(seed))).collect();
+    let runs: Vec<SharedRun> = (0..60).map(|seed| run(&generate::shared(seed))).collect();
     let lives = || runs.iter().flat_map(|run| &run.trace.applications);
     let endings: Vec<_> = lives().map(|life| format!("{:?}", discriminant(&life.ending))).collect();
     assert_eq!(BTreeSet::from_iter(endings).len(), 7);

@@ -179,6 +179,7 @@ pub(crate) fn log(facts: &Facts, mut damage: Damage) -> Result<Log, Problem> {
     };
     let fleet = Fleet {
         instances: settings.instances,
+        submitted_with: settings::of_submission(facts),
         any_came_early: first_join <= zero,
         first_request_met: facts.driver_started.map_or(0, |time| (time + startup.unwrap_or(0)).saturating_sub(zero)),
         lost_shuffle_service,

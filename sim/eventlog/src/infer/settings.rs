@@ -1,5 +1,7 @@
 //! The log's scheduling settings, over the defaults of its own Spark version.
 
+use std::collections::BTreeMap;
+
 use stagesim_model::{ALLOCATION_FILE, Conf, DEFAULT_POOL, Key, Pool, Problem, SparkVersion};
 use stagesim_spec::log::conf::set_named;
 
@@ -50,6 +52,20 @@ pub(super) fn read(facts: &Facts, damage: &mut Damage) -> Settings {
         had_allocation_file,
         instances: facts.property(Key::ExecutorInstances.name()).and_then(|count| count.parse().ok()),
     }
+}
+
+/// The keys that only a shared cluster reads, less the sizes that the footprint has already.
+pub(super) fn of_submission(facts: &Facts) -> BTreeMap<String, String> {
+    let deploy_mode = Key::DeployMode.name();
+    let tells = |(name, value): &(&String, &String)| {
+        Key::named_for_sharing(name).is_some()
+            && !crate::usage::is_needed_property(name)
+            && (name.as_str(), value.as_str()) != (deploy_mode, "client")
+    };
+    let given = facts.properties.iter().filter(tells).map(|(name, value)| (name.clone(), value.clone()));
+    // Before Spark 2.0, the master said the mode.
+    let of_master = (facts.property(MASTER) == Some("yarn-cluster")).then(|| (deploy_mode.into(), "cluster".into()));
+    given.chain(of_master).collect()
 }
 
 /// Until SPARK-42157, the default pool was FIFO even without an allocation file.

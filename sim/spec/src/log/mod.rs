@@ -5,6 +5,7 @@ mod calibration;
 pub mod conf;
 mod estimates;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use assumptions::assumptions;
@@ -34,6 +35,9 @@ pub struct Fleet {
     /// `spark.executor.instances`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instances: Option<u32>,
+    /// The Spark keys that only a shared cluster reads, such as the deploy mode and the queue.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub submitted_with: BTreeMap<String, String>,
     /// Whether any executor was up before the first job.
     pub any_came_early: bool,
     /// When executors asked for at the application's start would have come.

@@ -10,7 +10,7 @@ mod timing;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use stagesim_model::shared::{AppId, ExecutorShape, PlaceRequest, SharedApplication, SharedModel, Submission};
+use stagesim_model::shared::{AppId, ExecutorShape, Manager, PlaceRequest, SharedApplication, SharedModel, Submission};
 use stagesim_model::{Change, Conf, Id, IdVec, Key, Master, Model, PlaceId, PolicyInfo, Problem};
 
 use self::size::Hosts;
@@ -94,6 +94,7 @@ fn resolve(
             (Timing::of_scenario(&model), false)
         }
     };
+    note_limits(&model, &mut assumptions);
     if application.stretch != 1.0 {
         tasks::slow_down(&mut model, application.stretch);
     }
@@ -101,6 +102,9 @@ fn resolve(
     let footprint = own.log.as_ref().map(|log| log.recording.application.footprint).unwrap_or_default();
     let mut submission = Submission::new(&asked, &footprint, hosts.manager);
     submission.queue = application.queue.clone().or(submission.queue);
+    if application.queue.is_none() && !sets(&settings, Key::YarnQueue) && own.log.is_some() {
+        leave_unknown_queue(&mut submission, hosts.manager, &mut assumptions);
+    }
     submission.user = application.user.clone().unwrap_or(submission.user);
     if spec.effective(&settings).iter().any(|it| it.executors().is_some()) && !sets(&settings, Key::MaxCores) {
         // Whoever gives a number of executors means the limit to follow.
@@ -135,7 +139,26 @@ fn resolve(
 }
 
 fn sets(settings: &[Change], key: Key) -> bool {
-    settings.iter().any(|setting| setting.spark_key() == Some(key))
+    settings.iter().any(|setting| setting.spark_key() == Some(key) || setting.key() == key.name())
+}
+
+/// A log may come from a cluster with other queues.
+fn leave_unknown_queue(submission: &mut Submission, manager: &Manager, said: &mut Vec<String>) {
+    if let Manager::Yarn(yarn) = manager
+        && let Some(queue) = submission.queue.take_if(|queue| yarn.find(queue).is_none())
+    {
+        said.push(format!("It ran in queue `{queue}`, which this cluster lacks. It is submitted without a queue."));
+    }
+}
+
+/// What the shared hosts do not tell of an application.
+fn note_limits(model: &Model, said: &mut Vec<String>) {
+    if model.workload.rdds.iter().any(|rdd| !rdd.locations.is_empty()) {
+        said.push("Its data goes with its executors: each is as near to it as the one whose place it takes.".into());
+    }
+    if model.cluster.executors.iter().any(|executor| model.gpus_of(executor) > 0) {
+        said.push("Its executors get their GPUs on any host: a shared cluster does not count them.".into());
+    }
 }
 
 /// The spec as its settings must see it: on the shared cluster's master, whose keys now size it, and on hosts that are
@@ -155,6 +178,9 @@ fn moved<'a>(spec: &'a Spec, master: Master, settings: &[Change]) -> Cow<'a, Spe
 /// The keys as the application gives them to the manager. The model's may be corrected to what the JVM made of them.
 fn asked_conf(spec: &Spec, settings: &[Change]) -> Conf {
     let mut conf = spec.model.conf.clone();
+    for (key, value) in spec.log.iter().flat_map(|log| &log.fleet.submitted_with) {
+        set_named(&mut conf, key, value);
+    }
     for setting in settings {
         if let Change::Conf { key, value } = setting {
             set_named(&mut conf, key, value);

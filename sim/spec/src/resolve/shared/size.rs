@@ -109,9 +109,6 @@ impl Request<'_> {
             }
             self.replace_executors(model, count);
         }
-        if model.workload.rdds.iter().any(|rdd| !rdd.locations.is_empty()) {
-            said.push("Each executor is as near to its data as the recorded one whose place it takes.".into());
-        }
         takes_any_cores
     }
 
@@ -130,7 +127,14 @@ impl Request<'_> {
                 Some(most.map_or(u32::MAX, by_cores))
             }
             (Master::Standalone | Master::Mesos, _) if most_cores.is_some() => most_cores.map(by_cores),
-            (Master::Yarn | Master::Kubernetes, _) if self.log.fleet.instances.is_some() => self.log.fleet.instances,
+            (Master::Yarn | Master::Kubernetes, manager) if self.log.fleet.instances.is_some() => {
+                if let Manager::Standalone(_) = manager {
+                    said.push(
+                        "Its spark.executor.instances is kept, which on this master takes a spark.cores.max.".into(),
+                    );
+                }
+                self.log.fleet.instances
+            }
             _ => {
                 said.push(
                     "No key says how many executors it asks this manager for, so it asks for those that it had.".into(),

@@ -23,12 +23,11 @@ const APPLICATION_MASTER: Plausible = Plausible { usual: 20_000, longest: 120_00
 /// A container is first fetched and set up, which takes longer than the JVM in it.
 const YARN_STARTUP: Plausible = Plausible { usual: 8_000, longest: 20_000 };
 const POD_STARTUP: Plausible = Plausible { usual: 10_000, longest: 30_000 };
-/// A worker starts the JVM at once. That is much like the driver's own start, and JVMs on one host slow each other.
-/// Both are in percent of the driver's time, for each executor on the host.
-const WORKER_STARTUP_PERCENT: Plausible = Plausible { usual: 160, longest: 300 };
-/// No driver's start counts as quicker than this, nor its executors as more than so many to a host.
+/// No driver's start counts as quicker than the first. The second stands in where the log does not show it.
 const QUICKEST_DRIVER: Ms = 1_000;
-const MOST_AT_ONCE: usize = 4;
+const USUAL_DRIVER: Ms = 3_000;
+/// By so much, any start of a JVM can differ from the next.
+const JITTER: Ms = 3_000;
 
 #[derive(Clone, Copy)]
 struct Plausible {
@@ -37,6 +36,16 @@ struct Plausible {
 }
 
 impl Plausible {
+    /// A standalone worker starts the JVM at once, so the driver's own start tells how quick the machines are. An
+    /// executor takes one and a half times that to get as far, and as long again for each JVM that starts beside it
+    /// on a small machine, itself included.
+    fn on_a_worker(driver: Ms, at_once: usize) -> Self {
+        /// A machine with more executors has more cores too.
+        const MOST_AT_ONCE: usize = 4;
+        let usual = driver * 3 / 2 + driver * at_once.min(MOST_AT_ONCE) as Ms;
+        Self { usual, longest: usual + (usual / 2).max(JITTER) }
+    }
+
     fn or_usual(self, recorded: Ms) -> Ms {
         if recorded > self.longest { self.usual } else { recorded }
     }
@@ -119,9 +128,8 @@ impl Start {
         let plausible = match master {
             Master::Local => Plausible { usual: measured, longest: measured },
             Master::Standalone => {
-                let one = recorded_request.max(QUICKEST_DRIVER) * on_one_host(recorded).min(MOST_AT_ONCE) as Ms;
-                let Plausible { usual, longest } = WORKER_STARTUP_PERCENT;
-                Plausible { usual: one * usual / 100, longest: one * longest / 100 }
+                let driver = if log.unknowns.startup_measured { recorded_request } else { USUAL_DRIVER };
+                Plausible::on_a_worker(driver.max(QUICKEST_DRIVER), on_one_machine(recorded))
             }
             Master::Yarn => YARN_STARTUP,
             _ => POD_STARTUP,
@@ -129,22 +137,23 @@ impl Start {
         let startup = plausible.or_usual(measured);
         let request =
             if master == Master::Yarn { APPLICATION_MASTER.or_usual(recorded_request) } else { recorded_request };
-        let was_blocked = matches!(master, Master::Yarn | Master::Kubernetes) && !log.recording.application.dynamic;
-        let blocked = if was_blocked { measured.min(REGISTRATION_WAIT).min(before_jobs - recorded_request) } else { 0 };
+        let waited = measured - startup;
+        let blocked = match before_jobs.checked_sub(recorded_request + measured) {
+            // A first job that comes so soon after the executors was held back for them, by Spark or by the program.
+            Some(since_arrival) if since_arrival < waited => measured,
+            _ if matches!(master, Master::Yarn | Master::Kubernetes) && !log.recording.application.dynamic => {
+                measured.min(REGISTRATION_WAIT).min(before_jobs - recorded_request)
+            }
+            _ => 0,
+        };
         Self {
             recorded_request,
             request,
             measured,
             startup,
-            spread: if master == Master::Standalone {
-                (startup / 2).max(2 * QUICKEST_DRIVER)
-            } else {
-                plausible.longest
-            },
+            spread: if master == Master::Standalone { (startup / 2).max(JITTER) } else { plausible.longest },
             recorded_first_job: before_jobs,
-            first_job: before_jobs
-                - (recorded_request - request)
-                - if startup < measured { blocked.saturating_sub(startup) } else { 0 },
+            first_job: before_jobs - (recorded_request - request) - blocked.saturating_sub(startup),
         }
     }
 
@@ -185,9 +194,13 @@ impl Start {
     }
 }
 
-/// The most executors that one host had at once.
-fn on_one_host(recorded: &Model) -> usize {
-    let mut hosts: Vec<_> = peak(recorded.cluster.executors.iter()).iter().map(|executor| executor.host).collect();
-    hosts.sort_unstable();
-    hosts.chunk_by(|a, b| a == b).map(<[_]>::len).max().unwrap_or(1)
+/// The most executors that one machine had at once. All loopback addresses are one machine.
+fn on_one_machine(recorded: &Model) -> usize {
+    let machine = |executor: &&Executor| {
+        let name = &recorded.cluster.hosts[executor.host].name;
+        (!name.starts_with("127.") && name != "localhost").then_some(executor.host)
+    };
+    let mut machines: Vec<_> = peak(recorded.cluster.executors.iter()).iter().map(machine).collect();
+    machines.sort_unstable();
+    machines.chunk_by(|a, b| a == b).map(<[_]>::len).max().unwrap_or(1)
 }
