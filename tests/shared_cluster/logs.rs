@@ -170,6 +170,17 @@ fn computing_tasks_slow_each_other_where_yarn_hands_out_more_cores_than_there_ar
 }
 
 #[test]
+fn each_executor_of_a_ramp_takes_as_long_to_start_as_it_did() {
+    // They are asked for at 3 s, and two more at 4 s.
+    let run = share(
+        hosts(3, 2),
+        [log(&[STANDALONE, PAIRS, ("spark.dynamicAllocation.enabled", "true")], 2000, &[6000, 8000, 9000])],
+    );
+    let startups: Vec<Ms> = run.model.applications[FIRST].requests.iter().map(|request| request.startup).collect();
+    assert_eq!((startups, finishes(&run)), (vec![3000, 4000, 5000], vec![28_000]));
+}
+
+#[test]
 fn dynamic_allocation_holds_its_first_executors_from_the_start_and_gives_them_back_after_the_last_job() {
     let keys = [
         STANDALONE,

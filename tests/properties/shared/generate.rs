@@ -19,8 +19,8 @@ pub(super) fn application(name: String, scenario: &Value) -> ApplicationSpec {
 
 pub(super) fn scenario(dice: &mut Dice, demands: bool) -> Value {
     let features = Features::draw(dice);
-    // A barrier stage that faults leave without a place is retried a million times before the run counts as stuck.
-    let features = Features { barriers: features.barriers && !features.faults, ..features };
+    // A barrier stage that faults or caps leave without a place is retried a million times before the run counts as stuck.
+    let features = Features { barriers: features.barriers && !features.faults && !features.caps, ..features };
     let mut scenario = generate::scenario(dice, features);
     scenario["model"]["executor_startup"] = json!(dice.pick(&[0, 0, 700, 4000]));
     if demands {
@@ -31,16 +31,16 @@ pub(super) fn scenario(dice: &mut Dice, demands: bool) -> Value {
 
 pub(super) fn shared(seed: u64) -> SharedSpec {
     let dice = &mut Dice::new(seed);
-    let (cluster, demands) = (cluster(dice), dice.chance(30));
+    let (cluster, demands, drivers) = (cluster(dice), dice.chance(30), dice.pick(&[0, 50, 100]));
     let applications = (0..2 + dice.upto(6) as usize).map(|nth| {
         let has_demands = demands && dice.chance(70);
         let own = application(format!("app{nth}"), &scenario(dice, has_demands));
         let conf = |key: &str, value: &str| Change::Conf { key: key.into(), value: value.into() };
         let mut settings = Vec::new();
-        if dice.chance(40) {
+        if dice.chance(drivers) {
             settings.extend([
                 conf("spark.submit.deployMode", "cluster"),
-                conf("spark.driver.cores", dice.pick(&["1", "3"])),
+                conf("spark.driver.cores", dice.pick(&["1", "4"])),
             ]);
         }
         ApplicationSpec {
@@ -58,11 +58,11 @@ pub(super) fn shared(seed: u64) -> SharedSpec {
 
 fn cluster(dice: &mut Dice) -> SharedCluster {
     let (comes_and_goes, capacity) =
-        (dice.chance(30), Capacity { cores: Some(3), disk: Some(80 << 20), network: None });
+        (dice.chance(40), Capacity { cores: Some(3), disk: Some(80 << 20), network: None });
     let hosts = (0..=dice.upto(4)).map(|nth| {
         let host = SharedHost::new(format!("host{nth}"), dice.pick(&[4, 6, 8, 16]), Some(dice.pick(&[8, 16, 32]) * GB));
         let joins = if comes_and_goes && dice.chance(30) { dice.upto(20) * 1000 } else { 0 };
-        let leaves = (comes_and_goes && dice.chance(40)).then(|| joins + 1000 + dice.upto(60) * 500);
+        let leaves = (comes_and_goes && dice.chance(60)).then(|| joins + 1000 + dice.upto(60) * 500);
         SharedHost { joins, leaves, capacity: if dice.chance(50) { capacity } else { host.capacity }, ..host }
     });
     let hosts = hosts.collect();

@@ -3,8 +3,6 @@
 mod audit;
 mod generate;
 
-use std::collections::BTreeSet;
-use std::mem::discriminant;
 use std::sync::Arc;
 
 use proptest::prelude::*;
@@ -76,11 +74,12 @@ proptest! {
 }
 
 #[test]
-fn the_generated_clusters_meet_every_ending() {
+fn the_generated_clusters_meet_every_kind_of_trouble() {
     let runs: Vec<SharedRun> = (0..60).map(|seed| run(&generate::shared(seed))).collect();
     let lives = || runs.iter().flat_map(|run| &run.trace.applications);
-    let endings: Vec<_> = lives().map(|life| format!("{:?}", discriminant(&life.ending))).collect();
-    assert_eq!(BTreeSet::from_iter(endings).len(), 7);
+    for ending in ["NotSubmitted", "Refused", "Starved", "Deadlocked", "DriverLost"] {
+        assert!(lives().any(|life| format!("{:?}", life.ending).starts_with(ending)), "{ending}");
+    }
     assert!(lives().filter(|life| life.ending == Ending::Finished).count() > lives().count() / 2);
     assert!(runs.iter().any(|run| !run.holders(AppId(1)).is_empty()));
     for how in [ContainerEnd::GivenBack, ContainerEnd::Preempted, ContainerEnd::HostLeft] {

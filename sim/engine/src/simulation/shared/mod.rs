@@ -58,8 +58,9 @@ pub struct SharedSimulation {
     manager_due: Ms,
     neighbours: Neighbours,
     ledger: Ledger,
-    /// Whether an application that holds all that it wants is safe from the others.
     may_run_ahead: bool,
+    /// When hosts leave, in order.
+    departures: Vec<Ms>,
     /// The applications whose containers or requests have changed at this instant.
     touched: Vec<AppId>,
     /// The last of the other waiting applications to be asked for its cause.
@@ -78,7 +79,8 @@ impl SharedSimulation {
                 turns.set(id, application.at);
             }
         }
-        let preempts = matches!(&cluster.manager, Manager::Yarn(yarn) if yarn.preemption.is_some());
+        let mut departures: Vec<Ms> = cluster.hosts.iter().filter_map(|host| host.leaves).collect();
+        departures.sort_unstable();
         Self {
             policies: policies.clone(),
             now: 0,
@@ -90,7 +92,8 @@ impl SharedSimulation {
             manager_due: 0,
             neighbours: Neighbours::new(&cluster.possible_hosts()),
             ledger: Ledger::new(applications.len()),
-            may_run_ahead: !preempts && cluster.hosts.iter().all(|host| host.leaves.is_none()),
+            may_run_ahead: true,
+            departures,
             touched: Vec::new(),
             last_asked: AppId(0),
             ended: Vec::new(),
@@ -151,17 +154,29 @@ impl SharedSimulation {
         SharedTrace { end: self.now, ..self.ledger.trace }
     }
 
+    /// No container is taken away up to this instant, whatever the applications do.
+    fn safe_until(&self) -> Ms {
+        let departure = self.departures.get(self.departures.partition_point(|time| *time <= self.now));
+        let check = match &self.model.cluster.manager {
+            Manager::Yarn(yarn) => yarn.preemption.as_ref().map(|it| self.now.next_multiple_of(it.interval.max(1))),
+            _ => None,
+        };
+        departure.copied().into_iter().chain(check).min().unwrap_or(NEVER).saturating_sub(1).max(self.now)
+    }
+
     fn give_turn(&mut self, application: AppId) {
+        let safe_until = self.safe_until();
         let tenant = match &mut self.stages[application] {
             Stage::Planned(_) => return self.submit(application),
             Stage::Stopping => return self.leave(application),
             Stage::Running(tenant) => tenant,
             Stage::Submitted | Stage::Over => unreachable!("only the manager can move it on"),
         };
-        // Taking turns event by event would leave no application's records in the processor's cache.
+        // One that holds all that it wants can only lose some, and runs ahead of the others until it might. Taking turns
+        // event by event would leave no application's records in the processor's cache.
         let horizon = match tenant.has_demands() {
             true => self.now,
-            false if self.may_run_ahead && tenant.requests.is_met() => NEVER,
+            false if self.may_run_ahead && tenant.requests.is_met() => safe_until,
             false => self.turns.first_time().min(self.manager_due).saturating_sub(1).max(self.now),
         };
         let launched_before = tenant.tasks_launched();

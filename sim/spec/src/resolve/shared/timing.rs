@@ -8,10 +8,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use stagesim_model::units::show_duration;
-use stagesim_model::{Executor, IdVec, Master, Model, Ms, PlaceId, RecordedExecutor};
+use stagesim_model::{Executor, IdVec, Key, Master, Model, Ms, PlaceId, RecordedExecutor};
 
 use crate::log::LogKnowledge;
 use crate::peak;
+use crate::resolve::fleet::FIRST_REQUEST;
 
 /// From the end of a log until the master has its executors back. Spark logs the end before it stops anything.
 const SHUTDOWN: Ms = 300;
@@ -81,18 +82,15 @@ impl Timing {
         }
         // Under dynamic allocation the driver asks and gives back from then on, and so the simulation starts then.
         let lead = if model.is_dynamic() { start.request.min(start.first_job) } else { start.first_job };
-        if model
-            .workload
-            .jobs
-            .iter()
-            .zip(&recorded.workload.jobs)
-            .any(|(job, was)| job.at != was.at + start.first_job - lead)
-        {
+        if model.is_dynamic() {
             let jobs = Arc::make_mut(&mut model.workload).jobs.iter_mut();
             jobs.zip(&recorded.workload.jobs).for_each(|(job, was)| job.at = was.at + start.first_job - lead);
         }
         let places = match model.is_dynamic() {
-            true => model.cluster.executors.map(|_| (lead, start.startup)),
+            true => {
+                let startups = start.of_ramp(recorded, log).chain(std::iter::repeat(start.startup));
+                model.cluster.executors.ids().zip(startups).map(|(_, startup)| (lead, startup)).collect()
+            }
             false => start.of_places(&model.cluster.executors, &log.recording.executors, said),
         };
         Self { lead, tail: log.recording.application.after_jobs, shutdown: SHUTDOWN, places }
@@ -155,6 +153,22 @@ impl Start {
             recorded_first_job: before_jobs,
             first_job: before_jobs - (recorded_request - request) - blocked.saturating_sub(startup),
         }
+    }
+
+    /// Dynamic allocation asks for 1, 2, 4, ... more executors, a sustained backlog timeout apart. The later ones start
+    /// beside the first, and take longer. These are the start-ups of the log's first such ramp, as far as it shows one.
+    fn of_ramp(&self, recorded: &Model, log: &LogKnowledge) -> impl Iterator<Item = Ms> {
+        let mut arrivals: Vec<Ms> = recorded.cluster.executors.iter().map(|executor| executor.joins).collect();
+        arrivals.sort_unstable();
+        let had_first_request =
+            log.fleet.instances > Some(0) || FIRST_REQUEST.iter().any(|key| recorded.conf.count(*key) > 0);
+        let shows_ramp = log.recording.application.dynamic && !had_first_request && self.startup == self.measured;
+        let (first, step) = (arrivals.first().copied().unwrap_or(0), recorded.conf.time(Key::SustainedBacklogTimeout));
+        (1u32..).zip(arrivals).take_while(move |_| shows_ramp).map_while(move |(nth, arrival)| {
+            let longer = (arrival - first).saturating_sub(Ms::from(nth.ilog2()) * step);
+            // Any later, and it waited for the cluster or came with another backlog.
+            (longer <= self.startup).then_some(self.startup + longer)
+        })
     }
 
     /// Without dynamic allocation, all executors are asked for at once, but for those that replace others.
