@@ -77,14 +77,14 @@ withPage("the search opens by name or by Spark's id, with the keyboard alone", [
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
   assert.deepEqual([await heading(page, "query"), address(page)], ["Query 22", { query: "22" }]);
-  assert.deepEqual(await hits("nothing like it"), []);
+  assert.deepEqual(await hits("SELECT"), [], "the text of queries is private without --descriptions");
 });
 
 withPage("a query shows its path and Spark's reason, and names stay text", ["run", SERVER_LOG, "--descriptions"], async (page) => {
   const query = card(page, "query");
   assert.ok((await query.textContent()).includes(`Spark said: Job aborted ${MARKUP}`));
   assert.equal((await causesOf(query)).driver >= 500, true);
-  assert.deepEqual((await rowsOf(partOf(query, "Critical path"))).map((step) => step.Job.split(":")[0]), ["", "42", ""]);
+  assert.deepEqual((await rowsOf(partOf(query, "Critical path"))).map((step) => step.Job.split(":")[0]), ["none", "42", "none"]);
   for (const hash of ["query=21", "variant=recorded&task=910"]) {
     await page.evaluate((to) => (location.hash = to), hash);
     await page.waitForFunction((words) => document.getElementById("details").textContent.includes(words), `user${MARKUP}`);

@@ -109,6 +109,7 @@ withPage("fingers tap, pan and pinch, and still scroll the page", RUN, async (pa
     await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
     return view(page);
   };
+  assert.match(await page.innerText("#timeline > .note"), /^Tap a task.*pinch to zoom\.\s*$/);
   await page.touchscreen.tap(...at(0.2, 0.05));
   assert.equal(address(page).task, String((await tip(page)).id));
   const pinched = await swipe([at(0.45, 0.5), at(0.25, 0.5)], [at(0.65, 0.5), at(0.85, 0.5)]);

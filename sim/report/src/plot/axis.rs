@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+use stagesim_model::Ms;
+use stagesim_model::units::show_duration;
 
 use crate::text;
 
@@ -51,6 +53,26 @@ impl Axis {
     /// From zero to a little past `most`.
     pub(crate) fn reaching(title: &str, unit: Unit, most: f64, ticks: u32) -> Self {
         Self::exact(title, unit, most * 1.06, ticks)
+    }
+
+    /// For times that span several powers of ten. A time stands at [`Axis::log`] of itself.
+    pub(crate) fn of_log_times(title: &str, least: Ms, most: Ms, ticks: usize) -> Self {
+        const ROUND: [Ms; 10] = [1, 10, 100, 1_000, 10_000, 60_000, 600_000, 3_600_000, 36_000_000, 864_000_000];
+        let first = ROUND.into_iter().rfind(|round| *round <= least).unwrap_or(1);
+        let round = Vec::from_iter(ROUND.into_iter().filter(|round| (first..=most).contains(round)));
+        let shown = round.iter().step_by(round.len().div_ceil(ticks).max(1));
+        let label = |ms: Ms| if ms == 60_000 { "1 min".into() } else { show_duration(ms) };
+        let ticks = shown.map(|ms| (Self::log(*ms), label(*ms))).collect();
+        Self {
+            title: format!("{title} (log scale)"),
+            range: Self::log(first)..Self::log(most) + 0.15,
+            ticks,
+            has_grid: true,
+        }
+    }
+
+    pub(crate) fn log(time: Ms) -> f64 {
+        libm::log10(time.max(1) as f64)
     }
 
     /// Name `i` stands at `i + 0.5`. Of more than `most` names, every second or third and so on is shown.
@@ -115,6 +137,11 @@ mod tests {
     fn time_is_ticked_in_a_unit_that_suits_it() {
         let axis = Axis::exact("Time", Unit::Time, 1_500_000.0, 5);
         assert_eq!((axis.title.as_str(), labels(&axis)), ("Time (min)", vec!["0", "5", "10", "15", "20", "25"]));
+    }
+
+    #[test]
+    fn a_log_axis_starts_at_the_round_time_below_the_least() {
+        assert_eq!(labels(&Axis::of_log_times("", 250, 700_000, 6)), ["100 ms", "1 s", "10 s", "1 min", "10 min"]);
     }
 
     #[test]

@@ -20,23 +20,33 @@ pub(crate) fn distribution(mut times: Vec<Ms>) -> Distribution {
 
 /// Each panel has a title, and a distribution for each of the `names`.
 pub(crate) fn job_times(title: &str, names: Vec<String>, panels: Vec<(String, Vec<Distribution>)>) -> Plot {
+    /// With a longest job of so many times the median, a plain axis would crowd most jobs at its start.
+    const LONG_TAIL: Ms = 50;
     let columns = if panels.len() == 4 { 2 } else { panels.len().clamp(1, 3) };
     let panels = panels.into_iter().map(|(title, lines)| {
         let longest = lines.iter().flatten().map(|(time, _)| *time).max().unwrap_or(0);
+        let shortest = lines.iter().flatten().map(|(time, _)| *time).min().unwrap_or(0);
+        let medians = lines.iter().filter_map(|line| line.iter().find(|(_, share)| *share >= 0.5));
+        let is_log = medians.map(|(time, _)| *time).max().is_some_and(|median| longest / LONG_TAIL > median.max(1));
+        let across = |time: Ms| if is_log { Axis::log(time) } else { time as f64 };
+        let ticks = (12 / columns as u32).max(5);
         let staircase = |line: &Distribution| {
             let mut below = 0.0;
             let step =
-                |&(time, share): &(Ms, f64)| [std::mem::replace(&mut below, share), share].map(|y| (time as f64, y));
+                |&(time, share): &(Ms, f64)| [std::mem::replace(&mut below, share), share].map(|y| (across(time), y));
             line.iter().flat_map(step).collect()
         };
         Panel {
             title,
             height: 230,
-            x: Axis::reaching("Job time", Unit::Time, longest as f64, (12 / columns as u32).max(5)),
+            x: match is_log {
+                true => Axis::of_log_times("Job time", shortest, longest, ticks as usize),
+                false => Axis::reaching("Job time", Unit::Time, longest as f64, ticks),
+            },
             y: Axis::exact("Jobs done", Unit::Percent, 1.02, 6),
             marks: (lines.iter().enumerate())
                 .flat_map(|(index, line)| {
-                    let points = Vec::from_iter(line.iter().map(|&(time, share)| (time as f64, share)));
+                    let points = Vec::from_iter(line.iter().map(|&(time, share)| (across(time), share)));
                     [Mark::Line(staircase(line), palette::series(index))].into_iter().chain(signs(&points, index))
                 })
                 .collect(),

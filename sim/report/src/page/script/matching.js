@@ -21,11 +21,22 @@ export function parseSearch(text) {
   };
 }
 
+/** Several panels ask after each key. @type {WeakMap<Run, { filters: string, passes: ReturnType<typeof applyFilters> }>} */
+const lastPassing = new WeakMap();
+
 /**
  * A job passes with its query, and a stage with its job. `null` if nothing is filtered.
  * @param {Run} run
  */
-export function passing({ jobs, stages, queries, pools, queryOf, jobsOf }) {
+export function passing(run) {
+  const [filters, last] = [JSON.stringify([selection.find, selection.pool]), lastPassing.get(run)];
+  const passes = last?.filters === filters ? last.passes : applyFilters(run);
+  lastPassing.set(run, { filters, passes });
+  return passes;
+}
+
+/** @param {Run} run */
+function applyFilters({ jobs, stages, queries, pools, queryOf, jobsOf }) {
   const [{ words, idOf, isIn }, { pool }] = [parseSearch(selection.find ?? ""), selection];
   const isPool = pool !== null && pools.name.includes(pool);
   if (!words && !isPool) return null;

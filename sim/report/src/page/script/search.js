@@ -37,7 +37,7 @@ function searchRun({ jobs, queries, stages, tasks }, text) {
 function addSearch() {
   const list = element("ul", { id: "hits", role: "listbox", "aria-label": "Matches", hidden: true });
   const box = element("input", {
-    id: "search", type: "search", placeholder: "Search name or id", "aria-label": "Search jobs, queries and stages by name or id",
+    id: "search", type: "search", placeholder: innerWidth > 640 ? "Search name or id" : "Search", "aria-label": "Search jobs, queries and stages by name or id",
     role: "combobox", "aria-controls": "hits", "aria-expanded": "false", autocomplete: "off", maxlength: 200,
   });
   find("#bar", HTMLElement).append(element("div", { role: "search" }, box, list));

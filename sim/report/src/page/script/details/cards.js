@@ -36,6 +36,10 @@ function card({ run, other }, kind, { id, name, from, time }, ...body) {
   return element("article", { class: "card", "data-kind": kind.toLowerCase() }, element("div", { class: "controls" }, heading, zoom), ...body);
 }
 
+/** @type {(run: import("../runs.js").Run, job: number) => Child} */
+const jobLink = ({ jobs }, job) =>
+  Object.assign(linkTo({ job: jobs.id[job] }, `${jobs.id[job]}: ${clipped(jobs.name[job], 32)}`), { title: jobs.name[job] });
+
 /** @type {(title: string, ...body: Child[]) => Child} */
 const part = (title, ...body) => body[0] && element("div", {}, element("h4", {}, title), ...body);
 
@@ -96,7 +100,8 @@ export function stageCard(focus) {
   const [median, longest] = [stages.median[stage], stages.longest[stage]];
   const onPath = causesOf(steps, run.stepsOf(job).filter((step) => stages.id[steps.stage[step]] === id));
   const node = run.nodesOf(job).find((row) => run.nodes.id[row] === id);
-  const remarks = (node === undefined ? "" : run.nodes.remarks[node]).split("\n").filter(Boolean).map((line) => line.split(/: +(.*)/));
+  const remarks = (node === undefined ? "" : run.nodes.remarks[node]).split("\n").map((line) => line.split(/: +(.*)/));
+  const plan = remarks.filter(([, words]) => words && words !== stages.name[stage]).map(([name, words]) => [name[0].toUpperCase() + name.slice(1), words]);
   const pathTitle = `Its time on the critical path of job ${run.jobs.id[job]}`;
   return card(focus, "Stage", aboutRow(stages, stage),
     facts({
@@ -107,10 +112,10 @@ export function stageCard(focus) {
       Skew: median > 0 && stages.tasks[stage] > 1 && `${(longest / median).toFixed(1)}× the median`,
     }),
     failure("In the log, its tasks failed with:", stages.logged[stage]),
-    remarks.length > 0 && note(remarks.map(([name, words]) => `${name[0].toUpperCase()}${name.slice(1)}: ${words}.`).join(" ")),
     element("div", { class: "halves" },
       part("Times of its successful tasks", succeeded.length > 1 && taskSpread(tasks.time, succeeded)),
       !run.isRecorded && part(pathTitle, onPath.length ? causeBars(onPath) : note("None: the job did not wait for this stage last."))),
+    part("In the plan", plan.length > 0 && element("div", { class: "remarks" }, facts(Object.fromEntries(plan)))),
     part("Attempts of the stage", attempts.length > 1 && new Grid(stageColumns(run), attempts).follow((row) => row === stage).element),
     part("Tasks", own.length > 0 && new Grid(taskColumns(run), own, { sortBy: "Time", pageSize: 5 }).follow((row) => row === task).element),
     tasks.rows < run.run.tasks[0] && note(`The page has room for the run's first ${thousands(tasks.rows)} attempts, so some may be missing here.`));
@@ -132,15 +137,14 @@ export function jobCard(focus, job) {
       cell: (at) => stageOf(at) >= 0 && linkTo({ job: jobs.id[job], stage: stages.id[stageOf(at)] }, String(stages.id[stageOf(at)])) },
     { title: "Last task", kind: "n", key: (at) => (taskOf(at) < 0 ? null : taskOf(at)), cell: (at) => taskOf(at) >= 0 && linkTo({ task: taskOf(at) }, String(taskOf(at))) },
   ];
-  const rival = (/** @type {number} */ row) => `${jobs.id[behind.job[row]]}: ${clipped(jobs.name[behind.job[row]], 32)}`;
   const rivals = new Grid([
-    { title: "Job", key: rival, cell: (row) => linkTo({ job: jobs.id[behind.job[row]] }, rival(row)) },
+    { title: "Job", key: (row) => jobs.id[behind.job[row]], cell: (row) => jobLink(run, behind.job[row]) },
     { title: "Pool", key: (row) => clipped(run.pools.name[jobs.pool[behind.job[row]]], 24) },
     timeColumn("Time", (row) => behind.time[row]),
   ], waits, { pageSize: 4 });
   const own = rowsWhere(stages.rows, (row) => stages.job[row] === job);
   const graph = stageGraph(run, job, pickedStage);
-  const key = "A stage with a heavy edge shows its time on the critical path, and a dashed one did not run.";
+  const key = `A stage with a heavy edge shows its time on the critical path${graph?.querySelector(".unrun") ? ", and a dashed one did not run" : ""}.`;
   return card(focus, "Job", aboutRow(jobs, job),
     jobs.headline?.[job] && element("p", {}, jobs.headline[job]),
     facts({
@@ -152,6 +156,7 @@ export function jobCard(focus, job) {
     jobs.outcome[job] === "failed" && !jobs.headline?.[job] && failure("It fails:", jobs.failure?.[job]),
     failure("In the log it failed. Spark said:", jobs.logged[job]),
     replayOffer(focus),
+    jobs.headline?.[job] === "" && note("In so large a run, only the longest jobs say whom they waited for. ", element("code", {}, `stagesim explain --job ${jobs.id[job]}`), " does for this one."),
     element("div", { class: "halves" },
       part("Where its time went", path.length > 0 && causeBars(causesOf(steps, path))),
       part("Queued longest behind", waits.length > 0 && rivals.element)),
@@ -166,8 +171,8 @@ export function queryCard(focus) {
   const { queries, querySteps, jobs } = run;
   const [path, members] = [run.queryStepsOf(query), run.jobsOf(query)];
   const jobOf = (/** @type {number} */ at) => querySteps.job[path[at]];
-  const words = (/** @type {number} */ at) => (jobOf(at) < 0 ? "" : `${jobs.id[jobOf(at)]}: ${clipped(jobs.name[jobOf(at)], 32)}`);
-  const naming = [{ title: "Job", key: words, cell: (/** @type {number} */ at) => jobOf(at) >= 0 && linkTo({ job: jobs.id[jobOf(at)] }, words(at)) }];
+  /** @type {import("../grid.js").Column[]} */
+  const naming = [{ title: "Job", key: (at) => jobs.id[jobOf(at)] ?? null, cell: (at) => (jobOf(at) < 0 ? element("small", {}, "none") : jobLink(run, jobOf(at))) }];
   const failed = members.find((row) => jobs.logged[row]);
   return card(focus, "Query", aboutRow(queries, query),
     facts({ ...timedFacts(focus, "queries", query, other?.queries.id.indexOf(queries.id[query])), User: queries.user[query], Jobs: thousands(members.length) }),

@@ -155,10 +155,15 @@ export class Chart {
   drawNames(context, tasks, seriesOf, nameOf) {
     const inks = Array.from({ length: SERIES_COUNT }, (_, series) => textOnSeries(series));
     context.font = "10px system-ui, sans-serif";
+    /** The last name in each lane. It is not said again until another has come between. @type {Map<number, string>} */
+    const said = new Map();
     for (const task of tasks) {
       const [{ x, y, width, height }, name] = [this.boxOf(task), nameOf(task)];
+      if (said.get(y) === name) continue;
+      const fits = context.measureText(name).width + 7 < width;
+      said.set(y, fits ? name : "");
       context.fillStyle = inks[seriesOf(task)];
-      if (context.measureText(name).width + 8 < width) context.fillText(name, x + 4, y + height / 2);
+      if (fits) context.fillText(name, x + 3, y + height / 2);
     }
   }
 
@@ -180,7 +185,7 @@ export class Chart {
   /** @param {CanvasRenderingContext2D} context */
   drawAxes(context) {
     const { viewport, height, width, left, run } = this;
-    const { unit, ticks } = timeTicks(viewport.from - viewport.start, viewport.to - viewport.start, Math.max(width / 80, 2));
+    const { unit, ticks } = timeTicks(viewport.from - viewport.start, viewport.to - viewport.start, Math.max(width / 80, 5));
     Object.assign(context, { font: "12px system-ui, sans-serif", fillStyle: themeColour("muted"), textAlign: "center" });
     for (const { time, label } of ticks) {
       const [x, half] = [this.xOf(time + viewport.start), context.measureText(label).width / 2];

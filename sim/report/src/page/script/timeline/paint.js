@@ -90,7 +90,7 @@ export function paintRun({ data, width, height }, { tasks, executors, firstLane 
     if (!isFlagged) cover(left, right, top, bottom, series[seriesOf(row)][shade], rank, row);
     else cover(left, right, top, bottom, (outcome === "killed" ? killed : failed)[shade], rank, row, outcome === "killed" ? 0 : 1);
     if (tasks.speculative[row]) cover(left, right, top, top + Math.ceil((bottom - top) / 3), ink[shade], isLit ? RANK.flagged : rank, row);
-    else if (isLit && !isFlagged && tall >= 11 * ratio && wide >= 40 * ratio) roomy.push(row);
+    else if (isLit && !isFlagged && tall >= 11 * ratio && wide >= 18 * ratio) roomy.push(row);
   }
   for (let track = 1; track < firstLane.length; track++) {
     const [top, bottom] = [yOf(firstLane[track - 1]), yOf(firstLane[track])];

@@ -102,6 +102,8 @@ function addTimeline(root) {
       const viewport = new Viewport(runs);
       slots.forEach((slot, index) => slot.draw(focus, runs[index], viewport));
       laneButtons.hidden = viewport.lanes * THIN_LANE <= (slots[0].chart?.height ?? 0) && viewport.bottom - viewport.top === viewport.lanes;
+      laneButtons.children[1].ariaDisabled = String(viewport.top === 0);
+      laneButtons.children[2].ariaDisabled = String(viewport.bottom === viewport.lanes);
       width = root.clientWidth;
       Object.assign(root.dataset, { from: viewport.from, to: viewport.to });
     };
