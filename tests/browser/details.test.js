@@ -116,3 +116,9 @@ withPage("a bad address does no harm", RUN, async (page) => {
     if (hash === bad[0]) assert.equal(await page.textContent("#details .notice"), "The page has no job 999.");
   }
 });
+
+withPage("an explanation's page opens with its job, and its tables open others", ["explain", FIRST, "--job", "7"], async (page) => {
+  assert.equal(await heading(page, "job"), "Job 7");
+  await page.locator("section", { hasText: /^\s*Queued behind/ }).getByRole("link").first().click();
+  assert.equal(await heading(page, "job"), "Job 0");
+});

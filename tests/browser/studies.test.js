@@ -47,7 +47,7 @@ withPage("any two variants share one axis, with the jobs that gained and lost mo
   await page.waitForFunction(() => location.hash.includes("variant=0"));
   await settled(page);
   assert.equal(await card(page, "job").locator("h3 span").textContent(), gained[0].Name);
-  assert.match(await page.textContent("#pools"), /Under executors=4, FIFO/);
+  assert.match(await page.textContent("#pools"), /Of the run “executors=4, FIFO”/);
 });
 
 const LONG_SWEEP = ["compare", "../../scenarios/shared-stage.toml", "--vary", "executors=1..40"];

@@ -150,6 +150,11 @@ impl Cell {
         Self::figure(id.to_string(), id as f64)
     }
 
+    /// An id that opens its job, stage or task in the page.
+    pub(crate) fn link(field: &'static str, id: u64) -> Self {
+        Self::id(id).opening(field, id)
+    }
+
     pub(crate) fn count(count: u64) -> Self {
         Self::figure(text::thousands(count), count as f64)
     }

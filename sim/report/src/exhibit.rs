@@ -31,4 +31,6 @@ pub(crate) struct Exhibition<'a> {
     pub main: String,
     /// The key of the run that it is first held against.
     pub against: Option<String>,
+    /// The id of the job that the report is about, if it is about one.
+    pub job: Option<u64>,
 }

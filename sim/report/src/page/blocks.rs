@@ -23,6 +23,7 @@ pub(super) fn write(block: &Block, out: &mut impl Write) -> io::Result<()> {
 /// A run's parts are blocks within a block, so the writer's type must not nest.
 fn write_any(block: &Block, mut out: &mut dyn Write) -> io::Result<()> {
     match block {
+        Block::Text(text) if text.starts_with(' ') => writeln!(out, "<p class=\"indented\">{}</p>", prose(text)),
         Block::Text(text) => writeln!(out, "<p>{}</p>", prose(text)),
         Block::List(items) => writeln!(out, "{}", list(items)),
         Block::File(name, text) => writeln!(out, "{}", file(name, text)),

@@ -18,12 +18,12 @@ const BUDGET: usize = 13_500_000;
 const LEAST_JOB: usize = 16;
 const LEAST_TASK: usize = 3;
 
-pub(super) fn write(Exhibition { choices, main, against }: &Exhibition, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn write(Exhibition { choices, main, against, job }: &Exhibition, out: &mut impl Write) -> io::Result<()> {
     let causes = Cause::ALL.map(|cause| {
         json!({ "name": cause.name(), "words": cause.words(), "colour": palette::variable(palette::of_cause(cause)) })
     });
     let listed = Vec::from_iter(choices.iter().map(|choice| json!({ "key": choice.key, "label": choice.label })));
-    let contents = json!({ "choices": listed, "main": main, "against": against, "causes": causes });
+    let contents = json!({ "choices": listed, "main": main, "against": against, "job": job, "causes": causes });
     writeln!(out, "<div id=\"timeline\" aria-busy=\"true\">")?;
     writeln!(out, "<p class=\"note\">The timeline appears here where scripts may run.</p>\n</div>")?;
     writeln!(out, "<div id=\"runs\" hidden>\n{}", data::block(&serde_json::to_vec(&contents)?)?)?;

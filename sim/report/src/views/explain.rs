@@ -41,7 +41,7 @@ fn answer(ExplainResult { origin, run, explanation }: &ExplainResult) -> Vec<Str
 
 /// Its id, name and pool.
 pub(super) fn job_cells(run: &Run, id: JobId) -> Vec<Cell> {
-    vec![Cell::id(run.shown_job_id(id)), Cell::name(run.shown_job_name(id)), Cell::name(run.job(id).pool())]
+    vec![Cell::link("job", run.shown_job_id(id)), Cell::name(run.shown_job_name(id)), Cell::name(run.job(id).pool())]
 }
 
 fn slowest_jobs<'a>(run: &Run, jobs: &[JobExplanation]) -> Section<'a> {
@@ -62,9 +62,9 @@ fn critical_path<'a>(run: &Run, job: &JobExplanation) -> Section<'a> {
         vec![
             Cell::duration(step.from.saturating_sub(start)),
             Cell::duration(step.to - step.from),
-            stage.map_or(Cell::blank(), |stage| Cell::id(run.shown_stage_id(stage))),
+            stage.map_or(Cell::blank(), |stage| Cell::link("stage", run.shown_stage_id(stage).into())),
             Cell::name(stage.map_or("", |stage| tables::stage_name(run, stage))),
-            step.task.map_or(Cell::blank(), |task| Cell::id(task.0)),
+            step.task.map_or(Cell::blank(), |task| Cell::link("task", task.0.into())),
             in_brief(&step.causes),
         ]
     });
@@ -153,8 +153,10 @@ pub fn write_explanation(result: &ExplainResult, mut output: Output) -> Result<V
     super::run::write_tables(run, &mut output.folder)?;
     if output.is_illustrated() {
         let (runs, replay) = (std::slice::from_ref(run), origin.replay.as_ref());
+        let job =
+            result.explanation.jobs.iter().max_by_key(|job| job.causes.total()).map(|it| run.shown_job_id(it.job));
         Gallery { opening: document(result), plots: Vec::new(), tables: Vec::new(), runs, replay }
-            .write(&mut output)?;
+            .write_about(&mut output, job)?;
     }
     output.commit(&Summary::new("explain", answer(result), result, None))
 }

@@ -1,10 +1,12 @@
 //! What every page shows of its runs: plots, the timeline, the details of what is picked, causes and tables.
 
-use stagesim_model::Problem;
+use std::collections::BTreeMap;
+
+use stagesim_model::{Problem, Recording};
 
 use super::exhibits::{Recorded, Simulated};
 use super::{causes, queries, tables};
-use crate::document::{Block, Document, Section};
+use crate::document::{Block, Document, Section, Table};
 use crate::exhibit::{Choice, Exhibit, Exhibition};
 use crate::plot::{Plot, Subject, cores, timeline};
 use crate::schedule::Schedule;
@@ -36,15 +38,25 @@ pub(super) struct Variant<'a> {
 
 impl Gallery<'_> {
     pub(super) fn write(self, output: &mut Output) -> Result<(), Problem> {
+        self.write_about(output, None)
+    }
+
+    /// Until the reader picks something, the details are of the job with this id, or else of the slowest.
+    pub(super) fn write_about(self, output: &mut Output, job: Option<u64>) -> Result<(), Problem> {
         let variants = self.runs.iter().enumerate();
         let variants =
             variants.map(|(index, run)| Variant { key: index.to_string(), label: run.label.clone(), run: Some(run) });
         let variants = variants.collect();
-        self.write_among(output, variants)
+        self.write_among(output, variants, job)
     }
 
     /// The `variants` include the gallery's runs.
-    pub(super) fn write_among(self, output: &mut Output, variants: Vec<Variant>) -> Result<(), Problem> {
+    pub(super) fn write_among(
+        self,
+        output: &mut Output,
+        variants: Vec<Variant>,
+        job: Option<u64>,
+    ) -> Result<(), Problem> {
         let Self { opening, mut plots, tables, runs, replay } = self;
         let recording = replay.map(|replay| &*replay.recording).filter(|recording| !recording.tasks.is_empty());
         let recorded = recording.zip(runs.first()).map(|(recording, run)| Schedule::recorded(recording, run));
@@ -55,7 +67,7 @@ impl Gallery<'_> {
         let is_drawn = |run: &&Run| runs.iter().any(|drawn| std::ptr::eq(drawn, *run));
         let others = variants.iter().filter_map(|variant| variant.run).filter(|run| !is_drawn(run));
         schedules.extend(others.map(Schedule::simulated));
-        let exhibition = exhibition(&variants, runs, &schedules, recording);
+        let exhibition = exhibition(&variants, runs, &schedules, recording).map(|it| Exhibition { job, ..it });
         // The causes have a section of their own, and so has the timeline, in a form that zooms.
         let on_top = plots.iter().filter(|plot| !matches!(plot.subject, Subject::Causes | Subject::Timeline));
 
@@ -67,11 +79,10 @@ impl Gallery<'_> {
         if let Some((run, exhibition)) = runs.last().zip(exhibition.as_ref()) {
             let main = exhibition.choices.iter().find(|choice| choice.key == exhibition.main);
             let parts = main.and_then(|choice| choice.exhibit.as_ref()).map(|exhibit| exhibit.parts());
-            let mut parts = std::collections::BTreeMap::from_iter(parts.into_iter().flatten());
+            let mut parts = BTreeMap::from_iter(parts.into_iter().flatten());
             let mut part = |id| parts.remove(id).map(|blocks| Block::Slot(id, blocks));
-            let listing = |id, table: crate::document::Table| {
-                (!table.rows.is_empty()).then(|| Block::Slot(id, vec![Block::Table(table)]))
-            };
+            let listing =
+                |id, table: Table| (!table.rows.is_empty()).then(|| Block::Slot(id, vec![Block::Table(table)]));
             let plot = plots.iter().filter(|plot| plot.subject == Subject::Causes).map(Block::Plot);
             let gains = (exhibition.choices.len() > 1).then(|| Block::Slot("gains", Vec::new()));
             // What a replay gains on its recording is only its error, which matters less.
@@ -100,7 +111,7 @@ fn exhibition<'a>(
     variants: &[Variant<'a>],
     drawn: &[Run],
     schedules: &'a [Schedule<'a>],
-    recording: Option<&'a stagesim_model::Recording>,
+    recording: Option<&'a Recording>,
 ) -> Option<Exhibition<'a>> {
     const RECORDED: &str = "recorded";
     let key = |run: &Run| {
@@ -118,9 +129,10 @@ fn exhibition<'a>(
         let exhibit = variant.run.and_then(|run| {
             let schedule =
                 schedules.iter().find(|it| it.trace.is_some_and(|trace| std::ptr::eq(trace, &*run.trace)))?;
-            Some(Box::new(Simulated { run, schedule, has_rivals: variants.len() > 1 }) as Box<dyn Exhibit>)
+            Some(Box::new(Simulated { run, schedule, has_rivals: variants.len() > 1 || recording.is_some() })
+                as Box<dyn Exhibit>)
         });
         Choice { key: variant.key.clone(), label: text::clipped(&variant.label, 100), exhibit }
     });
-    Some(Exhibition { choices: recorded.into_iter().chain(simulated).collect(), main, against })
+    Some(Exhibition { choices: recorded.into_iter().chain(simulated).collect(), main, against, job: None })
 }

@@ -25,6 +25,12 @@ export function openDetails(picked) {
   reveal(document.getElementById("details"));
 }
 
+// A variant's cell is the timeline's to handle.
+for (const cell of document.querySelectorAll("td[data-opens]:not([data-opens^=variant])")) {
+  const [field, id] = cell.getAttribute("data-opens")?.split("=") ?? [];
+  cell.replaceChildren(linkTo({ [field]: Number(id) }, ...cell.childNodes));
+}
+
 addEventListener("click", (event) => {
   const picked = around(event, "a[data-picks]")?.getAttribute("data-picks");
   if (!picked || event.ctrlKey || event.metaKey || event.shiftKey) return;

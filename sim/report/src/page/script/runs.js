@@ -33,11 +33,11 @@ import { readRecords } from "./records.js";
  */
 /** @typedef {Awaited<ReturnType<typeof unpackRun>>} Run */
 /** @typedef {{ name: string, words: string, colour: string }} Cause */
-/** @typedef {{ choices: { key: string, label: string }[], main: string, against: string | null, causes: Cause[] }} Contents */
+/** @typedef {{ choices: { key: string, label: string }[], main: string, against: string | null, job: number | null, causes: Cause[] }} Contents */
 
 const runsBlock = document.querySelector("#runs > script");
 /** Empty on a page without runs. */
-export const contents = /** @type {Contents} */ (runsBlock ? await readJson(runsBlock) : { choices: [], main: "", against: null, causes: [] });
+export const contents = /** @type {Contents} */ (runsBlock ? await readJson(runsBlock) : { choices: [], main: "", against: null, job: null, causes: [] });
 
 const packedRuns = new Map([...document.querySelectorAll("#runs > [data-run]")].map((it) => [it.getAttribute("data-run"), it]));
 /** @type {Map<string, Promise<Run>>} */

@@ -144,7 +144,7 @@ impl<'a> CompareReport<'a> {
                 });
             let runs = &carried.runs[..carried.drawn];
             let gallery = Gallery { opening, plots: plots::all(comparison, runs), tables, runs, replay };
-            gallery.write_among(&mut output, variants.collect())?;
+            gallery.write_among(&mut output, variants.collect(), None)?;
         }
         output.commit(&self.summary())
     }

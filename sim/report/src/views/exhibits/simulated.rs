@@ -22,7 +22,7 @@ const MOST_BEHIND: usize = 8;
 pub(in crate::views) struct Simulated<'a> {
     pub run: &'a Run,
     pub schedule: &'a Schedule<'a>,
-    /// Whether the page has other simulated runs, so that its tables must say whose they are.
+    /// Whether the page has other runs, so that its tables must say whose they are.
     pub has_rivals: bool,
 }
 
@@ -169,17 +169,20 @@ impl Exhibit for Simulated<'_> {
 
     fn parts(&self) -> Vec<(&'static str, Vec<Block<'static>>)> {
         let (run, counted) = (self.run, self.run.counted_causes());
-        let which = self.has_rivals.then(|| format!("Under {}, at seed {}.", run.label, run.model.seed));
-        let headline = Vec::from_iter(which.clone().into_iter().chain([causes_headline(&counted)])).join(" ");
+        let which = self.has_rivals.then(|| format!("Of the run “{}”, at seed {}.", run.label, run.model.seed));
         [
-            ("causes", Some(headline), causes::table(&counted.into_iter().sum())),
-            ("pools", which.clone(), tables::pools(run, &Metric::ALL, tables::PAGE_ROWS)),
-            ("query-times", which.clone(), queries::times(run, tables::PAGE_ROWS)),
-            ("executors", which, tables::executors(run)),
+            ("causes", Some(causes_headline(&counted)), causes::table(&counted.into_iter().sum())),
+            ("pools", None, tables::pools(run, &Metric::ALL, tables::PAGE_ROWS)),
+            ("query-times", None, queries::times(run, tables::PAGE_ROWS)),
+            ("executors", None, tables::executors(run)),
         ]
         .into_iter()
         .filter(|(.., table)| !table.rows.is_empty())
-        .map(|(id, lead, table)| (id, lead.map(Block::Text).into_iter().chain([Block::Table(table)]).collect()))
+        .map(|(id, lead, mut table)| {
+            let notes = Vec::from_iter(which.iter().cloned().chain(table.note));
+            table.note = (!notes.is_empty()).then(|| notes.join(" "));
+            (id, lead.map(Block::Text).into_iter().chain([Block::Table(table)]).collect())
+        })
         .collect()
     }
 }

@@ -29,6 +29,7 @@ onFocus((focus, changed) => {
     return fill(slot, whose && note(whose), notice, ...cards, query >= 0 && queryCard(focus), ...more);
   }
   const slowest = greatest(rowsWhere(run.jobs.rows), (row) => run.jobs.time[row]);
-  const lead = `${whose}${run.jobs.rows > 1 ? "This is the slowest job. " : ""}Open any query, job, stage or task from a table, the timeline or the search.`;
-  fill(slot, notice, note(lead), slowest >= 0 && jobCard(focus, slowest));
+  const first = [run.jobs.id.indexOf(contents.job ?? -1), slowest].find((row) => row >= 0);
+  const lead = `${whose}${run.jobs.rows > 1 && first === slowest ? "This is the slowest job. " : ""}Open any query, job, stage or task from a table, the timeline or the search.`;
+  fill(slot, notice, note(lead), first !== undefined && jobCard(focus, first));
 });
