@@ -107,6 +107,15 @@ fn the_example_of_offer_rounds_prints_what_it_shows() {
 }
 
 #[test]
+#[cfg(unix)]
+fn the_commands_on_the_page_of_sharing_run() {
+    let folder = reader_s_folder();
+    let printed =
+        blocks("docs/share.md", "sh").into_iter().map(|it| output_of(&format!("set -e\n{it}"), folder.path()));
+    assert!(printed.collect::<String>().contains("that is the fewest with which"));
+}
+
+#[test]
 fn the_ci_page_shows_the_pinned_scenario_and_its_test() {
     let read = |file| fs::read_to_string(project(file)).unwrap();
     assert_eq!(blocks("docs/ci.md", "toml"), [read("tests/nightly.toml")]);

@@ -11,6 +11,7 @@ mod names;
 mod pages;
 mod queries;
 mod ranges;
+mod share;
 mod shipped;
 mod survey;
 mod sweeps;

@@ -7,8 +7,17 @@ use insta::assert_snapshot;
 use crate::{Scratch, in_project, json, names_in, stagesim, succeeded};
 
 /// Small enough to keep, and of use without the page.
-const KEPT: [&str; 7] =
-    ["variants.csv", "compare.csv", "sweep.svg", "job-times.svg", "locality.svg", "cost-time.svg", "causes.svg"];
+const KEPT: [&str; 9] = [
+    "variants.csv",
+    "compare.csv",
+    "sweep.svg",
+    "job-times.svg",
+    "locality.svg",
+    "cost-time.svg",
+    "causes.svg",
+    "applications.svg",
+    "cores-by-queue.svg",
+];
 
 fn scenarios() -> Vec<String> {
     let names = names_in(&in_project("scenarios"));

@@ -58,6 +58,13 @@ pub(crate) enum Command {
   stagesim survey spark-logs --instance-types types.csv --shard 1/2 --out part-1
   stagesim survey --merge part-1 part-2 --out out")]
     Survey(Survey),
+    /// Run many applications on one cluster, and say whether they end in time
+    #[command(after_help = "Examples:
+  stagesim share etl.zstd report.zstd --hosts 10 --host-cores 16 --at 22:00,01:30 --deadline 06:00
+  stagesim share spark-logs --hosts 10 --host-cores 16 --deadline 8h --vary hosts=6,8,10
+  stagesim share night.toml new-job.zstd --at 02:00 --explain
+  stagesim share spark-logs --hosts 10 --host-cores 16 --deadline 8h --tune hosts")]
+    Share(Box<crate::commands::Share>),
     /// Show the stages that jobs split into, and why
     #[command(after_help = "Examples:
   stagesim plan first.toml --job etl
@@ -260,6 +267,9 @@ pub(crate) struct Explain {
     /// Explain one SQL execution of a log, by its id in the Spark UI
     #[arg(long, value_name = "ID", conflicts_with_all = ["job", "task"])]
     pub query: Option<u64>,
+    /// Explain one application of a shared scenario
+    #[arg(long, value_name = "NAME")]
+    pub app: Option<String>,
     #[command(flatten)]
     pub workers: Workers,
     #[command(flatten)]
@@ -272,7 +282,7 @@ pub(crate) struct Explain {
 
 #[derive(Args)]
 pub(crate) struct Tune {
-    /// The metric to make best, such as app-core-hours, makespan or pool.NAME.p95
+    /// The metric to make best, such as app-core-hours, makespan or pool.NAME.p95; for a shared scenario, hosts or queues
     #[arg(long, value_name = "METRIC")]
     pub goal: Option<String>,
     /// The longest that the whole application may take, such as 10min

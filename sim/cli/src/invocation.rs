@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use clap::CommandFactory;
 use clap::parser::ValueSource;
+use stagesim_model::text::shell_word;
 
 use crate::args::Cli;
 
@@ -21,6 +22,14 @@ pub(crate) static ARGUMENTS: OnceLock<Vec<OsString>> = OnceLock::new();
 /// That of this process.
 pub(crate) fn current() -> String {
     of(ARGUMENTS.get().into_iter().flatten().cloned())
+}
+
+/// The long names of the flags that this process was given.
+pub(crate) fn flags() -> Vec<String> {
+    let matches = Cli::command().try_get_matches_from(ARGUMENTS.get().into_iter().flatten()).unwrap_or_default();
+    let Some((_, own)) = matches.subcommand() else { return Vec::new() };
+    let given = own.ids().filter(|id| own.value_source(id.as_str()) == Some(ValueSource::CommandLine));
+    given.map(|id| id.as_str().replace('_', "-")).collect()
 }
 
 /// Files go by their names alone, so that the page is the same wherever they are.
@@ -47,15 +56,10 @@ fn of(arguments: impl IntoIterator<Item = OsString>) -> String {
                 continue;
             }
             words.extend(argument.get_long().map(|long| format!("--{long}")));
-            words.extend(argument.get_action().takes_values().then(|| quoted(&value)));
+            words.extend(argument.get_action().takes_values().then(|| shell_word(&value)));
         }
     }
     words.join(" ")
-}
-
-fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.,:=/@%+".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 #[cfg(test)]

@@ -19,7 +19,7 @@ pub(crate) fn open(flags: &Subject, threads: Option<u32>, policies: &Policies) -
 
 /// Leaves that warning to a study, which may vary the setting. The flags are checked first, since a log can take long.
 pub(crate) fn open_for_study(flags: &Subject, threads: Option<u32>, policies: &Policies) -> Result<Session, Error> {
-    let changes = changes(flags, policies.infos())?;
+    let changes = overlay(flags).changes(policies.infos(), &mut console::warn)?;
     let prices = prices(&flags.pricing)?;
     let mut input = Input::open(&flags.input, policies.infos(), &Cancel::default(), &mut console::progress())?;
     prices.into_iter().for_each(|prices| input.set_prices(prices));
@@ -32,10 +32,9 @@ pub(crate) fn open_for_study(flags: &Subject, threads: Option<u32>, policies: &P
     if others.is_empty() { Ok(session) } else { session.calibrated(&others) }
 }
 
-fn changes(flags: &Subject, policies: &[PolicyInfo]) -> Result<Vec<Change>, Diagnostics> {
+pub(crate) fn overlay(flags: &Subject) -> Overlay {
     let Subject { conf, properties_file, pools, pool_rules, executors, cores, host_cores, scale, .. } = flags.clone();
-    let overlay = Overlay { conf, properties_file, pools, pool_rules, executors, cores, host_cores, scale };
-    overlay.changes(policies, &mut console::warn)
+    Overlay { conf, properties_file, pools, pool_rules, executors, cores, host_cores, scale }
 }
 
 pub(crate) fn pricing(flags: &Pricing) -> settings::Pricing {

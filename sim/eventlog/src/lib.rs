@@ -17,7 +17,7 @@ use std::path::Path;
 
 use read::Input;
 pub use read::history::{is_stray, list_history, may_pass, stamp};
-use stagesim_model::Problem;
+use stagesim_model::{Ms, Problem};
 use stagesim_spec::Spec;
 pub use usage::Usage;
 
@@ -26,6 +26,10 @@ pub struct Log {
     pub spec: Spec,
     /// What was damaged or missing, with counts.
     pub warnings: Vec<Problem>,
+    /// When the application began, in milliseconds since 1970.
+    pub started: Option<Ms>,
+    /// Empty if the log does not say.
+    pub user: String,
 }
 
 /// How many of an input's first bytes [`sniff`] wants.

@@ -26,7 +26,7 @@ pub use scenario::{
 pub use spark::Settings;
 pub use workloads::alibaba::OnRead;
 pub use write::{write_json, write_toml};
-pub use yarn::{YarnFiles, read_capacity_scheduler};
+pub use yarn::{YarnFiles, changed_properties, edited_scheduler_file, read_capacity_scheduler};
 
 /// The version of the scenario format that is read and written.
 const FORMAT_VERSION: u32 = 1;

@@ -10,11 +10,11 @@ use stagesim_model::random::name_key;
 use stagesim_study::Paste;
 
 use crate::folder::SUMMARY;
-use crate::output::is_report_file;
+use crate::output::{CLUSTER_SETTINGS, SCHEDULER_FILE, is_report_file};
 
 const GENERATOR: &str = "stagesim";
 /// People edit these and pass them to later commands, so only new settings replace them, and only if they are unchanged.
-const SETTINGS: [&str; 2] = [Paste::DEFAULTS, Paste::ALLOCATIONS];
+const SETTINGS: [&str; 4] = [Paste::DEFAULTS, Paste::ALLOCATIONS, CLUSTER_SETTINGS, SCHEDULER_FILE];
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Claim {

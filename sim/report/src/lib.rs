@@ -27,6 +27,6 @@ pub use output::{Format, Output};
 pub use plot::PlotFormat;
 use stagesim_session::{Origin, Replay, Run};
 pub use views::{
-    CompareReport, Printable, RunReport, SurveyReport, SurveySource, TuneReport, graphviz, write_explanation,
-    write_plan,
+    CompareReport, Printable, RunReport, SharedReport, SurveyReport, SurveySource, TuneReport, graphviz,
+    write_explanation, write_plan,
 };

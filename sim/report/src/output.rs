@@ -23,6 +23,9 @@ pub(crate) const CURVE: &str = "curve.csv";
 pub(crate) const PLAN: &str = "plan.csv";
 /// By [`PlotFormat`].
 pub(crate) const PLAN_PICTURES: [&str; 2] = ["plan.svg", "plan.png"];
+pub(crate) const CLUSTER: &str = "cluster.csv";
+pub(crate) const CLUSTER_SETTINGS: &str = "cluster.conf";
+pub(crate) const SCHEDULER_FILE: &str = "capacity-scheduler.xml";
 const PAGE: &str = "report.html";
 
 /// How much of a report is written.
@@ -74,6 +77,11 @@ impl Output {
 
     pub fn for_survey(path: &Path, format: Format) -> Result<Self, Problem> {
         Self::open(path, format, [APPLICATIONS, JOURNAL])
+    }
+
+    /// For any report about a shared cluster. Its other files are checked when they are written.
+    pub fn for_share(path: &Path, format: Format) -> Result<Self, Problem> {
+        Self::open(path, format, [APPLICATIONS, CLUSTER])
     }
 
     fn open<'a>(path: &Path, format: Format, own: impl IntoIterator<Item = &'a str>) -> Result<Self, Problem> {
@@ -139,6 +147,9 @@ pub(crate) fn is_report_file(name: &str) -> bool {
         EVENTS,
         PERFETTO,
         CURVE,
+        CLUSTER,
+        CLUSTER_SETTINGS,
+        SCHEDULER_FILE,
         PAGE,
         PLAN,
         Paste::DEFAULTS,

@@ -30,7 +30,18 @@ pub(crate) enum Contents {
 impl Input {
     /// A file, an archive, a folder or a pipe. `-` is standard input.
     pub fn open(path: &Path, policies: &[PolicyInfo], cancel: &Cancel, progress: OnProgress) -> Result<Self, Error> {
-        let contents = read(path, policies, &mut |stagesim_eventlog::Progress { done, total }| {
+        Self::open_or_keep(path, policies, cancel, progress, &mut None)
+    }
+
+    /// A shared scenario is refused. If it came through a pipe, which can be read only once, `piped` gets its bytes.
+    pub(crate) fn open_or_keep(
+        path: &Path,
+        policies: &[PolicyInfo],
+        cancel: &Cancel,
+        progress: OnProgress,
+        piped: &mut Option<Vec<u8>>,
+    ) -> Result<Self, Error> {
+        let contents = read(path, policies, piped, &mut |stagesim_eventlog::Progress { done, total }| {
             progress(Progress::Reading { bytes: done, total });
             cancel.check()
         });
@@ -85,17 +96,18 @@ impl Input {
 fn read(
     path: &Path,
     policies: &[PolicyInfo],
+    piped: &mut Option<Vec<u8>>,
     progress: stagesim_eventlog::OnProgress,
 ) -> Result<Contents, Diagnostics> {
     let name = display_name(path);
     if path == "-" {
-        return read_stream(&name, &mut io::stdin(), policies, progress);
+        return read_stream(&name, &mut io::stdin(), policies, piped, progress);
     }
     let kind = path.metadata().map_err(|error| unreadable(&name, &error))?.file_type();
     if !kind.is_file() && !kind.is_dir() {
         // A pipe can be read only once.
         let mut pipe = File::open(path).map_err(|error| unreadable(&name, &error))?;
-        return read_stream(&name, &mut pipe, policies, progress);
+        return read_stream(&name, &mut pipe, policies, piped, progress);
     }
     if stagesim_eventlog::sniff_path(path) {
         let log = stagesim_eventlog::read(path, progress)
@@ -110,6 +122,7 @@ fn read_stream(
     name: &str,
     stream: &mut dyn Read,
     policies: &[PolicyInfo],
+    piped: &mut Option<Vec<u8>>,
     progress: stagesim_eventlog::OnProgress,
 ) -> Result<Contents, Diagnostics> {
     let mut bytes = Vec::new();
@@ -120,6 +133,11 @@ fn read_stream(
     }
     // Just past the limit, so that an endless stream is refused by it.
     stream.take(Scenario::MOST_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
+    if stagesim_input::is_shared_scenario(&bytes) {
+        *piped = Some(bytes);
+        let fix = "save it to a file; from a pipe, only `stagesim share -` takes one";
+        return Err(Problem::new(format!("`{name}` is a shared scenario"), fix).into());
+    }
     Ok(Contents::Scenario(Scenario::from_bytes(name, &bytes, policies)?.into()))
 }
 

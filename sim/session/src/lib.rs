@@ -13,6 +13,7 @@ mod replay;
 mod results;
 mod session;
 pub mod settings;
+pub mod share;
 pub mod survey;
 mod sweep;
 

@@ -62,6 +62,17 @@ pub enum Discrepancy {
     },
 }
 
+impl Fit {
+    /// By the error in busy time.
+    pub fn of(error: f64) -> Self {
+        match error.abs() {
+            error if error > DOUBTFUL => Self::Doubtful,
+            error if error > ROUGH => Self::Rough,
+            _ => Self::Close,
+        }
+    }
+}
+
 impl Replay {
     /// `model` and `plain` are the log's run with nothing changed.
     pub fn new(
@@ -91,11 +102,7 @@ impl Replay {
     }
 
     pub fn fit(&self) -> Fit {
-        match self.busy_error().abs() {
-            error if error > DOUBTFUL => Fit::Doubtful,
-            error if error > ROUGH => Fit::Rough,
-            _ => Fit::Close,
-        }
+        Fit::of(self.busy_error())
     }
 
     fn departures(&self, model: &Model, plain: &Trace) -> Vec<Discrepancy> {

@@ -32,7 +32,7 @@ mod workers;
 pub use advice::Advice;
 pub use cancel::Cancel;
 pub use causes::{Cause, Causes, causes};
-pub use compare::{Axis, Comparison, Row, Summary, Sweep, VariantSummary, alternatives};
+pub use compare::{Axis, Comparison, Row, Summary, Sweep, VariantSummary, alternatives, listed_values};
 pub use diff::{Diff, Reason, Reasons, StageDiff, diff};
 pub use expect::{Checked, check_expectations, check_scopes};
 pub use explain::{
@@ -55,5 +55,5 @@ pub use setup::Setup;
 pub use stagesim_spec::Doubt;
 pub use stats::Estimate;
 pub use tune::{ClientLine, Confirmed, Paste, Point, Request, Saving, Tuning, shortlist, tune};
-pub use words::{Verdict, about};
+pub use words::{Verdict, about, some_of};
 pub use workers::side_by_side;

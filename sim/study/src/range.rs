@@ -11,13 +11,13 @@ use stagesim_spec::{Doubt, Spec, resolve_leaning};
 use crate::Setup;
 
 /// Nine in ten draws of a normal distribution are within this many standard deviations.
-const NINE_IN_TEN: f64 = 1.645;
+pub(crate) const NINE_IN_TEN: f64 = 1.645;
 const OTHER_SEEDS: u32 = 4;
 /// How far two real runs with the same settings are apart: if tasks only wait, and if they work.
 const NOISE: [f64; 2] = [0.04, 0.11];
 /// How far causes that are not modelled may shift a prediction: as a part of the predicted change, and of the change in
 /// the settings, since one that is predicted to do little may do more.
-const DISTANCE: [f64; 2] = [0.08, 0.05];
+pub(crate) const DISTANCE: [f64; 2] = [0.08, 0.05];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Range {
@@ -163,7 +163,7 @@ fn towards(shift: f64) -> [f64; 2] {
 }
 
 /// Tasks that spend half of their time on a CPU, or do not tell, are taken to work.
-fn noise(log: &LogKnowledge) -> f64 {
+pub(crate) fn noise(log: &LogKnowledge) -> f64 {
     let stages = &log.estimates.stages;
     let working: f64 = stages
         .iter()

@@ -34,7 +34,7 @@ pub(crate) fn list(items: impl IntoIterator<Item = impl Into<String>>) -> String
 }
 
 /// A list that ends in `and 5 more` if it is long.
-pub(crate) fn some_of(items: impl IntoIterator<Item = impl Into<String>>) -> String {
+pub fn some_of(items: impl IntoIterator<Item = impl Into<String>>) -> String {
     const NAMED: usize = 3;
     let mut items = items.into_iter().map(Into::into);
     let mut named: Vec<String> = items.by_ref().take(NAMED + 1).collect();

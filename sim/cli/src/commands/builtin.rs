@@ -4,7 +4,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 use serde_json::json;
 use stagesim_engine::{Catalogue, Policies};
-use stagesim_input::{Diagnostics, Scenario};
+use stagesim_input::{Diagnostics, Scenario, SharedScenario, is_shared_scenario};
 use stagesim_model::Problem;
 
 use crate::args::Cli;
@@ -20,8 +20,14 @@ pub fn example(name: &str, examples: Examples) -> Result<&'static str, Problem> 
 pub(super) fn list_examples(examples: Examples, policies: &Policies, json: bool) -> Result<(), Diagnostics> {
     let mut listed = Vec::new();
     for (name, text) in examples {
-        let scenario = Scenario::from_bytes(name, text.as_bytes(), policies.infos())?;
-        listed.push((name, scenario.spec().question.text.clone().unwrap_or_default()));
+        let (bytes, policies) = (text.as_bytes(), policies.infos());
+        let question = if is_shared_scenario(bytes) {
+            let no_files = &mut |_: &_| unreachable!("a built-in scenario names no file");
+            SharedScenario::from_bytes(name, bytes, policies, no_files)?.spec.question.text.clone()
+        } else {
+            Scenario::from_bytes(name, bytes, policies)?.spec().question.text.clone()
+        };
+        listed.push((name, question.unwrap_or_default()));
     }
     if json {
         let examples: Vec<_> =

@@ -3,12 +3,14 @@
 mod builtin;
 mod convert;
 mod diff;
+mod share;
 mod single;
 mod study;
 mod survey;
 
 pub use builtin::example;
 pub(crate) use diff::Diff;
+pub(crate) use share::Share;
 use stagesim_engine::Policies;
 use stagesim_model::Problem;
 use stagesim_report::{Format, PlotFormat, Printable};
@@ -33,7 +35,11 @@ impl Outcome {
 }
 
 pub(crate) fn dispatch(command: Command, policies: &Policies, examples: Examples) -> Result<Outcome, Error> {
+    if let Some(outcome) = share::of_shared_scenario(&command, policies) {
+        return outcome;
+    }
     match command {
+        Command::Share(args) => return share::share(&args, policies),
         Command::Run(args) => return single::run(&args, policies),
         Command::Compare(args) => return study::compare(&args, policies),
         Command::Explain(args) => single::explain(&args, policies)?,

@@ -204,7 +204,8 @@ pub(crate) fn log(facts: &Facts, mut damage: Damage) -> Result<Log, Problem> {
     let log = LogKnowledge { recording: recording.into(), fleet, unknowns, estimates, references: Vec::new() };
     let spec = Spec { model, log: Some(log.into()), ..Spec::default() };
     stagesim_spec::resolve(&spec, &[], 0, &[])?;
-    Ok(Log { spec, warnings: damage.warnings() })
+    let started = facts.application_started.or_else(|| facts.jobs.values().filter_map(|job| job.submitted).min());
+    Ok(Log { spec, warnings: damage.warnings(), started, user: facts.user.clone() })
 }
 
 fn check_executors(facts: &Facts, lives: &Lives, jobs: &[Job], damage: &mut Damage) -> Result<(), Problem> {

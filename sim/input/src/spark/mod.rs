@@ -10,6 +10,7 @@ use std::path::Path;
 pub(crate) use allocation::{open_allocation_file, parse_pools};
 pub(crate) use pool_tree::parents_first;
 use stagesim_model::{Change, Conf, KeyUse, PolicyInfo, Pool, Problem};
+use stagesim_spec::shared::SharedChange;
 
 use crate::diagnostics::{Diagnostics, Severity};
 use crate::file::TextFile;
@@ -37,15 +38,16 @@ type TrySetting = fn(&str, &str, &[PolicyInfo]) -> Result<KeyUse, Problem>;
 struct Known<'a> {
     policies: &'a [PolicyInfo],
     try_setting: TrySetting,
+    takes_cluster_keys: bool,
 }
 
 impl<'a> Known<'a> {
     fn alone(policies: &'a [PolicyInfo]) -> Self {
-        Self { policies, try_setting: Conf::try_setting }
+        Self { policies, try_setting: Conf::try_setting, takes_cluster_keys: false }
     }
 
     fn shared(policies: &'a [PolicyInfo]) -> Self {
-        Self { policies, try_setting: Conf::try_setting_for_sharing }
+        Self { policies, try_setting: Conf::try_setting_for_sharing, takes_cluster_keys: true }
     }
 }
 
@@ -137,6 +139,11 @@ impl Settings {
         let policies = known.policies;
         if Change::takes_pools_file(key) {
             self.add_pools(value, &open_allocation_file(value, folder).map_err(Fault::NoPoolsFile)?, policies);
+            return Ok(());
+        }
+        if let Some(own) = key.strip_prefix(SharedChange::PROPERTY_PREFIX).filter(|_| known.takes_cluster_keys) {
+            SharedChange::parse(own, value).map_err(Fault::BadValue)?;
+            self.changes.push(Change::Conf { key: key.into(), value: value.into() });
             return Ok(());
         }
         let change = Change::parse(key, value).map_err(Fault::BadValue)?;

@@ -5,6 +5,7 @@ mod build;
 mod ignored;
 mod properties;
 mod values;
+mod write;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 pub(crate) use properties::{Origin, Properties};
 use stagesim_model::Problem;
 use stagesim_model::shared::Yarn;
+pub use write::{changed_properties, edited_scheduler_file};
 
 use crate::diagnostics::Diagnostics;
 use crate::file::TextFile;

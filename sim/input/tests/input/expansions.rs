@@ -52,7 +52,7 @@ fn every_shipped_scenario_and_its_expansion_are_alike() {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios")).unwrap();
     let files =
         folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "toml"));
-    let files: Vec<_> = files.collect();
+    let files: Vec<_> = files.filter(|path| !stagesim_input::is_shared_scenario_file(path)).collect();
     assert!(files.len() > 10);
     for file in files {
         assert_alike(Scenario::read(&file, Policies::default().infos()).unwrap().spec(), &[], 3);

@@ -9,6 +9,7 @@ pub(crate) mod perfetto;
 pub(crate) mod plan;
 pub(crate) mod queries;
 pub(crate) mod rows;
+pub(crate) mod share;
 pub(crate) mod spelling;
 pub(crate) mod summary;
 pub(crate) mod sweep;

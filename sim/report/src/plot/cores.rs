@@ -8,7 +8,7 @@ use super::{Axis, Mark, Panel, Plot, Subject, Symbol, Unit};
 use crate::schedule::{Schedule, Span};
 use crate::text;
 
-const BUCKETS: usize = 430;
+pub(super) const BUCKETS: usize = 430;
 
 /// A panel for each run, on the same axes.
 pub(crate) fn by_pool(runs: &[Schedule]) -> Plot {
@@ -52,8 +52,8 @@ pub(crate) fn by_pool(runs: &[Schedule]) -> Plot {
     }
 }
 
-/// A pool's name where its layer is thickest over a stretch that is long enough, if that leaves room for it.
-fn name_within(
+/// A layer's name where it is thickest over a stretch that is long enough, if that leaves room for it.
+pub(super) fn name_within(
     stack: &[Vec<f64>],
     layer: usize,
     (name, _, colour): &(String, Symbol, RGBColor),

@@ -3,6 +3,7 @@
 mod axis;
 pub(crate) mod bars;
 mod buckets;
+pub(crate) mod cluster;
 pub(crate) mod cores;
 mod draw;
 mod layout;
@@ -26,10 +27,13 @@ pub(crate) enum Subject {
     Locality,
     Sweep,
     CostAgainstTime,
+    Applications,
+    CoresByApplication,
+    CoresByQueue,
 }
 
 impl Subject {
-    pub(crate) const ALL: [Self; 7] = [
+    pub(crate) const ALL: [Self; 10] = [
         Self::Timeline,
         Self::CoresByPool,
         Self::JobTimes,
@@ -37,6 +41,9 @@ impl Subject {
         Self::Locality,
         Self::Sweep,
         Self::CostAgainstTime,
+        Self::Applications,
+        Self::CoresByApplication,
+        Self::CoresByQueue,
     ];
 
     pub(crate) fn file_name(self, format: PlotFormat) -> String {
@@ -48,6 +55,9 @@ impl Subject {
             Self::Locality => "locality",
             Self::Sweep => "sweep",
             Self::CostAgainstTime => "cost-time",
+            Self::Applications => "applications",
+            Self::CoresByApplication => "cores-by-application",
+            Self::CoresByQueue => "cores-by-queue",
         };
         format!("{stem}.{}", if format == PlotFormat::Png { "png" } else { "svg" })
     }

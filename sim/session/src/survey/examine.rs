@@ -57,7 +57,7 @@ impl Surveyor {
             ..Application::default()
         };
         let savings = match log {
-            Ok(Log { mut spec, warnings }) => {
+            Ok(Log { mut spec, warnings, .. }) => {
                 spec.model.billing = Some(Billing::new(self.prices.clone()));
                 let log = spec.log.as_deref().expect("it was read from a log");
                 application.busy_ms = log.recording.figures().busy;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use stagesim_model::shared::{Kubernetes, Manager, Preemption, Yarn};
-use stagesim_model::{Change, Master, Problem, limits, units};
+use stagesim_model::shared::{Kubernetes, Manager, Preemption, Standalone, Yarn};
+use stagesim_model::{Change, Conf, Key, Master, Problem, limits, units};
 
 use super::{Deadline, Moment, QueueSetting, SharedSpec, hosts, queues};
 
@@ -58,6 +58,8 @@ const MANAGERS: [(&str, Master); 3] =
 impl SharedChange {
     /// The key whose value is the path of a `capacity-scheduler.xml`, which only a reader of files can make a change of.
     pub const QUEUES_FILE: &str = "capacity-scheduler";
+    /// What its key starts with in a properties file.
+    pub const PROPERTY_PREFIX: &str = "stagesim.cluster.";
     const CLUSTER_KEYS: [&str; 7] =
         ["hosts", "host-cores", "host-memory", "manager", "preemption", "without", Self::QUEUES_FILE];
     const APPLICATION_KEYS: [&str; 6] = ["at", "queue", "deadline", "executors", "cores", "scale"];
@@ -162,6 +164,18 @@ impl SharedChange {
     }
 }
 
+/// The master reads a few keys itself.
+fn configure(master: &mut Standalone, key: &str, value: &str) -> Result<(), Problem> {
+    let Some(own) = Key::named_for_sharing(key).filter(|own| Standalone::KEYS.contains(own)) else { return Ok(()) };
+    let mut conf = Conf::default();
+    let _ = conf.set_for_sharing(key, value, &[])?;
+    match (own, Standalone::new(&conf)) {
+        (Key::SpreadOut, given) => master.spread_out = given.spread_out,
+        (_, given) => master.default_cores = given.default_cores,
+    }
+    Ok(())
+}
+
 fn incomplete(key: &str, example: &str) -> Problem {
     Problem::new(format!("`{key}` lacks a name or a key"), format!("write it like {example}"))
 }
@@ -244,6 +258,11 @@ impl SharedSpec {
                 }
             }
             SharedChange::Setting { application, change } => {
+                if let (Manager::Standalone(master), None, Change::Conf { key, value }) =
+                    (&mut self.cluster.manager, application, change)
+                {
+                    configure(master, key, value)?;
+                }
                 for index in self.chosen(application)? {
                     self.applications[index].settings.push(change.clone());
                 }

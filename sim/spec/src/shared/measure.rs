@@ -23,6 +23,8 @@ pub enum SharedMetric {
     Slack,
     /// Of the cores that applications held.
     CoreHours,
+    /// Of all hosts, idle or not, from the first submission to the last end.
+    HostHours,
     Cost,
 }
 
@@ -49,17 +51,18 @@ pub struct SharedBound {
 
 impl SharedMetric {
     /// Each with its name, its words, and the metric of one application that has the same unit.
-    const TABLE: [(Self, &str, &str, Metric); 11] = [
+    const TABLE: [(Self, &str, &str, Metric); 12] = [
         (Self::Finish, "finish", "last finish", Metric::Makespan),
         (Self::Makespan, "makespan", "makespan", Metric::Makespan),
-        (Self::MeanTime, "mean", "mean application time", Metric::Makespan),
-        (Self::P95Time, "p95", "p95 application time", Metric::Makespan),
-        (Self::MaxTime, "max", "longest application time", Metric::Makespan),
+        (Self::MeanTime, "mean", "mean time", Metric::Makespan),
+        (Self::P95Time, "p95", "p95 time", Metric::Makespan),
+        (Self::MaxTime, "max", "longest time", Metric::Makespan),
         (Self::MeanWait, "mean_wait", "mean wait", Metric::Makespan),
         (Self::MaxWait, "max_wait", "longest wait", Metric::Makespan),
         (Self::MissedDeadlines, "missed_deadlines", "missed deadlines", Metric::MissedDeadlines),
         (Self::Slack, "slack", "least time to spare", Metric::Makespan),
         (Self::CoreHours, "core_hours", "core-hours", Metric::CoreHours),
+        (Self::HostHours, "host_hours", "host-hours", Metric::CoreHours),
         (Self::Cost, "cost", "cost", Metric::Cost),
     ];
 

@@ -10,7 +10,13 @@ const SIZES: [Key; 3] = [Key::ExecutorMemory, Key::AdvisorySize, Key::MaxPartiti
 
 /// Reads values and ranges between commas. A range `A..B` includes both ends; `:STEP` adds and `:xFACTOR` multiplies.
 pub fn alternatives(key: &str, text: &str) -> Result<Vec<Change>, Problem> {
-    let is_size = Key::named(key.trim()).is_some_and(|key| SIZES.contains(&key));
+    let parse = |value: &String| Change::parse(key, value).map_err(|problem| problem.about(key.trim()));
+    listed_values(key, text)?.iter().map(parse).collect()
+}
+
+/// The same as text, each value once.
+pub fn listed_values(key: &str, text: &str) -> Result<Vec<String>, Problem> {
+    let is_size = Key::named(key.trim()).is_some_and(|key| SIZES.contains(&key)) || key.trim().ends_with("memory");
     let read = || {
         let mut values = Vec::new();
         for item in text.split(',').map(str::trim) {
@@ -27,7 +33,7 @@ pub fn alternatives(key: &str, text: &str) -> Result<Vec<Change>, Problem> {
         }
         check_commas(text)?;
         let mut seen = std::collections::BTreeSet::new();
-        values.iter().filter(|value| seen.insert(value.to_lowercase())).map(|value| Change::parse(key, value)).collect()
+        Ok(values.into_iter().filter(|value| seen.insert(value.to_lowercase())).collect())
     };
     read().map_err(|problem: Problem| problem.about(key.trim()))
 }

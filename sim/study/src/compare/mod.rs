@@ -10,7 +10,7 @@ mod verdict;
 
 use std::sync::{Arc, OnceLock};
 
-pub use alternatives::alternatives;
+pub use alternatives::{alternatives, listed_values};
 pub(crate) use grid::{Grid, position};
 pub use result::{Axis, Comparison, Row, Summary, VariantSummary};
 use stagesim_model::text::counted;
