@@ -131,8 +131,9 @@ pub fn measure(flag: &str, text: Option<&str>) -> Result<Option<Measure>, Proble
 /// warnings that matter are seen.
 pub fn condensed(mut warnings: Vec<String>) -> Vec<String> {
     fn idle_key(warning: &str) -> Option<&str> {
-        let start = warning.strip_suffix("` is not modelled, so it is ignored; it has no effect on the simulation")?;
-        Some(start.rsplit_once('`')?.1)
+        let (start, reason) = warning.rsplit_once("` is not modelled, so it is ignored; ")?;
+        let is_idle = ["it has no effect on the simulation", stagesim_model::Conf::ONLY_FOR_SHARING].contains(&reason);
+        Some(start.rsplit_once('`')?.1).filter(|_| is_idle)
     }
     let keys: Vec<&str> = warnings.iter().filter_map(|warning| idle_key(warning)).collect();
     if keys.len() > 2 {
