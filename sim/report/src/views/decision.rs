@@ -14,6 +14,17 @@ pub(super) fn files(paste: &Paste) -> Vec<(&'static str, String)> {
     texts.into_iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| (name, text.into())).collect()
 }
 
+/// Flags have no comment that could warn, so settings that Spark would refuse get none.
+pub(super) fn to_copy(paste: &Paste) -> Vec<(&'static str, String)> {
+    let flags = if paste.not_in_spark.is_empty() { paste.flags.clone() } else { String::new() };
+    files(&Paste { flags, ..paste.clone() })
+}
+
+pub(super) fn not_for_spark(paste: &Paste) -> Option<String> {
+    let lacking = Some(paste.not_in_spark.join(", ")).filter(|lacking| !lacking.is_empty())?;
+    Some(format!("Spark does not have {lacking}, so these settings are for stagesim alone."))
+}
+
 pub(super) fn worse(losses: &[Loss]) -> Vec<String> {
     const LISTED: usize = 8;
     if losses.is_empty() {

@@ -144,8 +144,8 @@ impl<'a> TuneReport<'a> {
             true => ("Keep the present settings", Vec::new()),
             false => ("The chosen settings", decision::worse(losses)),
         };
-        let (files, range) = (decision::files(paste), Vec::from_iter(range));
-        let notes = Vec::from_iter(files.is_empty().then(|| "There is nothing to change.".into()));
+        let (files, range) = (decision::to_copy(paste), Vec::from_iter(range));
+        let notes = Vec::from_iter(decision::not_for_spark(paste));
         meets_constraints.then(|| Decision { title: title.into(), files, range, worse, notes })
     }
 

@@ -33,7 +33,9 @@ pub struct Comparison {
     pub outlook: Option<Outlook>,
     /// The variant that the others are held against: the input's own settings if they are among them, else the first.
     pub baseline: usize,
-    /// What the first of the ranking does worse than the baseline, or than the runner-up if it is the baseline.
+    /// The present settings unless they are the best, or else the nearest variant that the best beats.
+    pub rival: Option<usize>,
+    /// What the best does worse than that.
     pub losses: Vec<Loss>,
     /// The median and p95 query time of each of a server's busiest users.
     pub user_measures: Vec<Measure>,

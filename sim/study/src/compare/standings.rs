@@ -133,11 +133,16 @@ impl<'a> Standings<'a> {
             && tally.memory_risk.is_none()
     }
 
-    /// What gets worse from the baseline to the best, or from the runner-up if the baseline is the best.
+    /// What the best is held against: the present settings, or else its nearest real rival.
+    fn rival(&self) -> Option<usize> {
+        let others = || self.ranking[1..].iter().copied();
+        let beaten = || others().find(|other| !self.ties_with_best(*other));
+        self.current.filter(|current| *current != self.best()).or_else(beaten).or_else(|| others().next())
+    }
+
     fn losses(&self) -> Vec<Loss> {
         use Metric::{CoreHours, Cost, FailedJobs, Locality, Makespan, MeanJob, MissedDeadlines, P95Job, WastedWork};
-        let rival = [self.baseline()].into_iter().chain(self.ranking.iter().copied()).find(|it| *it != self.best());
-        let Some(before) = rival.map(|rival| &self.tallies[rival]) else { return Vec::new() };
+        let Some(before) = self.rival().map(|rival| &self.tallies[rival]) else { return Vec::new() };
         let after = &self.tallies[self.best()];
         let overall = [FailedJobs, MissedDeadlines, Cost, CoreHours, Makespan, MeanJob, P95Job, WastedWork, Locality];
         let overall = overall.map(|metric| (0, Measure::overall(metric)));
@@ -178,6 +183,7 @@ impl<'a> Standings<'a> {
             is_lead_in_doubt: !self.in_doubt.is_empty(),
             outlook,
             baseline,
+            rival: self.rival(),
             losses: self.losses(),
             user_measures: self.sweep.user_measures.clone(),
         }

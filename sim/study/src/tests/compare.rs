@@ -152,3 +152,15 @@ fn the_winner_comes_with_its_settings_and_with_what_it_makes_worse() {
     let sweep = Sweep::new(fixture.setup(), &[], &grid(&[MODES]), None, None).unwrap();
     assert_eq!([0, 1].map(|variant| sweep.paste(variant).unwrap().flags), ["", "--conf spark.scheduler.mode=FAIR"]);
 }
+
+#[test]
+fn a_loss_within_the_noise_is_told_only_if_it_is_large() {
+    use crate::stats::{Batch, Sample};
+    let loss = |after: [f64; 2]| {
+        let [before, after] = [[1000.0; 2], after].map(|seeds| seeds.map(|ms| Batch::of(Some(ms))));
+        let measure = stagesim_model::Measure::overall(stagesim_model::Metric::Makespan);
+        crate::Loss::between(measure, Sample(&before), Sample(&after)).map(|loss| loss.is_clear)
+    };
+    let cases = [[1050.0, 1050.0], [1010.0, 1010.0], [1500.0, 2500.0], [1020.0, 1080.0], [500.0, 500.0]];
+    assert_eq!(cases.map(loss), [Some(true), None, Some(false), None, None]);
+}

@@ -3,7 +3,7 @@
 import { namingColumns, outcomeWords } from "./columns.js";
 import { element, fill, note } from "./dom.js";
 import { FOCUS_FIELDS, onFocus } from "./focus.js";
-import { duration, percent, thousands } from "./format.js";
+import { counted, duration, percent, thousands } from "./format.js";
 import { Grid, timeColumn } from "./grid.js";
 import { passing } from "./matching.js";
 import { rowsWhere } from "./numbers.js";
@@ -23,7 +23,7 @@ function gainTables(title, after, before, keys) {
   // What fails ends early, which must not pass for a gain.
   const failing = (/** @type {number} */ row) => Number(after.outcome[row] === "failed") - Number(before.outcome[earlier[row]] === "failed");
   const paired = rowsWhere(after.rows, (row) => earlier[row] >= 0);
-  const plural = title === "Job" ? "jobs" : "queries";
+  const all = title === "Job" ? counted(paired.length, "job") : counted(paired.length, "query", "queries");
   const sides = [-1, 1].map((sign) => {
     const rows = paired.filter((row) => (failing(row) || Math.sign(change(row))) === sign);
     rows.sort((a, b) => sign * (failing(b) - failing(a) || change(b) - change(a)));
@@ -39,7 +39,7 @@ function gainTables(title, after, before, keys) {
       timeColumn("From", (row) => before.time[earlier[row]]),
       timeColumn("To", (row) => after.time[row]),
     ], rows, { pageSize: 5 });
-    const heading = `${thousands(rows.length)} of ${thousands(paired.length)} ${plural} ${sign < 0 ? "gained" : "lost"}`;
+    const heading = `${thousands(rows.length)} of ${all} ${sign < 0 ? "gained" : "lost"}`;
     return { grid, element: element("div", {}, element("h3", {}, heading), rows.length > 0 && grid.element) };
   });
   return { grids: sides.map(({ grid }) => grid), element: paired.length > 0 && element("div", { class: "halves" }, ...sides.map((side) => side.element)) };

@@ -18,12 +18,12 @@ sectionBar.addEventListener("click", (event) => {
 });
 
 const sectionWatcher = new IntersectionObserver((entries) => {
-  const reached = entries.findLast((entry) => entry.isIntersecting)?.target.id;
+  const reached = entries.findLast((entry) => entry.isIntersecting)?.target;
   for (const link of reached ? sectionBar.querySelectorAll("a") : []) {
-    const isReached = link.getAttribute("href") === `#${reached}`;
+    const isReached = link.getAttribute("href") === `#${reached?.id}`;
     link.ariaCurrent = isReached ? "location" : null;
     const [own, room] = [link.getBoundingClientRect(), sectionBar.getBoundingClientRect()];
     if (isReached && (own.left < room.left || own.right > room.right - 24)) sectionBar.scrollLeft += own.left - room.left - 32;
   }
 }, { rootMargin: "-10% 0px -85% 0px" });
-document.querySelectorAll("main > section").forEach((section) => sectionWatcher.observe(section));
+document.querySelectorAll("header, main > section").forEach((section) => sectionWatcher.observe(section));

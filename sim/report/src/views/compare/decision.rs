@@ -6,12 +6,11 @@ use stagesim_study::{Comparison, Estimate, Paste};
 use super::label;
 use crate::document::Decision;
 use crate::text;
-use crate::views::decision::{files, worse};
+use crate::views::decision::{not_for_spark, to_copy, worse};
 
 /// `paste` is that of the best variant, and `range` the sentence on its real reruns.
 pub(super) fn of(comparison: &Comparison, paste: Result<Paste, Problem>, range: Option<String>) -> Option<Decision> {
-    let (best, baseline) = (&comparison.variants[comparison.best()?], &comparison.variants[comparison.baseline]);
-    let is_baseline = std::ptr::eq(best, baseline);
+    let best = &comparison.variants[comparison.best()?];
     let is_clear =
         !comparison.is_lead_in_doubt && comparison.variants.iter().filter(|it| it.ties_with_best).count() == 1;
     let mut decision = Decision {
@@ -19,19 +18,15 @@ pub(super) fn of(comparison: &Comparison, paste: Result<Paste, Problem>, range: 
         range: Vec::from_iter(range.or(best.score.map(|score| over_seeds(&comparison.by, score, comparison.seeds)))),
         ..Decision::default()
     };
-    if !is_baseline {
+    if let Some(rival) = comparison.rival.map(|rival| &comparison.variants[rival]) {
+        let doubt = if rival.ties_with_best { ", which it does not clearly beat" } else { "" };
         decision.worse = worse(&comparison.losses);
-        decision.notes.push(format!("The comparison is with {}.", label(baseline)));
-        if baseline.ties_with_best {
-            decision.notes.push("It is not clearly better than that, so a change may gain nothing.".into());
-        }
-    } else if let Some(rival) = comparison.ranking.get(1) {
-        decision.worse = worse(&comparison.losses);
-        decision.notes.push(format!("The comparison is with the runner-up, {}.", label(&comparison.variants[*rival])));
+        decision.notes.push(format!("The comparison is with {}{doubt}.", label(rival)));
     }
     match paste {
         Ok(paste) => {
-            decision.files = files(&paste);
+            decision.files = to_copy(&paste);
+            decision.notes.extend(not_for_spark(&paste));
             let clients = paste.clients.iter().map(|it| format!("{} runs first: `{}`", text::name(&it.jobs), it.line));
             decision.notes.extend(clients);
             decision.notes.extend(decision.files.is_empty().then(|| "It needs no change to Spark's settings.".into()));

@@ -162,7 +162,7 @@ fn side_by_side(comparison: &Comparison) -> Plot {
             let colour = if index == comparison.ranking[0] { BLUE } else { SKY };
             marks.push(Mark::Tile((0.0, y - 0.36), (mean, y + 0.36), colour));
             marks.push(Mark::Line(vec![((mean - margin).max(0.0), y), (mean + margin, y)], INK));
-            let best = if index == comparison.ranking[0] { ", best" } else { "" };
+            let best = if index == comparison.ranking[0] && measure == comparison.by { ", best" } else { "" };
             marks.push(Mark::Text((mean + margin, y), format!("\u{a0}{}{best}", measure.metric.show(mean))));
         }
         let names = shown.iter().map(|index| text::clipped(&label(&comparison.variants[*index]), 44)).collect();
