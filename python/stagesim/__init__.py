@@ -4,8 +4,8 @@
 >>> scenario = stagesim.Scenario.example("fifo-vs-fair")
 >>> print(scenario.compare({"spark.scheduler.mode": ["FIFO", "FAIR"]}).answer)
 
-`Scenario` opens a scenario or an event log, and asks what the command of the same name does. `survey` and `diff`
-take several logs.
+`Scenario` opens a scenario or an event log, and asks what the command of the same name does. `share`, `survey`
+and `diff` take several logs.
 """
 
 from _stagesim import native as _native
@@ -17,6 +17,7 @@ from ._logs import diff, survey
 from ._policy import Policy
 from ._results import Comparison, Report, Result, Run, Survey, Tuning
 from ._scenario import Scenario
+from ._share import SharedCluster, SharedComparison, SharedRun, SharedTuning, share
 from ._table import Table
 
 __all__ = [
@@ -33,11 +34,16 @@ __all__ = [
     "Result",
     "Run",
     "Scenario",
+    "SharedCluster",
+    "SharedComparison",
+    "SharedRun",
+    "SharedTuning",
     "StageView",
     "Survey",
     "Table",
     "Tuning",
     "diff",
+    "share",
     "survey",
 ]
 __version__: str = _native.VERSION

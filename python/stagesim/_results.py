@@ -6,7 +6,7 @@ import base64
 import html
 import json
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -87,17 +87,19 @@ class Report(Result):
 
     def write_report(self, folder: AnyPath, *, format: Format = "svg") -> list[Path]:
         """Writes what `--out FOLDER --format FORMAT` does, and returns the paths of the files."""
-        return [Path(folder, name) for name in self._native.write(folder, format, False)]
+        return [Path(folder, name) for name in self._native.write(folder, format, False, [])]
 
 
-class _Checked(Report):
+class Checked(Report):
+    """A report of a question that can have expectations."""
+
     @property
     def met(self) -> bool:
         """Whether every expectation and required bound is met. If not, the command exits with 1."""
         return all(expectation["met"] for expectation in self.to_dict()["expectations"])
 
 
-class Run(_Checked):
+class Run(Checked):
     """One simulation."""
 
     def metric(self, name: str) -> float | None:
@@ -109,7 +111,7 @@ class Run(_Checked):
 
     def write_report(self, folder: AnyPath, *, format: Format = "svg", perfetto: bool = False) -> list[Path]:
         """Writes what `--out FOLDER --format FORMAT` does, and returns the paths. `perfetto` adds `perfetto.json`."""
-        return [Path(folder, name) for name in self._native.write(folder, format, perfetto)]
+        return [Path(folder, name) for name in self._native.write(folder, format, perfetto, [])]
 
     @cached_property
     def tasks(self) -> Table:
@@ -147,7 +149,7 @@ class Run(_Checked):
         return Table(self._native, "causes")
 
 
-class Comparison(_Checked):
+class Comparison(Checked):
     """Several variants on the same seeds."""
 
     @property
@@ -155,6 +157,13 @@ class Comparison(_Checked):
         """The varied settings of the winner. `None` if every variant is likely to run out of memory."""
         summary = self.to_dict()
         return None if summary["best"] is None else dict(summary["variants"][summary["best"]]["settings"])
+
+    def write_report(self, folder: AnyPath, *, format: Format = "svg", show: Sequence[int] = ()) -> list[Path]:
+        """Writes what `--out FOLDER --format FORMAT` does, and returns the paths.
+
+        The page opens with the one or two variants of `show`, which count from 0; by default the baseline and the best.
+        """
+        return [Path(folder, name) for name in self._native.write(folder, format, False, show)]
 
     @cached_property
     def variants(self) -> Table:

@@ -12,8 +12,8 @@ from _stagesim import native
 
 from ._errors import warn
 from ._policy import Policy
-from ._results import Comparison, Result, Run, Tuning
-from ._values import AnyPath, Value, Vary, conf_flags, for_json, optional, policies_among, pricing, texts, vary_flags
+from ._results import Comparison, Report, Run, Tuning
+from ._values import AnyPath, Value, Vary, changes, for_json, optional, policies_among, pricing, texts, vary_flags
 
 # A method of the compiled class, and its arguments.
 _Step = tuple[str, tuple[Any, ...]]
@@ -100,35 +100,42 @@ class Scenario:
             instance_types: A CSV file of hosts to pay for whole, with the columns name, cores, memory and price.
             instance_type: The type of that file that is in use now.
         """
-        changes = {
-            "conf": conf_flags(conf),
-            "properties_file": properties_file,
-            "pools": pools,
-            "pool_rules": texts(pool_rules),
-            "executors": optional(executors),
-            "cores": optional(cores),
-            "host_cores": optional(host_cores),
-            "scale": optional(scale),
-        }
+        overlay = changes(
+            conf,
+            properties_file,
+            pools,
+            pool_rules,
+            executors=executors,
+            cores=cores,
+            host_cores=host_cores,
+            scale=scale,
+        )
         prices = pricing(core_price, gb_price, instance_types, instance_type)
         scenario = self.with_policies(*policies_among((conf or {}).values()))
-        return _step(scenario, "with_settings", changes, prices, optional(seed), descriptions, texts(calibrate))
+        return _step(scenario, "with_settings", overlay, prices, optional(seed), descriptions, texts(calibrate))
 
     def with_policies(self, *policies: Policy) -> Scenario:
         """A copy whose modes can also name these policies. One takes the place of an earlier one of its name."""
         return _step(self, "with_policies", policies) if policies else self
 
-    def run(self, *, require: str | Iterable[str] = (), declines: bool = False) -> Run:
+    def run(self, *, require: str | Iterable[str] = (), declines: bool = False, offers: str | None = None) -> Run:
         """Simulates the scenario, replays the log, or predicts its rerun under the settings.
 
         Args:
             require: Bounds such as `makespan<10min`. `Run.met` tells whether they hold.
             declines: Lists each offer that was declined for locality in the report's `events.jsonl`.
+            offers: Which offer rounds the page of a large run holds: `90s`, `90s..2min` or `task=40`.
         """
-        return Run(self._native.run(texts(require), declines), self.warnings)
+        return Run(self._native.run(texts(require), declines, offers), self.warnings)
 
     def compare(
-        self, vary: Vary | None = None, *, seeds: int | None = None, by: str | None = None, threads: int | None = None
+        self,
+        vary: Vary | None = None,
+        *,
+        seeds: int | None = None,
+        by: str | None = None,
+        offers: str | None = None,
+        threads: int | None = None,
     ) -> Comparison:
         """Simulates several variants on the same seeds, and says which wins.
 
@@ -137,10 +144,11 @@ class Scenario:
                 Several keys form a grid. The default is the scenario's own variants. A mode may be a `Policy`.
             seeds: How many seeds each variant runs on.
             by: The metric that ranks, such as `makespan` or `pool.NAME.p95`.
+            offers: As for `run`.
             threads: It changes no result. The default is one for each core.
         """
         flags, policies = vary_flags(vary)
-        answer = self.with_policies(*policies)._native.compare(flags, optional(seeds), by, optional(threads))
+        answer = self.with_policies(*policies)._native.compare(flags, optional(seeds), by, offers, optional(threads))
         return Comparison(answer, self.warnings)
 
     def tune(
@@ -153,6 +161,7 @@ class Scenario:
         keep: str | Iterable[str] = (),
         all_policies: bool = False,
         seeds: int | None = None,
+        offers: str | None = None,
         threads: int | None = None,
     ) -> Tuning:
         """Searches for the best settings; by default, the cheapest that keep the run time within 5%.
@@ -165,6 +174,7 @@ class Scenario:
             keep: Usual settings to leave alone, such as `cores` or `memory`.
             all_policies: Also tries the policies that Spark lacks.
             seeds: How many seeds each candidate runs on.
+            offers: As for `run`.
             threads: It changes no result. The default is one for each core.
         """
         flags, policies = vary_flags(vary)
@@ -176,6 +186,7 @@ class Scenario:
             "keep": texts(keep),
             "all_policies": all_policies,
             "seeds": optional(seeds),
+            "offers": offers,
         }
         return Tuning(self.with_policies(*policies)._native.tune(search, optional(threads)), self.warnings)
 
@@ -185,22 +196,24 @@ class Scenario:
         job: str | int | None = None,
         task: int | None = None,
         query: int | None = None,
+        offers: str | None = None,
         threads: int | None = None,
-    ) -> Result:
+    ) -> Report:
         """Says why the run, a job, a task or a query took as long as it did, and simulates what might help.
 
         Args:
             job: A job's name or id; for a log, the id in the Spark UI.
             task: A `task_id` of `Run.tasks`.
             query: The id of a log's SQL execution.
+            offers: As for `run`.
             threads: It changes no result. The default is one for each core.
         """
-        answer = self._native.explain(optional(job), optional(task), optional(query), optional(threads))
-        return Result(answer, self.warnings)
+        answer = self._native.explain(optional(job), optional(task), optional(query), offers, optional(threads))
+        return Report(answer, self.warnings)
 
-    def plan(self, *, job: str | int | None = None) -> Result:
+    def plan(self, *, job: str | int | None = None) -> Report:
         """Shows the stages that every job splits into, or one job, and why."""
-        return Result(self._native.plan(optional(job)), self.warnings)
+        return Report(self._native.plan(optional(job)), self.warnings)
 
     def __repr__(self) -> str:
         return f"<stagesim.Scenario {self._native.name!r}>"

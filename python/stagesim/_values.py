@@ -72,6 +72,22 @@ def policies_among(values: Iterable[object]) -> list[Policy]:
     return list(found.values())
 
 
+def changes(
+    conf: Mapping[str, Value] | None,
+    properties_file: AnyPath | None,
+    pools: AnyPath | None = None,
+    pool_rules: AnyPath | Iterable[AnyPath] = (),
+    **sizes: float | None,
+) -> dict[str, object]:
+    return {
+        "conf": conf_flags(conf),
+        "properties_file": properties_file,
+        "pools": pools,
+        "pool_rules": texts(pool_rules),
+        **{key: optional(sizes.get(key)) for key in ("executors", "cores", "host_cores", "scale")},
+    }
+
+
 def pricing(
     core_price: float | None, gb_price: float | None, instance_types: AnyPath | None, instance_type: str | None
 ) -> dict[str, object]:

@@ -14,6 +14,11 @@ pytestmark = pytest.mark.usefixtures("in_project")
 
 FIRST, LOG, THRIFT = "scenarios/fifo-vs-fair.toml", "scenarios/mixed-base.zstd", "scenarios/thrift.zstd"
 
+
+def twice(**settings):
+    return stagesim.share([LOG, LOG], hosts=8, host_cores=4, at=0, **settings)
+
+
 QUESTIONS = {
     f"run {FIRST} --seed 3 --cores 2 -c spark.scheduler.mode=FAIR -c spark.speculation=true --pools scenarios/pools.xml": (
         lambda: (
@@ -58,6 +63,27 @@ QUESTIONS = {
     f"explain {LOG} --task 40": lambda: Scenario.open(LOG).explain(task=40),
     f"plan {LOG} --job 10": lambda: Scenario.open(LOG).plan(job=10),
     f"diff {THRIFT} tests/cases/thrift.zstd": lambda: stagesim.diff(THRIFT, Scenario.open("tests/cases/thrift.zstd")),
+    f"share {LOG} {LOG} --hosts 5 --host-cores 4 --at 0,10s --deadline 2min --core-price 1 --require missed_deadlines<1": (
+        lambda: stagesim.share(
+            [LOG, Path(LOG)], hosts=5, host_cores=4, at=[0, timedelta(seconds=10)], deadline="2min", core_price=1
+        ).run(require="missed_deadlines<1")
+    ),
+    f"share {LOG} {FIRST} --hosts 12 --host-cores 4 --host-memory 16g --capacities a=70,b=30 --queue mixed-base=a,fifo-vs-fair=b --at 0 --after fifo-vs-fair=mixed-base --explain": (
+        lambda: stagesim.share(
+            [LOG, FIRST],
+            hosts=12,
+            host_cores=4,
+            host_memory="16g",
+            capacities={"a": 70, "b": 30},
+            queue={"mixed-base": "a", "fifo-vs-fair": "b"},
+            at=0,
+            after={"fifo-vs-fair": "mixed-base"},
+        ).explain()
+    ),
+    f"share {LOG} {LOG} --hosts 8 --host-cores 4 --at 0 --vary hosts=4,8 --by finish": (
+        lambda: twice().compare({"hosts": [4, 8]}, by="finish")
+    ),
+    f"share {LOG} {LOG} --hosts 8 --host-cores 4 --at 0 --deadline 5min --tune": lambda: twice(deadline="5min").tune(),
     "survey tests/history --core-price 0.04": lambda: stagesim.survey("tests/history", core_price=0.04),
 }
 
@@ -81,7 +107,7 @@ def test_a_result_is_the_commands(line, command, printed_json, tmp_path):
         done = command(*arguments)
     assert done.stdout.split("\n\nWrote ")[0].rstrip("\n") == str(result)
     assert str(result).startswith(result.answer)
-    assert done.returncode == (1 if isinstance(result, stagesim.Run) and not result.met else 0)
+    assert done.returncode == (1 if not getattr(result, "met", True) else 0)
 
 
 def test_a_prediction_has_its_range_and_assumptions():
@@ -101,6 +127,24 @@ def test_the_winner_and_the_tuned_settings_can_be_laid_over_the_scenario():
     assert tuning.met and not log.tune(deadline="1s", vary={"executors": [1, 2]}, seeds=1).met
     tuned = log.with_settings(tuning.spark_defaults).run(require="app_time<100s")
     assert tuned.met and tuned.metric("app_core_hours") < log.run().metric("app_core_hours")
+
+
+def test_a_shared_cluster_takes_its_own_advice():
+    assert twice().compare({"hosts": [4, 8]}, by="finish").best == {"hosts": "8"}
+    tuning = twice(deadline="5min").tune()
+    assert tuning.met and int(tuning.settings["hosts"]) < 8
+    assert twice(deadline="5min", conf=tuning.settings).run(require="missed_deadlines<1").met
+
+
+def test_a_page_takes_its_window_and_its_variants(tmp_path):
+    scenario = Scenario.open(LOG)
+    with pytest.raises(stagesim.Error, match="offer rounds"):
+        scenario.run(offers="task=999999")
+    comparison = scenario.compare({"executors": [2, 3, 4]}, seeds=1, by="makespan")
+    comparison.write_report(tmp_path, show=[1])
+    assert "executors=3" in (tmp_path / "timeline.svg").read_text()
+    with pytest.raises(stagesim.Error, match="there is no variant 3"):
+        comparison.write_report(tmp_path, show=[3])
 
 
 def test_a_report_takes_the_commands_formats(tmp_path):
@@ -136,6 +180,7 @@ MISTAKES = {
     f"tune {FIRST} --deadline soon": lambda: Scenario.open(FIRST).tune(deadline="soon"),
     f"explain {FIRST} --job nobody": lambda: Scenario.open(FIRST).explain(job="nobody"),
     f"diff {FIRST} {LOG}": lambda: stagesim.diff(FIRST, LOG),
+    f"share {LOG}": lambda: stagesim.share(LOG),
     "survey tests/history": lambda: stagesim.survey("tests/history"),
     "survey docs --core-price 1": lambda: stagesim.survey("docs", core_price=1),
 }

@@ -11,6 +11,11 @@ from stagesim import Scenario
 
 pytestmark = [pytest.mark.usefixtures("in_project"), pytest.mark.filterwarnings("ignore::stagesim.InputWarning")]
 
+
+def shared():
+    return stagesim.share(["scenarios/mixed-base.zstd"] * 2, hosts=8, host_cores=4, at=0, deadline="5min")
+
+
 OF_A_RUN = ["tasks", "jobs", "stages", "pools", "executors", "causes"]
 RESULTS = {
     "log": (lambda: Scenario.open("scenarios/thrift.zstd").run(), [*OF_A_RUN, "queries"]),
@@ -24,6 +29,9 @@ RESULTS = {
         ["variants", "runs"],
     ),
     "tune": (lambda: Scenario.open("scenarios/mixed-base.zstd").tune(seeds=1), ["curve"]),
+    "share": (lambda: shared().run(), ["applications", "cluster"]),
+    "share --vary": (lambda: shared().compare({"hosts": [4, 8]}), ["variants", "runs"]),
+    "share --tune": (lambda: shared().tune(), ["curve"]),
     "survey": (lambda: stagesim.survey("tests/history", core_price=1), ["applications"]),
 }
 

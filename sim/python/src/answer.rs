@@ -9,6 +9,7 @@ use stagesim_model::{Measure, Problem};
 use stagesim_report::{Column, Columns, Format, Kind, Output, PlotFormat, Printable};
 use stagesim_study::check_scopes;
 
+use crate::call::Abort;
 use crate::refused;
 use crate::reports::Ran;
 
@@ -31,6 +32,8 @@ pub(crate) struct Destination {
     pub folder: PathBuf,
     pub format: Format,
     pub perfetto: bool,
+    /// The variants that the page opens with.
+    pub show: Vec<usize>,
     plots_only: bool,
 }
 
@@ -51,6 +54,8 @@ pub(crate) struct Answer {
     /// Those of the question, without the scenario's.
     #[pyo3(get)]
     warnings: Vec<String>,
+    /// That of the question. A run keeps its policies, and a page asks them again for its offer rounds.
+    pub(crate) abort: Abort,
 }
 
 /// A column's name, its kind, its values as eight bytes each, a byte for each that is missing, and its labels.
@@ -58,7 +63,12 @@ type RawColumn<'py> = (String, &'static str, Bound<'py, PyByteArray>, Bound<'py,
 
 impl Answer {
     pub(crate) fn new(report: impl Report, warnings: Vec<String>) -> Self {
-        Self { report: Box::new(report), warnings }
+        Self { report: Box::new(report), warnings, abort: Abort::default() }
+    }
+
+    fn write_to(&self, py: Python<'_>, to: &Destination) -> PyResult<Vec<String>> {
+        let files = self.report.write(py, to);
+        self.abort.check().and(files)
     }
 }
 
@@ -84,19 +94,26 @@ impl Answer {
         columns.into_iter().map(|column| raw(py, column)).collect()
     }
 
-    fn write(&self, py: Python<'_>, folder: PathBuf, format: &str, perfetto: bool) -> PyResult<Vec<String>> {
+    fn write(
+        &self,
+        py: Python<'_>,
+        folder: PathBuf,
+        format: &str,
+        perfetto: bool,
+        show: Vec<usize>,
+    ) -> PyResult<Vec<String>> {
         let format = match format {
             "svg" => Format::All(PlotFormat::Svg),
             "png" => Format::All(PlotFormat::Png),
             "csv" => Format::Csv,
             _ => return Err(refused(Problem::unknown("format", format, ["svg", "png", "csv"]))),
         };
-        self.report.write(py, &Destination { folder, format, perfetto, plots_only: false })
+        self.write_to(py, &Destination { folder, format, perfetto, show, plots_only: false })
     }
 
     fn write_plots(&self, py: Python<'_>, folder: PathBuf) -> PyResult<Vec<String>> {
         let format = Format::All(PlotFormat::Svg);
-        self.report.write(py, &Destination { folder, format, perfetto: false, plots_only: true })
+        self.write_to(py, &Destination { folder, format, perfetto: false, show: Vec::new(), plots_only: true })
     }
 }
 

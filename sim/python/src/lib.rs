@@ -8,6 +8,7 @@ mod progress;
 mod reports;
 mod scenario;
 mod settings;
+mod share;
 mod survey;
 
 use std::ffi::OsString;
@@ -40,6 +41,7 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(survey::survey, module)?)?;
     module.add_class::<answer::Answer>()?;
     module.add_class::<scenario::Scenario>()?;
+    module.add_class::<share::SharedCluster>()?;
     module.add_class::<episode::Episode>()?;
     policy::register(module)?;
     Ok(())

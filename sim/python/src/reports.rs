@@ -1,9 +1,11 @@
 //! The results of a scenario's questions, each with the report that the command makes of it.
 
 use pyo3::prelude::*;
-use stagesim_report::{Columns, CompareReport, Output, Printable, RunReport, SweepRows, TuneReport};
+use stagesim_report::{
+    Columns, CompareReport, Output, Printable, RunReport, SweepRows, TuneReport, write_explanation, write_plan,
+};
 use stagesim_session::{CompareRequest, CompareResult, DiffResult, ExplainResult, PlanResult, RunResult, TuneResult};
-use stagesim_study::Row;
+use stagesim_study::{OfferWindow, Row};
 
 use crate::answer::{Destination, Report};
 use crate::call::{self, Abort};
@@ -37,6 +39,7 @@ pub(crate) struct Compared {
     pub request: CompareRequest,
     pub rows: Vec<Row>,
     pub result: CompareResult,
+    pub offers: OfferWindow,
 }
 
 impl Compared {
@@ -64,9 +67,15 @@ impl Report for Compared {
     fn write(&self, py: Python<'_>, to: &Destination) -> PyResult<Vec<String>> {
         self.scenario.ask(py, |session, progress| {
             let sweep = &session.compare(&self.request)?.sweep;
+            sweep.check_shown(&to.show)?;
             let mut rows = SweepRows::new(to.open(Output::for_compare)?, sweep);
             self.rows.iter().try_for_each(|row| rows.push(sweep, row))?;
-            Ok(self.report().write_with_runs(rows.finish()?, &session, sweep, progress)?)
+            Ok(self.report().write_with_runs(
+                rows.finish()?.showing(&to.show).with_offers(self.offers),
+                &session,
+                sweep,
+                progress,
+            )?)
         })
     }
 }
@@ -74,6 +83,7 @@ impl Report for Compared {
 pub(crate) struct Tuned {
     pub scenario: Scenario,
     pub result: TuneResult,
+    pub offers: OfferWindow,
 }
 
 impl Tuned {
@@ -93,7 +103,11 @@ impl Report for Tuned {
 
     fn write(&self, py: Python<'_>, to: &Destination) -> PyResult<Vec<String>> {
         self.scenario.ask(py, |session, progress| {
-            Ok(self.report().write_with_runs(to.open(Output::for_tune)?, &session, progress)?)
+            Ok(self.report().write_with_runs(
+                to.open(Output::for_tune)?.with_offers(self.offers),
+                &session,
+                progress,
+            )?)
         })
     }
 }
@@ -102,11 +116,19 @@ impl Report for ExplainResult {
     fn print(&self, form: fn(&dyn Printable) -> String) -> String {
         form(self)
     }
+
+    fn write(&self, py: Python<'_>, to: &Destination) -> PyResult<Vec<String>> {
+        call::long(py, &Abort::default(), |_| Ok(write_explanation(self, to.open(Output::for_explain)?)?))
+    }
 }
 
 impl Report for PlanResult {
     fn print(&self, form: fn(&dyn Printable) -> String) -> String {
         form(self)
+    }
+
+    fn write(&self, py: Python<'_>, to: &Destination) -> PyResult<Vec<String>> {
+        call::long(py, &Abort::default(), |_| Ok(write_plan(self, to.open(Output::for_plan)?)?))
     }
 }
 

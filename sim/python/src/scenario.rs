@@ -1,6 +1,7 @@
 //! An input with its settings, and the questions that it answers.
 
 use std::path::PathBuf;
+use std::slice;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
@@ -44,6 +45,19 @@ impl Scenario {
         let abort = Abort::default();
         let session = self.session(py, &abort)?;
         call::long(py, &abort, |progress| work(session, progress))
+    }
+
+    /// For a result that holds a run.
+    fn simulate(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(Session, OnProgress) -> Result<Answer, Error> + Send,
+    ) -> PyResult<Answer> {
+        let abort = Abort::default();
+        let session = self.session(py, &abort)?;
+        let mut answer = call::long(py, &abort, |progress| work(session, progress))?;
+        answer.abort = abort;
+        Ok(answer)
     }
 
     fn read(
@@ -131,15 +145,16 @@ impl Scenario {
         })
     }
 
-    fn run(&self, py: Python<'_>, require: Vec<String>, declines: bool) -> PyResult<Answer> {
-        self.ask(py, |session, progress| {
-            let bounds = bounds(&require)?;
+    fn run(&self, py: Python<'_>, require: Vec<String>, declines: bool, offers: Option<String>) -> PyResult<Answer> {
+        self.simulate(py, |session, progress| {
+            let (bounds, offers) = (bounds(&require)?, settings::offers(offers)?);
             let request = RunRequest {
                 declines: if declines { Declines::All } else { Declines::None },
                 slowdowns: Slowdowns::Always,
             };
             let mut result = session.run(request, progress)?;
             session.require(&mut result, &bounds)?;
+            session.choose_offers(slice::from_mut(&mut result.run), offers.unwrap_or_default(), progress)?;
             Ok(Answer::new(Ran { result, declines }, lines(session.warnings(&[]))))
         })
     }
@@ -150,6 +165,7 @@ impl Scenario {
         vary: Vec<String>,
         seeds: Option<String>,
         by: Option<&str>,
+        offers: Option<String>,
         threads: Option<String>,
     ) -> PyResult<Answer> {
         self.ask(py, |session, progress| {
@@ -159,6 +175,7 @@ impl Scenario {
                 seeds: settings::seeds(seeds)?,
                 by: measure("--by", by)?,
             };
+            let offers = settings::offers(offers)?.unwrap_or_default();
             let (prepared, mut rows) = (session.compare(&request)?, Vec::new());
             warnings.extend(lines(prepared.sweep.warnings()));
             let on_row = &mut |row: &Row| {
@@ -166,7 +183,7 @@ impl Scenario {
                 Ok(())
             };
             let result = prepared.run(on_row, progress)?;
-            Ok(Answer::new(Compared { scenario: self.clone(), request, rows, result }, warnings))
+            Ok(Answer::new(Compared { scenario: self.clone(), request, rows, result, offers }, warnings))
         })
     }
 
@@ -181,8 +198,12 @@ impl Scenario {
                 all_policies: search.all_policies,
                 seeds: settings::seeds(search.seeds)?,
             };
+            let offers = settings::offers(search.offers)?.unwrap_or_default();
             warnings.extend(lines(session.warnings(&request.space.concat())));
-            Ok(Answer::new(Tuned { scenario: self.clone(), result: session.tune(&request, progress)? }, warnings))
+            Ok(Answer::new(
+                Tuned { scenario: self.clone(), result: session.tune(&request, progress)?, offers },
+                warnings,
+            ))
         })
     }
 
@@ -192,16 +213,20 @@ impl Scenario {
         job: Option<String>,
         task: Option<String>,
         query: Option<String>,
+        offers: Option<String>,
         threads: Option<String>,
     ) -> PyResult<Answer> {
-        self.ask(py, |session, progress| {
+        self.simulate(py, |session, progress| {
             if query.is_some() && (job.is_some() || task.is_some()) {
                 return Err(Problem::new("a query cannot be explained with a job or a task", "give one of them").into());
             }
             let session = Session { threads: settings::threads(threads)?, ..session };
             let task = settings::read("--task", task, settings::whole)?;
             let focus = Focus { job, task, query: settings::read("--query", query, settings::whole)? };
-            Ok(Answer::new(session.explain(&focus, progress)?, lines(session.warnings(&[]))))
+            let (offers, mut result) = (settings::offers(offers)?, session.explain(&focus, progress)?);
+            let window = offers.unwrap_or_else(|| result.offer_window());
+            session.choose_offers(slice::from_mut(&mut result.run), window, progress)?;
+            Ok(Answer::new(result, lines(session.warnings(&[]))))
         })
     }
 
@@ -233,4 +258,5 @@ struct Search {
     keep: Vec<String>,
     all_policies: bool,
     seeds: Option<String>,
+    offers: Option<String>,
 }

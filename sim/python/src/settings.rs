@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use stagesim_model::Problem;
 use stagesim_session::settings::{self, Overlay};
+use stagesim_study::OfferWindow;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -65,4 +66,8 @@ pub(crate) fn seeds(text: Option<String>) -> Result<Option<u32>, Problem> {
 
 pub(crate) fn threads(text: Option<String>) -> Result<Option<usize>, Problem> {
     Ok(read("--threads", text, settings::positive)?.map(|count| count as usize))
+}
+
+pub(crate) fn offers(text: Option<String>) -> Result<Option<OfferWindow>, Problem> {
+    read("--offers", text, OfferWindow::parse)
 }

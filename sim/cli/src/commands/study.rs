@@ -1,7 +1,6 @@
 //! The commands that simulate many times: `compare` and `tune`.
 
 use stagesim_engine::{Catalogue, Policies};
-use stagesim_model::Problem;
 use stagesim_report::{CompareReport, Output, SweepRows, TuneReport};
 use stagesim_session::{CompareRequest, CompareResult, Error, TuneResult};
 use stagesim_study::{Request, Row};
@@ -20,10 +19,7 @@ pub(super) fn compare(args: &args::Compare, policies: &Policies) -> Result<Outco
     let session = settings::open_for_study(&args.subject, args.workers.threads, policies)?;
     let prepared = session.compare(&request)?;
     let sweep = &prepared.sweep;
-    args.show.iter().try_for_each(|variant| sweep.check_number(*variant)).map_err(|problem| problem.about("--show"))?;
-    if args.show.len() > 2 {
-        return Err(Problem::new("--show takes one or two variants", "choose the others in the page").into());
-    }
+    sweep.check_shown(&args.show)?;
     console::warn(sweep.warnings());
 
     let mut rows = output.map(|output| SweepRows::new(output, sweep));

@@ -144,14 +144,16 @@ impl<'a> Sweep<'a> {
         Paste::new(&self.setup, &self.first, &for_spark, &self.setup.advised(&self.first, &changes)?)
     }
 
-    /// Variants count from 0, in the order of the sweep.
-    pub fn check_number(&self, variant: usize) -> Result<(), Problem> {
-        let fix = format!("use a number from 0 to {}, as in the page's table of variants", self.grid.len() - 1);
-        if variant < self.grid.len() {
-            Ok(())
-        } else {
-            Err(Problem::new(format!("there is no variant {variant}"), fix))
+    /// Checks the variants that a page is to open with. They count from 0, in the order of the sweep.
+    pub fn check_shown(&self, variants: &[usize]) -> Result<(), Problem> {
+        if let Some(variant) = variants.iter().find(|variant| **variant >= self.grid.len()) {
+            let fix = format!("use a number from 0 to {}, as in the page's table of variants", self.grid.len() - 1);
+            return Err(Problem::new(format!("there is no variant {variant}"), fix).about("--show"));
         }
+        if variants.len() > 2 {
+            return Err(Problem::new("--show takes one or two variants", "choose the others in the page"));
+        }
+        Ok(())
     }
 
     /// The names of a row's cells: those of all jobs, then `pool.NAME.COLUMN` for each pool, then the application's.
