@@ -6,7 +6,7 @@ use super::Point;
 
 const SWEEPS: usize = 6;
 /// The room for an edge that passes a layer.
-const LANE: i32 = 2;
+const LANE: i32 = 14;
 
 pub(crate) struct Graph<'a> {
     pub sizes: &'a [Point],

@@ -168,7 +168,7 @@ fn draw(
             let style = if *is_bold { FontStyle::Bold } else { FontStyle::Normal };
             let font = ("sans-serif", f64::from(*size) * f64::from(zoom) * LINE_PER_EM, style).into_font();
             let anchor = Pos::new([HPos::Left, HPos::Center, HPos::Right][*anchor as usize], VPos::Center);
-            area.draw_text(&plain(text), &font.color(&paint.colour()).pos(anchor), pixel((0.0, 0.0)))
+            area.draw_text(&plain(text), &font.color(&paint.colour()).pos(anchor), pixel((0.0, 1.5)))
         }
     };
     drawn.map_err(io::Error::other)

@@ -181,6 +181,7 @@ function showOffers(panel, packed) {
     const leave = story.task !== null && button("See all rounds", () => select({ task: null, moment: round.time, round: round.index }), { class: "follow" });
     const back = task !== null && story !== own && followButton(task, `Back to the wait of task ${task}`);
     fill(storyBox, element("h3", {}, story.title), story.lead.length > 0 && element("p", {}, story.lead.join(" ")), drawOfferSteps(run, story, round, go), leave, back);
+    storyBox.classList.toggle("of-task", story.task !== null);
     const gap = moment !== null && moment !== round.time && `No round falls at ${exactDuration(moment)}. This is the ${round.time < moment ? "last before" : "first after"} it.`;
     fill(roundBox, gap && element("p", { class: "note" }, gap), ...drawRound(run, round, story));
     strip.point(round);

@@ -61,7 +61,7 @@ function drawFreeCores(run, round) {
  */
 function drawLocalityTimer(turn, now) {
   const timer = timerOfTurn(turn);
-  if (!turn.set.preferring) return element("p", { class: "timer" }, "No preferred locations");
+  if (!turn.set.preferring) return turn.end !== "unasked" && element("p", { class: "timer" }, "No preferred locations");
   if (timer.level === OFFER_ANY) return element("p", { class: "timer" }, "Allows ", element("b", {}, "ANY"), " locality");
   const meter = timer.wait > 0 && element("meter", { max: timer.wait, value: Math.max(0, timer.since + timer.wait - now), "aria-hidden": "true" });
   return element("p", { class: "timer" }, element("span", {}, "Allows up to ", element("b", {}, OFFER_LEVELS[timer.level])), meter, element("span", {}, timerInWords(timer, now)));
@@ -137,7 +137,9 @@ function drawQueue(run, round, story) {
     const started = round.queue.slice(at, end < 0 ? undefined : end).reduce((sum, it) => sum + (it.turn?.taken.length ?? 0), 0);
     const isTied = place.parent.policy !== "FIFO" && rank && before?.rank?.tier === rank.tier && before.rank.value === rank.value;
     const change = started > 0 && place.running !== null && (pool || place.parent.policy === "FAIR") && `then ${thousands(place.running + started)} running`;
-    const why = element("span", { class: "why" }, [rankInWords(place), isTied && "tied with the one before", change].filter(Boolean).join(" · "));
+    const isAlone = before === undefined && round.queue[end]?.depth !== depth && !round.unlisted;
+    const reasons = [rankInWords(place), isTied && "tied with the one before", change].filter(Boolean);
+    const why = !(isAlone && place.parent.policy === "FIFO") && element("span", { class: "why" }, reasons.join(" · "));
     if (pool) {
       lists[depth + 1] = element("ol");
       const head = element("div", { class: "head" }, element("span", {}, element("b", {}, `Pool ${pool.name}`), ` · ${pool.policy} inside`), why);

@@ -13,7 +13,7 @@ import { holdInWords, launchInWords, offerList, outcomeInWords, preferenceInWord
  * @typedef {{ title: string, lead: string[], steps: OfferStep[], set: OfferSet | null, task: number | null }} OfferStory
  */
 
-const MOST_STORY_STEPS = 12;
+const MOST_STORY_STEPS = 7;
 
 /**
  * Why a task of `set` did not launch in a round.
@@ -33,7 +33,9 @@ function waitVerdict(run, round, set) {
   }
   if (turn?.taken.length) return { tone: "waiting", words: "Its stage gets cores, and launches", takers: turn.taken.map(() => set) };
   const takers = round.launches.map((launch) => launch.set);
-  return { tone: "waiting", words: takers.length ? "Task sets ahead of it take the cores, for" : "It is not pending yet", takers };
+  if (takers.length) return { tone: "waiting", words: "Task sets ahead of it take the cores, for", takers };
+  // Only a cap keeps cores that no one takes from a task set at the end of a long queue.
+  return turn || !round.unlisted ? { tone: "waiting", words: "It is not pending yet", takers } : { tone: "declined", words: "Held back: its pool is at its cap", takers };
 }
 
 /**
@@ -95,6 +97,22 @@ function foldVerdicts(verdicts, first, kinds, own) {
 }
 
 /**
+ * A wait of many steps in one sentence.
+ * @param {OfferVerdict[]} verdicts
+ * @param {OfferSet} own
+ */
+function tallyInWords(verdicts, own) {
+  /** @type {(verdict: OfferVerdict) => string} */
+  const kindOf = ({ tone, takers }) => {
+    if (tone === "declined") return "left free cores unused";
+    return takers[0] === own ? "gave the cores to other tasks of its own" : "got no core";
+  };
+  const kinds = verdicts.map(kindOf);
+  const counts = [...new Set(kinds)].map((kind) => ({ kind, count: kinds.filter((it) => it === kind).length })).sort((a, b) => b.count - a.count);
+  return `Of the ${counted(kinds.length, "round")} before its launch, its stage ${offerList(counts.map(({ kind, count }) => `${kind} in ${thousands(count)}`))}.`;
+}
+
+/**
  * @param {Offers} run
  * @returns {OfferStory}
  */
@@ -138,6 +156,7 @@ export function storyOfTask(run, task) {
     `Partition ${launch.partition} of ${setInWords(set)}; ${preferenceInWords(run, launch)}.`,
     `It became runnable at ${exactDuration(ready)}, ${origin}.`,
     ready < run.from ? `The rounds before ${exactDuration(run.from)} are not on this page.` : "",
+    steps.length > 3 ? tallyInWords(verdicts, set) : "",
   ];
   const title = `Task ${task} ${round.time > ready ? `waited ${exactDuration(round.time - ready)}` : "launched at once"}`;
   return { title, lead: lead.filter(Boolean), steps, set, task };

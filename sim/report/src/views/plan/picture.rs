@@ -51,7 +51,7 @@ pub(super) fn legend(width: i32) -> Diagram {
         ("RDD", vec![rdd(THIN)]),
         ("cached RDD", vec![rdd(CACHED), ((13, 9), Shape::Dot(Paint::Green))]),
         ("shuffle", arrow(SHUFFLE)),
-        ("narrow", arrow(NARROW)),
+        ("narrow dependency", arrow(NARROW)),
     ];
     let entries = entries.into_iter().map(|(name, mut shapes)| {
         shapes.push(((33, 9), Shape::Text(name.into(), NAME, Anchor::Start)));
@@ -123,7 +123,7 @@ pub(super) fn sheet(run: &Run, plans: &[JobPlan], title: &str, asked_for: usize)
         all.put((2, 8 + 22 * row), Shape::Text(line, font, Anchor::Start));
     }
     all.place((0, all.size.1 + 4), legend(width));
-    all.place((0, all.size.1 + 22), in_rows(jobs.into_iter(), width, (14, 26)));
+    all.place((0, all.size.1 + 22), in_rows(jobs.into_iter(), width, (48, 30)));
     Diagram { description: title.into(), ..framed(all, MARGIN) }
 }
 
@@ -219,7 +219,7 @@ fn pipeline(run: &Run, stage: &StagePlan, part: &Part, readers: &[usize]) -> (Di
     let sizes = Vec::from_iter(std::iter::repeat_n((24, 0), entries).chain(boxes.iter().map(|drawn| drawn.size)));
     let shuffled = readers.iter().enumerate().map(|(entry, reader)| (entry, entries + reader));
     let edges = Vec::from_iter(shuffled.chain(part.narrow.iter().map(|(from, to)| (entries + from, entries + to))));
-    let Layout { size, corners, mut routes } = Graph { sizes: &sizes, edges: &edges, entries, gap: (10, 24) }.lay_out();
+    let Layout { size, corners, mut routes } = Graph { sizes: &sizes, edges: &edges, entries, gap: (10, 30) }.lay_out();
 
     // The arrows into one RDD end side by side.
     for (node, (corner, size)) in corners.iter().zip(&sizes).enumerate() {
@@ -246,9 +246,13 @@ fn rdd(run: &Run, stage: &StagePlan, group: &[RddId]) -> Diagram {
     let cached = group.iter().filter(|id| rdds[**id].cache).count();
     let (name, remark) = match *group {
         [id] => {
+            let name = tables::rdd_name(run, stage.stage, id);
+            // A log's RDDs are all named after their stage's call site, which the stage's last one shows.
+            let is_inner = run.log_stage_id(stage.stage).is_some() && name.starts_with("input of stage ");
+            let name = name.split_once(": ").filter(|_| is_inner).map_or(name, |(role, _)| role);
             let is_union = rdds[id].parents.iter().any(|parent| matches!(parent, Parent::Union { .. }));
             let kinds = [(cached > 0, "cached, "), (is_union, "union, ")].map(|(is, kind)| if is { kind } else { "" });
-            (tables::rdd_name(run, stage.stage, id).into(), kinds.concat() + &counted(rdds[id].partitions, "partition"))
+            (name.into(), kinds.concat() + &counted(rdds[id].partitions, "partition"))
         }
         _ => {
             let some = if cached > 0 { format!(", {} cached", text::thousands(cached as u64)) } else { String::new() };
