@@ -91,7 +91,7 @@ impl Gallery<'_> {
                 Section::new("Timeline", [Block::Timeline(exhibition)]),
                 Section::new("Gained and lost", early),
                 Section::new("Details", [Block::Slot("details", Vec::new())]),
-                super::offers::section(runs),
+                super::offers::section(&variants, runs),
                 Section::new("Gained and lost", late),
                 Section::new("Queries", listing("queries", queries::longest(run, PLAIN_ROWS))),
                 Section::new("Jobs", listing("jobs", tables::jobs(run, PLAIN_ROWS))),

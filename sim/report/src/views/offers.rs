@@ -10,13 +10,20 @@ use stagesim_engine::{ExecutorId, TaskId, TaskSetId};
 use stagesim_model::Ms;
 use stagesim_study::{OfferWindow, Offers};
 
+use super::gallery::Variant;
 use super::tables;
 use crate::document::{Block, Section};
 use crate::{Run, text};
 
+/// The `drawn` runs share the room for rounds, and the other variants that the page carries share as much again.
 /// A run that cannot be repeated says why, and the rest of the report stands.
-pub(super) fn section<'a>(runs: &[Run]) -> Section<'a> {
-    let each = runs.iter().map(|run| Ok(RunData::new(run, &*run.offers(runs.len())?)));
+pub(super) fn section<'a>(variants: &[Variant], drawn: &[Run]) -> Section<'a> {
+    let carried = Vec::from_iter(variants.iter().filter_map(|variant| Some((&variant.key, variant.run?))));
+    let each = carried.iter().map(|&(key, run)| {
+        let is_drawn = drawn.iter().any(|other| std::ptr::eq(other, run));
+        let among = if is_drawn { drawn.len() } else { carried.len() };
+        Ok(RunData::new(key, run, &*run.offers(among)?))
+    });
     let block = match each.collect::<Result<Vec<_>, stagesim_model::Problem>>() {
         Ok(all) => Block::Panel("offers", serde_json::to_vec(&all).expect("every key is a number or a string")),
         Err(problem) => Block::Text(format!("They could not be recorded: {problem}")),
@@ -27,7 +34,8 @@ pub(super) fn section<'a>(runs: &[Run]) -> Section<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct RunData {
-    label: String,
+    /// Its name in the page's address.
+    key: String,
     is_log: bool,
     attempts: usize,
     from: Ms,
@@ -86,7 +94,7 @@ struct Packer<'a> {
 }
 
 impl RunData {
-    fn new(run: &Run, offers: &Offers) -> Self {
+    fn new(key: &str, run: &Run, offers: &Offers) -> Self {
         let (Rounds { from, to, is_cut, pools, rounds }, trace) = (&offers.rounds, &run.trace);
         let mut packer =
             Packer { run, offers, executors: BTreeSet::new(), hosts: BTreeMap::new(), sets: BTreeSet::new() };
@@ -118,7 +126,7 @@ impl RunData {
             (id.0, data)
         };
         Self {
-            label: text::clipped(&run.label, 100),
+            key: key.into(),
             is_log: run.model.recording.is_some(),
             attempts: trace.tasks.len(),
             from: *from,

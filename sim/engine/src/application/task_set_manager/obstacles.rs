@@ -18,13 +18,13 @@ impl TaskSetManager {
     }
 
     pub(crate) fn wants_a_slot(&self) -> bool {
-        self.wanted_tasks().chain(self.slow_tasks()).next().is_some()
+        self.has_wanted_task() || self.slow_tasks().next().is_some()
     }
 
     /// What keeps all its tasks from the site, at any level. `None` if one of them could run there.
     pub(crate) fn obstacle_at(&self, site: Site, infos: &TaskInfos, executors: &Executors) -> Option<Refusal> {
         let is_allowed = |index: &u32| !self.exclude_list.as_ref().is_some_and(|it| it.excludes_task(*index, site));
-        if self.wanted_tasks().any(|index| is_allowed(&index)) {
+        if self.has_wanted_task() && (self.exclude_list.is_none() || self.wanted_tasks().any(|it| is_allowed(&it))) {
             return None;
         }
         let mut copies = self.slow_tasks().filter(is_allowed).peekable();
@@ -36,10 +36,14 @@ impl TaskSetManager {
         })
     }
 
+    /// A barrier stage's task still waits when it has a slot. Any other stage is spared the search.
+    fn has_wanted_task(&self) -> bool {
+        self.waiting > 0 && (!self.spec.is_barrier || self.wanted_tasks().next().is_some())
+    }
+
     fn wanted_tasks(&self) -> impl Iterator<Item = u32> {
         // The list's end is mostly out of date, and its start is taken last.
-        let entries = if self.waiting > 0 { self.pending.all() } else { &[] };
-        entries.iter().copied().filter(|index| self.is_wanted[*index as usize])
+        self.pending.all().iter().copied().filter(|index| self.is_wanted[*index as usize])
     }
 
     /// Those that wait for a copy.

@@ -3,12 +3,14 @@
 import { commandWith } from "./copy.js";
 import { readJson } from "./data.js";
 import { announce, button, element, fill, find } from "./dom.js";
+import { askedPair } from "./focus.js";
 import { counted, exactDuration, thousands } from "./format.js";
 import { readOffers } from "./offer-data.js";
-import { drawRound, followButton, offerLine, roundInBrief } from "./offer-round.js";
+import { drawRound, followButton, followTask, offerLine, roundInBrief } from "./offer-round.js";
 import { storyOfRun, storyOfTask } from "./offer-story.js";
 import { offerStrip } from "./offer-strip.js";
-import { NOTHING_PICKED, addressOf, adjust, onSelection, select, selection } from "./selection.js";
+import { contents } from "./runs.js";
+import { addressOf, adjust, onSelection, select, selection } from "./selection.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { OfferRound, Offers, PackedOffers } from "./offer-data.js" */
@@ -55,11 +57,14 @@ function longestWait(run) {
 /**
  * What the page lacks, and the command that makes a page with it.
  * @param {string} what
+ * @param {string} variant
  * @param {string} window
  */
-function offersElsewhere(what, window) {
+function offersElsewhere(what, variant, window) {
+  // A comparison gives the window to the variants that it shows.
+  const show = document.body.dataset.command?.startsWith("stagesim compare ") ? `--show ${variant} ` : "";
   const address = element("code", {}, `out/report.html${addressOf({ round: null })}`);
-  return [element("p", {}, `The rounds of ${what} are not on this page. Run this in the input's folder, then open `, address, "."), commandWith(`--offers ${window}`)];
+  return [element("p", {}, `The rounds of ${what} are not on this page. Run this in the input's folder, then open `, address, "."), commandWith(`${show}--offers ${window}`)];
 }
 
 /**
@@ -122,7 +127,7 @@ function showOffers(panel, packed) {
     ["To the launch", "To the launch", "End", () => Infinity],
   ];
   const buttons = moves.map(([label, title, key, target]) => button(label, () => go(target()), { title, "aria-label": title, "aria-keyshortcuts": key }));
-  const tasks = offerSearch("Task", "task", "1", (task) => select({ ...NOTHING_PICKED, task, moment: null, round: null }));
+  const tasks = offerSearch("Task", "task", "1", followTask);
   const moments = offerSearch("or time (s)", "time", "any", (seconds) => select({ task: null, moment: Math.round(seconds * 1000), round: null }));
   const strip = offerStrip(go);
   const [hint, counter] = [element("span"), element("span", { class: "counter" })];
@@ -133,7 +138,7 @@ function showOffers(panel, packed) {
     strip.element, element("div", { class: "controls moves" }, ...buttons, counter, keys), element("div", { class: "panes" }, storyBox, roundBox));
   fill(panel,
     element("p", {}, "Spark hands out cores in rounds: it sorts the pools and task sets, then offers each the free cores in turn. Choose a task or a moment, here or in the timeline, to see what each answered."),
-    element("div", { class: "controls" }, tasks.label, moments.label, hint), message, stepper, coverage);
+    element("div", { class: "controls" }, tasks.label, moments.label, hint), coverage, message, stepper);
 
   stepper.addEventListener("keydown", (event) => {
     const key = (event.shiftKey ? "Shift+" : "") + event.key;
@@ -144,28 +149,31 @@ function showOffers(panel, packed) {
   });
 
   function draw() {
-    const source = packed.find(({ label }) => label === selection.variant) ?? packed[packed.length - 1];
+    const isRecorded = askedPair().variant === "recorded";
+    const variant = isRecorded ? contents.main : askedPair().variant;
+    const source = packed.find(({ key }) => key === variant) ?? packed[0];
+    const label = contents.choices.find(({ key }) => key === variant)?.label;
     if (!unpacked.has(source)) {
       const read = readOffers(source);
       unpacked.set(source, { run: read, whole: storyOfRun(read) });
     }
     const { run, whole } = /** @type {{ run: Offers, whole: OfferStory }} */ (unpacked.get(source));
-    const isOwn = selection.variant === null || selection.variant === run.label;
     const isUnchosen = selection.task === null && selection.moment === null;
-    const task = isUnchosen ? run.task : isOwn ? selection.task : null;
+    const task = isUnchosen ? run.task : isRecorded ? null : selection.task;
     const moment = isUnchosen ? run.moment : selection.moment;
     const own = task === null ? null : shown?.run === run && shown.story.task === task ? shown.story : storyOfTask(run, task);
     const isCovered = moment === null || (moment >= run.from && moment <= (run.to ?? Infinity));
 
     /** @type {Child[]} */
     let lacking = [];
-    if (task !== null && task >= run.attempts) lacking = [element("p", {}, `There is no task ${task}: the run has ${counted(run.attempts, "task")}, which count from 0.`)];
-    else if (!isCovered) lacking = offersElsewhere(exactDuration(moment), `${moment}ms`);
-    else if (task !== null && !own) lacking = offersElsewhere(`task ${task}`, `task=${task}`);
-    const foreign = !isOwn && element("p", {}, `This page has no offer rounds of the run that is selected. These are of “${run.label}”.`);
+    if (source.key !== variant) lacking = offersElsewhere(`“${label}”`, variant, task === null ? `${moment ?? 0}ms` : `task=${task}`);
+    else if (task !== null && task >= run.attempts) lacking = [element("p", {}, `There is no task ${task}: the run has ${counted(run.attempts, "task")}, which count from 0.`)];
+    else if (!isCovered) lacking = offersElsewhere(exactDuration(moment), variant, `${moment}ms`);
+    else if (task !== null && !own) lacking = offersElsewhere(`task ${task}`, variant, `task=${task}`);
+    const foreign = isRecorded && element("p", {}, `An event log records no offers. These are the rounds of “${label}”.`);
     fill(message, foreign, ...lacking);
-    fill(hint, longestWait(run));
-    fill(coverage, packed.length > 1 && `Under “${run.label}”. `, offerCoverage(run));
+    fill(hint, source.key === variant && longestWait(run));
+    fill(coverage, source.key === variant && (packed.length > 1 ? `Under “${label}”. ` : "") + offerCoverage(run));
     [tasks.input.value, moments.input.value] = [String(task ?? ""), moment === null ? "" : String(moment / 1000)];
     stepper.hidden = lacking.length > 0 || !run.rounds.length;
     if (stepper.hidden) return;

@@ -3,7 +3,7 @@
 import { button, element } from "./dom.js";
 import { counted, exactDuration, thousands } from "./format.js";
 import { OFFER_ANY, OFFER_LEVELS, causeInWords, coresInWords, executorsInWords, holdInWords, launchInWords, orderInWords, rankInWords, reasonInWords, relaxationInWords, timerInWords, timerOfTurn } from "./offer-words.js";
-import { NOTHING_PICKED, select } from "./selection.js";
+import { NOTHING_PICKED, select, selection } from "./selection.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { OfferPlace, OfferRound, OfferLaunch, OfferTimer, OfferTurn, Offers } from "./offer-data.js" */
@@ -23,12 +23,18 @@ export function offerLine(tone, ...words) {
   return element("span", { class: `answer ${tone}` }, element("i", { "aria-hidden": "true" }, sign), element("span", {}, ...words));
 }
 
+/** @param {number} task a simulated one, so the recorded run is left if it is the one that is looked at */
+export function followTask(task) {
+  const run = selection.variant === "recorded" ? { variant: null, against: null } : {};
+  select({ ...NOTHING_PICKED, ...run, task, moment: null, round: null });
+}
+
 /**
  * @param {number} task
  * @param {string} label
  */
 export function followButton(task, label = `task ${task}`) {
-  return button(label, () => select({ ...NOTHING_PICKED, task, moment: null, round: null }), { class: "follow", "data-task": task });
+  return button(label, () => followTask(task), { class: "follow", "data-task": task });
 }
 
 /**

@@ -85,7 +85,7 @@ export function taskCard(focus) {
   return card(focus, "Task", { id: tasks.id[task], name: "", from: tasks.launch[task], time: tasks.time[task] },
     taskFacts(run, task),
     hasFailed && failure("Spark's commonest reason in this stage:", stages.logged[tasks.stage[task]]),
-    offers && run.key === contents.main && note(button("Why did it wait? See the offer rounds", () => reveal(offers), { class: "link" })),
+    offers && !run.isRecorded && note(button("Why did it wait? See the offer rounds", () => reveal(offers), { class: "link" })),
     !run.isRecorded && run.jobs.recorded?.some((ms) => ms >= 0) && note("A simulated task has an id of its own. The recorded run has those of the Spark UI."));
 }
 
