@@ -112,7 +112,7 @@ export function rankInWords({ rank, running, parent, pool, turn }) {
  * @param {OfferTimer} timer
  * @param {number} now
  */
-export function timerInWords({ level, since, wait }, now) {
+export function timerInWords({ since, wait }, now) {
   if (!wait) return "with no wait";
   const left = since + wait - now;
   return left > 0 ? `${exactDuration(left)} left of ${exactDuration(wait)}` : `its ${exactDuration(wait)} have run out, which the next offer will notice`;
