@@ -89,17 +89,25 @@ withPage("a moment shows the last round before it, and what is not there is said
   assert.match(await round(page), /A new executor registered/);
   await enter(page, "task", 7);
   assert.match(await page.textContent("#offers .message"), /no task 7: the run has 2 tasks/);
-  await page.click("#offers [data-task='1']");
+  await press(page, "Longest wait: 3 s");
   await press(page, "See all rounds");
   assert.equal(address(page).task, undefined);
 });
 
 withPage("a task that is picked in the timeline gets its story", ["run", WAIT], async (page) => {
   const { at } = await chart(page);
-  await page.mouse.click(...at(0.9, 0.7));
+  await page.mouse.click(...at(0.9, 0.5));
   await page.waitForSelector("#offers .story h3:text-is('Task 1 waited 3 s')");
   assert.match(await heading(page), /^At 0 ms/);
 }, { hash: "#moment=2000" });
+
+const LATE = scenario("late.json", { cluster: { hosts: 1, cores: 1 }, rdds: [{ name: "a", partitions: 2, cost: 1000 }], jobs: [{ name: "a", rdd: "a", at: 5000 }] });
+
+withPage("times count from the first job, as the timeline's do", ["run", LATE], async (page) => {
+  await enter(page, "time", 1);
+  assert.match(await heading(page), /^At 1 s: 1 task launched/);
+  assert.equal(address(page).moment, "6000");
+});
 
 const MARKUP = "</script><img src=x onerror=alert(1)>";
 const POOLS = scenario("it's $(pools).json", {

@@ -38,6 +38,8 @@ struct RunData {
     key: String,
     is_log: bool,
     attempts: usize,
+    /// The first job's submission, from which the page counts the times that it shows.
+    start: Ms,
     from: Ms,
     to: Option<Ms>,
     is_cut: bool,
@@ -129,6 +131,7 @@ impl RunData {
             key: key.into(),
             is_log: run.model.recording.is_some(),
             attempts: trace.tasks.len(),
+            start: trace.jobs.first().map_or(0, |job| job.submit),
             from: *from,
             to: *to,
             is_cut: *is_cut,

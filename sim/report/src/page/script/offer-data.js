@@ -18,9 +18,9 @@
  * @typedef {{ name: string, policy: string, weight: number, minShare: number, parameters: Record<string, number> }} OfferPool
  * @typedef {{ stage: number, attempt: number, name: string, job: number, jobName: string, tasks: number,
  *   preferring: number, cpus: number, submitted: number }} OfferSet
- * @typedef {{ key: string, isLog: boolean, attempts: number, from: number, to: number | null, isCut: boolean,
- *   task: number | null, moment: number | null, pools: OfferPool[], executors: Record<number, [name: string, host: string]>,
- *   hosts: Record<number, string>, sets: Record<number, OfferSet>, rounds: PackedRound[] }} PackedOffers
+ * @typedef {{ key: string, isLog: boolean, attempts: number, start: number, from: number, to: number | null,
+ *   isCut: boolean, task: number | null, moment: number | null, pools: OfferPool[],
+ *   executors: Record<number, [name: string, host: string]>, hosts: Record<number, string>, sets: Record<number, OfferSet>, rounds: PackedRound[] }} PackedOffers
  */
 
 /**

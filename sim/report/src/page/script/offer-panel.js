@@ -4,11 +4,12 @@ import { commandWith } from "./copy.js";
 import { readJson } from "./data.js";
 import { announce, button, element, fill, find } from "./dom.js";
 import { askedPair } from "./focus.js";
-import { counted, exactDuration, thousands } from "./format.js";
+import { counted, duration, thousands } from "./format.js";
 import { readOffers } from "./offer-data.js";
 import { drawRound, followButton, followTask, offerLine, roundInBrief } from "./offer-round.js";
 import { storyOfRun, storyOfTask } from "./offer-story.js";
 import { offerStrip } from "./offer-strip.js";
+import { instantInWords } from "./offer-words.js";
 import { contents } from "./runs.js";
 import { addressOf, adjust, onSelection, select, selection } from "./selection.js";
 
@@ -32,9 +33,9 @@ function roundAt({ rounds }, moment) {
 /** @param {Offers} run */
 function offerCoverage(run) {
   const rounds = counted(run.rounds.length, "round");
-  const end = run.to === null ? "the end" : exactDuration(run.to);
+  const end = run.to === null ? "the end" : instantInWords(run, run.to);
   return [
-    run.from || run.to !== null ? `This page holds the ${rounds} from ${exactDuration(run.from)} to ${end}${run.isCut ? ", which is all that it has room for" : ""}.` : `This page holds all ${rounds}.`,
+    run.from || run.to !== null ? `This page holds the ${rounds} from ${instantInWords(run, run.from)} to ${end}${run.isCut ? ", which is all that it has room for" : ""}.` : `This page holds all ${rounds}.`,
     "Revive ticks with no free core or no pending task are left out.",
     run.isLog && "These are the offers of the simulated replay, with its task ids: an event log records no offers.",
   ].filter(Boolean).join(" ");
@@ -51,7 +52,7 @@ function longestWait(run) {
     if (isChosen && round.time - launch.ready > longest) [best, longest] = [launch.task, round.time - launch.ready];
   }
   const where = selection.stage !== null ? ` in stage ${selection.stage}` : selection.job !== null ? ` in job ${selection.job}` : "";
-  return best >= 0 && element("span", {}, `Longest wait${where}: `, followButton(best, `task ${best}, ${exactDuration(longest)}`));
+  return best >= 0 && button(`Longest wait${where}: ${duration(longest)}`, () => followTask(best));
 }
 
 /**
@@ -77,7 +78,7 @@ function drawOfferSteps(run, { steps, task }, round, go) {
   const current = steps.findIndex(({ last }) => last >= round.index);
   const from = task === null ? Math.max(0, Math.min(current - 3, steps.length - OFFER_STEPS_SHOWN)) : 0;
   const items = steps.slice(from, task === null ? from + OFFER_STEPS_SHOWN : undefined).map((step) => {
-    const [start, end] = [step.first, step.last].map((index) => exactDuration(run.rounds[index].time));
+    const [start, end] = [step.first, step.last].map((index) => instantInWords(run, run.rounds[index].time));
     const rounds = step.last > step.first ? ` · ${counted(step.last - step.first + 1, "round")}` : "";
     const item = button("", () => go(step.first), { "aria-current": step === steps[current] && "step", "data-round": step.first });
     fill(item, element("span", { class: "when" }, (start === end ? start : `${start} to ${end}`) + rounds), ...step.lines.map(({ tone, words }) => offerLine(tone, words)));
@@ -107,6 +108,7 @@ function showOffers(panel, packed) {
   const unpacked = new Map();
   /** @type {{ run: Offers, story: OfferStory, round: OfferRound } | null} */
   let shown = null;
+  let start = 0;
 
   /** @param {number} index */
   const go = (index) => {
@@ -114,7 +116,7 @@ function showOffers(panel, packed) {
     const { steps, task } = shown.story;
     const round = shown.run.rounds[Math.max(steps[0].first, Math.min(index, steps[steps.length - 1].last))];
     adjust({ round: round.index, moment: round.time, ...(task === null ? {} : { task }) });
-    announce(`At ${exactDuration(round.time)}: ${roundInBrief(round)}`);
+    announce(`At ${instantInWords(shown.run, round.time)}: ${roundInBrief(round)}`);
   };
   const now = () => shown?.round.index ?? 0;
   const starts = () => shown?.story.steps.map(({ first }) => first) ?? [];
@@ -128,7 +130,7 @@ function showOffers(panel, packed) {
   ];
   const buttons = moves.map(([label, title, key, target]) => button(label, () => go(target()), { title, "aria-label": title, "aria-keyshortcuts": key }));
   const tasks = offerSearch("Task", "task", "1", followTask);
-  const moments = offerSearch("or time (s)", "time", "any", (seconds) => select({ task: null, moment: Math.round(seconds * 1000), round: null }));
+  const moments = offerSearch("or time (s)", "time", "any", (seconds) => select({ task: null, moment: start + Math.round(seconds * 1000), round: null }));
   const strip = offerStrip(go);
   const [hint, counter] = [element("span"), element("span", { class: "counter" })];
   const [coverage, message] = [element("p", { class: "note" }), element("div", { class: "message" })];
@@ -161,6 +163,7 @@ function showOffers(panel, packed) {
     const isUnchosen = selection.task === null && selection.moment === null;
     const task = isUnchosen ? run.task : isRecorded ? null : selection.task;
     const moment = isUnchosen ? run.moment : selection.moment;
+    start = run.start;
     const own = task === null ? null : shown?.run === run && shown.story.task === task ? shown.story : storyOfTask(run, task);
     const isCovered = moment === null || (moment >= run.from && moment <= (run.to ?? Infinity));
 
@@ -168,13 +171,13 @@ function showOffers(panel, packed) {
     let lacking = [];
     if (source.key !== variant) lacking = offersElsewhere(`“${label}”`, variant, task === null ? `${moment ?? 0}ms` : `task=${task}`);
     else if (task !== null && task >= run.attempts) lacking = [element("p", {}, `There is no task ${task}: the run has ${counted(run.attempts, "task")}, which count from 0.`)];
-    else if (!isCovered) lacking = offersElsewhere(exactDuration(moment), variant, `${moment}ms`);
+    else if (!isCovered) lacking = offersElsewhere(instantInWords(run, moment), variant, `${moment}ms`);
     else if (task !== null && !own) lacking = offersElsewhere(`task ${task}`, variant, `task=${task}`);
     const foreign = isRecorded && element("p", {}, `An event log records no offers. These are the rounds of “${label}”.`);
     fill(message, foreign, ...lacking);
     fill(hint, source.key === variant && longestWait(run));
     fill(coverage, source.key === variant && (packed.length > 1 ? `Under “${label}”. ` : "") + offerCoverage(run));
-    [tasks.input.value, moments.input.value] = [String(task ?? ""), moment === null ? "" : String(moment / 1000)];
+    [tasks.input.value, moments.input.value] = [String(task ?? ""), moment === null ? "" : String((moment - run.start) / 1000)];
     stepper.hidden = lacking.length > 0 || !run.rounds.length;
     if (stepper.hidden) return;
 
@@ -182,7 +185,7 @@ function showOffers(panel, packed) {
     const round = moment === null ? opening : roundAt(run, moment);
     const story = own && round.index >= own.steps[0].first && round.index <= own.steps[own.steps.length - 1].last ? own : whole;
     const [first, last] = [story.steps[0].first, story.steps[story.steps.length - 1].last];
-    if (story !== shown?.story) strip.draw(run.rounds.slice(first, last + 1), story.set);
+    if (story !== shown?.story) strip.draw(run, run.rounds.slice(first, last + 1), story.set);
     shown = { run, story, round };
 
     const hadFocus = storyBox.contains(document.activeElement) || roundBox.contains(document.activeElement);
@@ -190,9 +193,9 @@ function showOffers(panel, packed) {
     const back = task !== null && story !== own && followButton(task, `Back to the wait of task ${task}`);
     fill(storyBox, element("h3", {}, story.title), story.lead.length > 0 && element("p", {}, story.lead.join(" ")), drawOfferSteps(run, story, round, go), leave, back);
     storyBox.classList.toggle("of-task", story.task !== null);
-    const gap = moment !== null && moment !== round.time && `No round falls at ${exactDuration(moment)}. This is the ${round.time < moment ? "last before" : "first after"} it.`;
+    const gap = moment !== null && moment !== round.time && `No round falls at ${instantInWords(run, moment)}. This is the ${round.time < moment ? "last before" : "first after"} it.`;
     fill(roundBox, gap && element("p", { class: "note" }, gap), ...drawRound(run, round, story));
-    strip.point(round);
+    strip.point(run, round);
     counter.textContent = `Round ${thousands(round.index - first + 1)} of ${thousands(last - first + 1)}`;
     // A button that is `disabled` would lose the focus, and the keys with it.
     buttons.forEach((it, at) => it.setAttribute("aria-disabled", String(round.index === (at < 2 ? first : last))));

@@ -1,8 +1,8 @@
 // Draws one offer round: what set it off, the free cores, and the queue with each task set's answer.
 
 import { button, element } from "./dom.js";
-import { counted, exactDuration, thousands } from "./format.js";
-import { OFFER_ANY, OFFER_LEVELS, causeInWords, coresInWords, executorsInWords, holdInWords, launchInWords, orderInWords, rankInWords, reasonInWords, relaxationInWords, timerInWords, timerOfTurn } from "./offer-words.js";
+import { counted, thousands } from "./format.js";
+import { OFFER_ANY, OFFER_LEVELS, causeInWords, coresInWords, executorsInWords, holdInWords, instantInWords, launchInWords, orderInWords, rankInWords, reasonInWords, relaxationInWords, timerInWords, timerOfTurn } from "./offer-words.js";
 import { NOTHING_PICKED, select, selection } from "./selection.js";
 
 /** @import { Child } from "./dom.js" */
@@ -11,6 +11,7 @@ import { NOTHING_PICKED, select, selection } from "./selection.js";
 
 const MOST_LAUNCHES_SHOWN = 4;
 const MOST_CORES_DRAWN = 16;
+const MOST_HOST_LETTERS = 160;
 const MOST_PLACES_SHOWN = 60;
 
 /**
@@ -29,12 +30,9 @@ export function followTask(task) {
   select({ ...NOTHING_PICKED, ...run, task, moment: null, round: null });
 }
 
-/**
- * @param {number} task
- * @param {string} label
- */
+/** @param {number} task */
 export function followButton(task, label = `task ${task}`) {
-  return button(label, () => followTask(task), { class: "follow", "data-task": task });
+  return button(label, () => followTask(task), { class: "follow" });
 }
 
 /**
@@ -42,13 +40,14 @@ export function followButton(task, label = `task ${task}`) {
  * @param {OfferRound} round
  */
 function drawFreeCores(run, round) {
+  const hasRoomForHosts = round.free.reduce((sum, { executor }) => sum + run.executors[executor][1].length, 0) <= MOST_HOST_LETTERS;
   const chips = round.free.map(({ executor, cores, gpus }) => {
     const used = round.launches.reduce((sum, launch) => sum + (launch.executor === executor ? launch.set.cpus : 0), 0);
     const pips = Array.from({ length: cores <= MOST_CORES_DRAWN ? Math.ceil(cores) : 0 }, (_, at) => element("i", { class: at < used && "used" }));
     const [name, host] = run.executors[executor];
     const words = `${thousands(used)} of ${coresInWords(cores)} taken`;
     return element("li", { title: `Executor ${name} on ${host}: ${words}` },
-      element("span", {}, element("b", {}, name), ` ${host}`),
+      element("span", {}, element("b", {}, name), hasRoomForHosts && ` ${host}`),
       pips.length ? element("span", { class: "pips", role: "img", "aria-label": words }, ...pips) : element("span", {}, words),
       gpus !== null && element("span", {}, counted(gpus, "GPU")));
   });
@@ -144,7 +143,7 @@ function drawQueue(run, round, story) {
     const isTied = place.parent.policy !== "FIFO" && rank && before?.rank?.tier === rank.tier && before.rank.value === rank.value;
     const change = started > 0 && place.running !== null && (pool || place.parent.policy === "FAIR") && `then ${thousands(place.running + started)} running`;
     const isAlone = before === undefined && round.queue[end]?.depth !== depth && !round.unlisted;
-    const reasons = [rankInWords(place), isTied && "tied with the one before", change].filter(Boolean);
+    const reasons = [rankInWords(run, place), isTied && "tied with the one before", change].filter(Boolean);
     const why = !(isAlone && place.parent.policy === "FIFO") && element("span", { class: "why" }, reasons.join(" · "));
     if (pool) {
       lists[depth + 1] = element("ol");
@@ -186,7 +185,7 @@ export function drawRound(run, round, story) {
   const part = (/** @type {string} */ title, /** @type {Child[]} */ ...body) => element("div", { class: "part" }, element("h4", {}, title), element("div", {}, ...body));
   const order = `${orderInWords(run.pools[0].policy)}. The order is settled before the first offer, so a launch moves no one until the next round.`;
   return [
-    element("h3", {}, `At ${exactDuration(round.time)}: ${roundInBrief(round)}`),
+    element("h3", {}, `At ${instantInWords(run, round.time)}: ${roundInBrief(round)}`),
     part("Set off by", element("p", {}, cause, " ", element("span", { class: "aside" }, scope))),
     part("On offer", ...(round.executors ? drawFreeCores(run, round) : [element("p", {}, "Nothing: no executor has room for a task.")])),
     round.queue.length ? part("In turn", ...drawQueue(run, round, story), round.turns.length > 1 && element("p", { class: "note" }, order)) : part("In turn", element("p", {}, "No one: there is no task set.")),

@@ -1,7 +1,7 @@
 // Many rounds in a few steps: a task's wait, or the rounds around a moment. Rounds that say the same are folded into one step.
 
 import { counted, exactDuration, thousands } from "./format.js";
-import { holdInWords, launchInWords, offerList, outcomeInWords, preferenceInWords, reasonInBrief, relaxationInWords, setInWords } from "./offer-words.js";
+import { holdInWords, instantInWords, launchInWords, offerList, outcomeInWords, preferenceInWords, reasonInBrief, relaxationInWords, setInWords } from "./offer-words.js";
 
 /** @import { OfferRound, OfferSet, Offers } from "./offer-data.js" */
 
@@ -154,8 +154,8 @@ export function storyOfTask(run, task) {
   else if (previous) origin = previous.outcome === "success" ? `when the output of task ${previous.task} was lost` : `when task ${previous.task} ${outcomeInWords(previous.outcome)}`;
   const lead = [
     `Partition ${launch.partition} of ${setInWords(set)}; ${preferenceInWords(run, launch)}.`,
-    `It became runnable at ${exactDuration(ready)}, ${origin}.`,
-    ready < run.from ? `The rounds before ${exactDuration(run.from)} are not on this page.` : "",
+    `It became runnable at ${instantInWords(run, ready)}, ${origin}.`,
+    ready < run.from ? `The rounds before ${instantInWords(run, run.from)} are not on this page.` : "",
     steps.length > 3 ? tallyInWords(verdicts, set) : "",
   ];
   const title = `Task ${task} ${round.time > ready ? `waited ${exactDuration(round.time - ready)}` : "launched at once"}`;

@@ -23,6 +23,15 @@ const OFFER_REASONS = {
   nothing: ["nothing pending", "no task is pending"],
 };
 
+/**
+ * An instant as the timeline shows it: since the first job.
+ * @param {Offers} run
+ * @param {number} ms on the clock of tasks.csv
+ */
+export function instantInWords(run, ms) {
+  return exactDuration(ms - run.start).replace("-", "−");
+}
+
 /** @param {number} cores may be a fraction, and carry the error of a subtraction */
 export function coresInWords(cores) {
   return counted(Math.round(cores * 1000) / 1000, "core");
@@ -90,9 +99,10 @@ export function orderInWords(policy) {
 
 /**
  * Why a pool or task set stands where it does.
+ * @param {Offers} run
  * @param {OfferPlace} place
  */
-export function rankInWords({ rank, running, parent, pool, turn }) {
+export function rankInWords(run, { rank, running, parent, pool, turn }) {
   if (!rank) return "";
   const [value, tasks] = [rank.value ?? Infinity, `${thousands(running ?? 0)} running`];
   const ratio = thousands(Math.round(value * 100) / 100);
@@ -103,7 +113,7 @@ export function rankInWords({ rank, running, parent, pool, turn }) {
       return rank.tier ? `${tasks} ÷ weight ${pool.weight} = ${ratio}` : `below its minShare: ${tasks} ÷ minShare ${pool.minShare} = ${ratio}`;
     case "CAPACITY": return pool ? `${coresInWords(Math.abs(value))} ${value > 0 ? "above" : "below"} its share` : `${coresInWords(value)} in use`;
     case "SRW": return `about ${duration(Math.round(value))} of work left`;
-    case "EDF": return rank.tier ? "no deadline, so by job id" : `deadline at ${exactDuration(value)}`;
+    case "EDF": return rank.tier ? "no deadline, so by job id" : `deadline at ${instantInWords(run, value)}`;
     default: return `rank ${thousands(value)}${rank.tier ? ` in tier ${rank.tier}` : ""}`;
   }
 }
