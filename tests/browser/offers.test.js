@@ -86,7 +86,7 @@ withPage("a moment shows the last round before it, and what is not there is said
   await enter(page, "time", 10);
   assert.match(await round(page), /Task 0 succeeded on executor 1.*offered alone.*no task is pending/);
   await page.locator("#offers input[type=range]").fill("0");
-  assert.match(await round(page), /A new executor registered/);
+  assert.match(await round(page), /^At 0 ms: 1 task launched/);
   await enter(page, "task", 7);
   assert.match(await page.textContent("#offers .message"), /no task 7: the run has 2 tasks/);
   await press(page, "Longest wait: 3 s");

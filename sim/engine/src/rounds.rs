@@ -21,7 +21,8 @@ pub enum WindowEnd {
     Launch(TaskId),
 }
 
-/// Every round from `from` to `to`, but for revive ticks at which no core is free or no task waits.
+/// Every round from `from` to `to`, but for those before the first task set, and revive ticks at which no core is free
+/// or no task waits.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rounds {
     pub from: Ms,

@@ -14,7 +14,7 @@ pub(crate) struct Graph<'a> {
     pub edges: &'a [(usize, usize)],
     /// The first so many nodes have the top layer to themselves, in their order.
     pub entries: usize,
-    /// Between neighbours, and between layers.
+    /// Between neighbours, and the least between layers.
     pub gap: Point,
 }
 
@@ -49,7 +49,13 @@ impl Graph<'_> {
         let height_of = |layer: &Vec<usize>| layer.iter().filter_map(|slot| self.sizes.get(*slot)).map(|it| it.1).max();
         let mut bands: Vec<(i32, i32)> = Vec::new();
         for layer in &layers {
-            let top = bands.last().map_or(0, |(_, bottom)| bottom + self.gap.1);
+            // Edges that go far sideways need more height to be told apart.
+            let reaches = layer
+                .iter()
+                .map(|slot| &slots[*slot])
+                .flat_map(|slot| slot.joined[ABOVE].iter().map(|above| (slots[*above].at - slot.at).abs()));
+            let gap = (reaches.fold(0.0, f64::max) as i32 / 5).clamp(self.gap.1, 4 * self.gap.1);
+            let top = bands.last().map_or(0, |(_, bottom)| bottom + gap);
             bands.push((top, top + height_of(layer).unwrap_or(0)));
         }
         let x = |slot: usize| slots[slot].at.round() as i32;

@@ -135,7 +135,8 @@ impl TaskScheduler {
             Offer::All.has_room(&it.executors)
                 && it.live.iter().map(|(_, id)| it.set(*id)).any(|set| set.has_tasks_to_launch() && set.wants_a_slot())
         };
-        let is_listed = !self.is_revive_tick || is_contested(self);
+        // The first executors of a large cluster would fill the window before any job comes.
+        let is_listed = if self.is_revive_tick { is_contested(self) } else { !self.sets.is_empty() };
         let (round, places) = self.before_round(offer, cx);
         if self.can_decide(offer) {
             self.round::<true>(offer, cx);

@@ -29,7 +29,7 @@ const OFFER_REASONS = {
  * @param {number} ms on the clock of tasks.csv
  */
 export function instantInWords(run, ms) {
-  return exactDuration(ms - run.start).replace("-", "−");
+  return exactDuration(Math.max(ms - run.start, 0));
 }
 
 /** @param {number} cores may be a fraction, and carry the error of a subtraction */
@@ -174,7 +174,7 @@ export function holdInWords(run, { end, figure, set }) {
   if (end === "slots") return `${barrier}, and the offer has ${counted(figure ?? 0, "slot")}`;
   if (end === "unplaced") return `${barrier}, and only ${thousands(figure ?? 0)} found a slot, which they gave back`;
   if (end !== "capped") return null;
-  if (figure === null) return "its pool's policy admits no more of its tasks";
+  if (figure === null) return "a policy caps its job, or admits no more of its tasks";
   const { name, parameters } = run.pools[figure];
   return `pool ${name} is at its cap${"max_capacity" in parameters ? ` (max_capacity ${parameters.max_capacity})` : ""}`;
 }

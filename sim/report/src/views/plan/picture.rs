@@ -216,7 +216,7 @@ fn stage_group(run: &Run, stages: &[StagePlan], entries: usize) -> (Diagram, Vec
 /// A stage's RDDs, with the x at which each shuffle enters.
 fn pipeline(run: &Run, stage: &StagePlan, part: &Part, readers: &[usize]) -> (Diagram, Vec<i32>) {
     let (boxes, entries) = (Vec::from_iter(part.rdds.iter().map(|group| rdd(run, stage, group))), readers.len());
-    let sizes = Vec::from_iter(std::iter::repeat_n((24, 0), entries).chain(boxes.iter().map(|drawn| drawn.size)));
+    let sizes = Vec::from_iter(std::iter::repeat_n((12, 0), entries).chain(boxes.iter().map(|drawn| drawn.size)));
     let shuffled = readers.iter().enumerate().map(|(entry, reader)| (entry, entries + reader));
     let edges = Vec::from_iter(shuffled.chain(part.narrow.iter().map(|(from, to)| (entries + from, entries + to))));
     let Layout { size, corners, mut routes } = Graph { sizes: &sizes, edges: &edges, entries, gap: (10, 30) }.lay_out();
@@ -225,7 +225,7 @@ fn pipeline(run: &Run, stage: &StagePlan, part: &Part, readers: &[usize]) -> (Di
     for (node, (corner, size)) in corners.iter().zip(&sizes).enumerate() {
         let mut arriving = Vec::from_iter((0..edges.len()).filter(|edge| edges[*edge].1 == node));
         arriving.sort_by_key(|edge| routes[*edge].iter().rev().nth(1).map(|point| point.0));
-        let (count, pitch) = (arriving.len() as i32, (size.0 / (arriving.len() as i32 + 1)).min(34));
+        let (count, pitch) = (arriving.len() as i32, (size.0 / (arriving.len() as i32 + 1)).min(22));
         for (edge, nth) in arriving.into_iter().zip(0..) {
             routes[edge].last_mut().expect("a route has two ends").0 =
                 corner.0 + size.0 / 2 + (2 * nth + 1 - count) * pitch / 2;
