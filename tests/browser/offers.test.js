@@ -181,7 +181,7 @@ const LARGE = scenario("it's large.json", {
 
 withPage("a large run prints the command for a task, and that gives its launch", ["run", LARGE, "--cores", "2", "--seed", "3"], async (page, out) => {
   assert.match(await page.textContent("#offers > .note"), /all that it has room for/);
-  assert.ok(statSync(join(out, "report.html")).size < 3e6);
+  assert.ok(statSync(join(out, "report.html")).size < 2e6);
   assert.match(await obey(page), /^stagesim run 'it'\\''s large.json' --seed 3 --cores 2 --offers task=89000 --out/);
   assert.match(await page.textContent("#offers .story"), /rounds before .* are not on this page/);
   await press(page, "To the launch");

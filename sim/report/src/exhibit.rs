@@ -33,4 +33,6 @@ pub(crate) struct Exhibition<'a> {
     pub against: Option<String>,
     /// The id of the job that the report is about, if it is about one.
     pub job: Option<u64>,
+    /// The bytes of the page that the offer rounds take.
+    pub taken: usize,
 }

@@ -11,8 +11,10 @@ use stagesim_model::{Model, Ms, Problem};
 
 use crate::causes::Paths;
 
-/// For all runs of a page together: about a megabyte of it, and a tenth of a second.
+/// For all runs of a page together. They pack into about two megabytes.
 const MOST_ENTRIES: usize = 240_000;
+/// Its launch, and the round that its end sets off, with one executor and one task set.
+const LEAST_ENTRIES_OF_TASK: usize = 4;
 /// How many launches a window reaches back from a task's, and from a moment.
 const LAUNCHES_BEFORE_TASK: u32 = 20_000;
 const LAUNCHES_BEFORE_MOMENT: usize = 200;
@@ -96,21 +98,27 @@ impl Rerun<'_> {
     /// The window must have passed [`OfferWindow::check`].
     pub fn offers(self, window: OfferWindow, watch: Watch) -> Result<Offers, Problem> {
         let (tasks, later_waits) = (&self.trace.tasks, later_waits(self.trace));
-        let first = match window {
-            OfferWindow::Between(from, to) => self.rounds(from, WindowEnd::Time(to), watch)?,
-            _ => self.rounds(0, WindowEnd::Time(Ms::MAX), watch)?,
-        };
+        let room = MOST_ENTRIES / self.among;
+        let onwards = |from| Window { from, until: WindowEnd::Time(Ms::MAX), most_entries: room };
+        let may_fit = tasks.len() * LEAST_ENTRIES_OF_TASK <= room;
+        // A small run keeps all its rounds, so that the reader can go on to other tasks and moments.
+        if may_fit && !matches!(window, OfferWindow::Between(..)) {
+            let rounds = self.rounds(onwards(0), watch)?;
+            if !rounds.is_cut || window == OfferWindow::FromTheStart {
+                return Ok(Offers { window, rounds, later_waits });
+            }
+        }
         let rounds = match window {
-            OfferWindow::FromTheStart | OfferWindow::Between(..) => first,
-            // A small run keeps all its rounds, so that the reader can go on to other tasks and moments.
-            _ if !first.is_cut => first,
+            // No one asked for these, so they leave the room to the rest of the page.
+            OfferWindow::FromTheStart => self.rounds(Window { most_entries: room / 4, ..onwards(0) }, watch)?,
+            OfferWindow::Between(from, to) => {
+                self.rounds(Window { until: WindowEnd::Time(to), ..onwards(from) }, watch)?
+            }
             OfferWindow::Around(moment) => {
                 let earlier = tasks.partition_point(|task| task.launch < moment).checked_sub(LAUNCHES_BEFORE_MOMENT);
                 let from = earlier.map_or(0, |id| tasks[TaskId(id as u32)].launch);
-                match self.rounds(from, WindowEnd::Time(Ms::MAX), watch)? {
-                    Rounds { to: Some(to), .. } if to <= moment => {
-                        self.rounds(moment, WindowEnd::Time(Ms::MAX), watch)?
-                    }
+                match self.rounds(onwards(from), watch)? {
+                    Rounds { to: Some(to), .. } if to <= moment => self.rounds(onwards(moment), watch)?,
                     rounds => rounds,
                 }
             }
@@ -119,16 +127,16 @@ impl Rerun<'_> {
                 let submitted = self.trace.task_sets[tasks[task].task_set].submitted;
                 let ready = later_waits.get(&task).map_or(submitted, |wait| wait.from);
                 let from = if earlier.0 > 0 { ready.max(tasks[earlier].launch) } else { ready };
-                self.rounds(from, WindowEnd::Launch(task), watch)?
+                self.rounds(Window { until: WindowEnd::Launch(task), ..onwards(from) }, watch)?
             }
         };
         Ok(Offers { window, rounds, later_waits })
     }
 
-    fn rounds(self, from: Ms, until: WindowEnd, watch: Watch) -> Result<Rounds, Problem> {
+    fn rounds(self, window: Window, watch: Watch) -> Result<Rounds, Problem> {
         const STEPS_BETWEEN_CHECKS: u64 = 1 << 14;
         let mut simulation = Simulation::new(self.model.clone(), self.policies, Options::default())?;
-        simulation.watch_offers(Window { from, until, most_entries: MOST_ENTRIES / self.among });
+        simulation.watch_offers(window);
         let mut steps = 0;
         while simulation.is_watching() && simulation.step()? {
             steps += 1;

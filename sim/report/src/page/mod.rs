@@ -61,3 +61,10 @@ pub(crate) fn write(document: &Document, command: Option<&str>, out: &mut impl W
     writeln!(out, "<div id=\"announcer\" role=\"status\"></div>")?;
     writeln!(out, "<script type=\"module\">\n{}</script>\n</body>\n</html>", assets::script())
 }
+
+/// In bytes, as it will be written.
+pub(crate) fn size_of(section: &Section) -> usize {
+    let mut html = Vec::new();
+    section.blocks.iter().try_for_each(|block| blocks::write(block, &mut html)).expect("writing to memory cannot fail");
+    html.len()
+}

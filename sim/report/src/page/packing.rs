@@ -12,13 +12,16 @@ use crate::plot::palette;
 use crate::records::Records;
 use crate::text::markup;
 
-/// What all runs together may take of the page's 15 MB.
-const BUDGET: usize = 13_500_000;
+/// What all runs together, with their offer rounds, may take of the page's 15 MB.
+const BUDGET: usize = 14_400_000;
 /// Hardly any job or attempt packs into fewer bytes, so packing more of them would be wasted.
 const LEAST_JOB: usize = 16;
 const LEAST_TASK: usize = 3;
 
-pub(super) fn write(Exhibition { choices, main, against, job }: &Exhibition, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn write(
+    Exhibition { choices, main, against, job, taken }: &Exhibition,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let causes = Cause::ALL.map(|cause| {
         json!({ "name": cause.name(), "words": cause.words(), "colour": palette::variable(palette::of_cause(cause)) })
     });
@@ -29,7 +32,7 @@ pub(super) fn write(Exhibition { choices, main, against, job }: &Exhibition, out
     writeln!(out, "<div id=\"runs\" hidden>\n{}", data::block(&serde_json::to_vec(&contents)?)?)?;
 
     let carried = Vec::from_iter(choices.iter().filter_map(|choice| Some((&choice.key, choice.exhibit.as_deref()?))));
-    let mut left = BUDGET;
+    let mut left = BUDGET.saturating_sub(*taken);
     for (done, (key, exhibit)) in carried.iter().enumerate() {
         let packed = pack(*exhibit, left / (carried.len() - done))?;
         left = left.saturating_sub(packed.len());

@@ -67,7 +67,9 @@ impl Gallery<'_> {
         let is_drawn = |run: &&Run| runs.iter().any(|drawn| std::ptr::eq(drawn, *run));
         let others = variants.iter().filter_map(|variant| variant.run).filter(|run| !is_drawn(run));
         schedules.extend(others.map(Schedule::simulated));
-        let exhibition = exhibition(&variants, runs, &schedules, recording).map(|it| Exhibition { job, ..it });
+        let offers = super::offers::section(&variants, runs);
+        let taken = crate::page::size_of(&offers);
+        let exhibition = exhibition(&variants, runs, &schedules, recording).map(|it| Exhibition { job, taken, ..it });
         // The causes have a section of their own, and so has the timeline, in a form that zooms.
         let on_top = plots.iter().filter(|plot| !matches!(plot.subject, Subject::Causes | Subject::Timeline));
 
@@ -91,7 +93,7 @@ impl Gallery<'_> {
                 Section::new("Timeline", [Block::Timeline(exhibition)]),
                 Section::new("Gained and lost", early),
                 Section::new("Details", [Block::Slot("details", Vec::new())]),
-                super::offers::section(&variants, runs),
+                offers,
                 Section::new("Gained and lost", late),
                 Section::new("Queries", listing("queries", queries::longest(run, PLAIN_ROWS))),
                 Section::new("Jobs", listing("jobs", tables::jobs(run, PLAIN_ROWS))),
@@ -134,5 +136,5 @@ fn exhibition<'a>(
         });
         Choice { key: variant.key.clone(), label: text::clipped(&variant.label, 100), exhibit }
     });
-    Some(Exhibition { choices: recorded.into_iter().chain(simulated).collect(), main, against, job: None })
+    Some(Exhibition { choices: recorded.into_iter().chain(simulated).collect(), main, against, job: None, taken: 0 })
 }

@@ -189,6 +189,10 @@ impl Packer<'_> {
     }
 
     fn turn(&mut self, turn: &Turn) -> TurnData {
+        // The page says no more of it than that nothing is pending, and most of a queue is like this.
+        if turn.waiting + turn.speculatable == 0 {
+            return (0, 0, (0, 0, 0), None, Vec::new(), Vec::new(), "idle", None);
+        }
         let (end, figure) = match turn.end {
             TurnEnd::Done => ("done", None),
             TurnEnd::NotReached => ("unasked", None),
