@@ -27,6 +27,9 @@ fn reader_s_folder() -> tempfile::TempDir {
     fs::copy(project("scenarios/mixed-base.zstd"), folder.path().join("eventlog.zstd")).unwrap();
     fs::copy(project("scenarios/thrift.zstd"), folder.path().join("thrift.zstd")).unwrap();
     fs::copy(project("scenarios/pools.xml"), folder.path().join("fairscheduler.xml")).unwrap();
+    for log in ["etl.zstd", "report.zstd"] {
+        fs::copy(project("tests/event_logs/overlaps").join(log), folder.path().join(log)).unwrap();
+    }
     fs::create_dir(folder.path().join("spark-logs")).unwrap();
     for file in fs::read_dir(project("tests/history")).unwrap().map(Result::unwrap) {
         fs::copy(file.path(), folder.path().join("spark-logs").join(file.file_name())).unwrap();

@@ -227,6 +227,18 @@ fn tune_writes_shares_into_the_user_s_own_file_and_a_rerun_with_it_keeps_the_pro
 }
 
 #[test]
+fn where_no_shares_will_do_tune_names_what_would() {
+    // A queue would need more than half of the hosts to end in two waves, and there are two such queues.
+    let line = "share long.toml long.toml --hosts 8 --host-cores 8 --host-memory 64g --queue a,b -c executors=20 \
+                --capacities a=50,b=50 --deadline 2s";
+    let folder = folder();
+    let tuned = folder.summary(&format!("{line} --tune queues --seeds 1"));
+    assert!(answer(&tuned).starts_with("No division of the queues"), "{}", answer(&tuned));
+    let hosts = tuned["way_out"]["hosts"].as_str().unwrap();
+    assert_eq!(folder.summary(&format!("{line} -c hosts={hosts}"))["deadlines"]["met"], 2);
+}
+
+#[test]
 fn a_shared_scenario_answers_alike_by_either_command_and_from_a_pipe() {
     for (command, flags) in [("run", ""), ("explain", "--explain"), ("tune", "--tune --seeds 1")] {
         let seeds = if command == "tune" { "--seeds 1" } else { "" };

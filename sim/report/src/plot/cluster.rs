@@ -13,7 +13,7 @@ use super::cores::{BUCKETS, name_within};
 use super::palette::{BLUE, GREY, INK, MUTED, ORANGE, SERIES, SKY, VERMILION};
 use super::{Axis, Mark, Panel, Plot, Subject, Symbol, Unit};
 use crate::schedule::Span;
-use crate::text::{self, capitalised};
+use crate::text;
 
 pub(crate) const MOST_ROWS: usize = 40;
 const ROW_HEIGHT: u32 = 22;
@@ -137,7 +137,7 @@ fn course(run: &SharedRun, forecast: &Forecast, position: usize, row: f64, end: 
     if let Some(submit) = own.submit {
         let mut from = submit as f64;
         for (index, (to, (half, colour))) in stretches.iter().enumerate() {
-            if *to as f64 - from >= end / 900.0 || index + 1 == stretches.len() {
+            if *to as f64 - from >= end / 900.0 || (index + 1 == stretches.len() && *to as f64 > from) {
                 marks.push(Mark::Tile((from, middle - half), (*to as f64, middle + half), *colour));
                 from = *to as f64;
             }
@@ -242,7 +242,7 @@ pub(crate) fn candidates(by: &SharedMeasure, mut rows: Vec<(String, Figure, bool
     let values = || rows.iter().flat_map(|(_, it, _)| [it.low, it.middle, it.high]).filter(|value| value.is_finite());
     values().next()?;
     let (least, most) = (values().fold(0.0, f64::min) * 1.06, values().fold(0.0, f64::max) * 1.06);
-    let (title, pad) = (capitalised(by.to_string().trim_start_matches("the ")), (most - least).max(1e-6) / 30.0);
+    let (title, pad) = (by.title(), (most - least).max(1e-6) / 30.0);
     let mut x = match by.metric {
         SharedMetric::Finish => time_axis(most + pad, spec.clock),
         metric => Axis::exact(&title, if metric.is_time() { Unit::Time } else { Unit::Plain }, most.max(-least), 6),
@@ -261,8 +261,10 @@ pub(crate) fn candidates(by: &SharedMeasure, mut rows: Vec<(String, Figure, bool
             Mark::Symbol(at(figure.middle), Symbol::Cross, VERMILION)
         });
     }
-    let kinds =
-        [("all end in time", Symbol::Dot, BLUE, true), ("not all do, or not surely", Symbol::Cross, VERMILION, false)];
+    let kinds = [
+        ("every deadline and bound holds", Symbol::Dot, BLUE, true),
+        ("one does not, or may not", Symbol::Cross, VERMILION, false),
+    ];
     let legend = kinds.into_iter().filter(|kind| rows.iter().any(|row| row.2 == kind.3));
     let y = Axis::named("", rows.iter().map(|(name, ..)| text::clipped(name, 44)).collect(), usize::MAX).downwards();
     let better = if by.metric.more_is_better() { "right" } else { "left" };

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use stagesim_model::text::capitalised;
 use stagesim_model::{Bound, Metric, Ms, Problem};
 
 use super::{Moment, time};
@@ -118,6 +119,11 @@ impl SharedMeasure {
         let metric = SharedMetric::all().find(|metric| metric.name() == name.replace('-', "_"));
         let unknown = || Problem::unknown("metric of a shared cluster", name, SharedMetric::all().map(|it| it.name()));
         Ok(Self { metric: metric.ok_or_else(unknown)?, scope })
+    }
+
+    /// For a column or an axis.
+    pub fn title(&self) -> String {
+        capitalised(self.to_string().trim_start_matches("the "))
     }
 
     /// As it is read.

@@ -16,7 +16,8 @@ use crate::{Cancel, Setup};
 /// With logs, the seeds beside the central one that tell what luck does.
 const OTHER_SEEDS: u32 = 3;
 /// What no solo log shows of a shared cluster, such as JVMs that start side by side, as the logarithm of a factor.
-const NEIGHBOURS: f64 = 0.08;
+/// Neighbours only ever slow an application down. It is about the worst error in tests/event_logs/overlaps.
+const NEIGHBOURS: f64 = 0.16;
 /// Applications can run slow or fast together, or one can gain what its neighbour loses.
 const PACES: [[bool; 2]; 4] = [[true, true], [false, false], [true, false], [false, true]];
 
@@ -165,7 +166,7 @@ impl<'a> Forecaster<'a> {
             let recorded = own.before_jobs + log.recording.figures().makespan + own.after_jobs;
             let moved = if course.finish.is_finite() { from(course.time() - course.wait, recorded).abs() } else { 0.0 };
             let miss = (sign * from(fit.recorded as f64, fit.replayed)).max(0.0);
-            let sources = [noise(log), NEIGHBOURS, DISTANCE[0] * moved, miss];
+            let sources = [noise(log), if is_slow { NEIGHBOURS } else { 0.0 }, DISTANCE[0] * moved, miss];
             application.stretch *= libm::exp(sign * sources.iter().map(|reach| reach * reach).sum::<f64>().sqrt());
         }
         let mut model = self.model(&spec, spec.seed, None)?;

@@ -10,7 +10,7 @@ use super::{decision, run};
 use crate::document::{Block, Cell, Decision, Section, Table};
 use crate::plot::Plot;
 use crate::plot::cluster::{self, Shown};
-use crate::text::{self, capitalised, counted};
+use crate::text::{self, counted};
 
 /// Variants that get a sentence of their own.
 const TOLD: usize = 3;
@@ -162,11 +162,12 @@ pub(super) fn sections<'a>(result: &SharedCompareResult, rows: usize) -> Vec<Sec
         cells.extend(usual.iter().map(mean));
         cells
     };
-    let title = |measure: &SharedMeasure| capitalised(measure.to_string().trim_start_matches("the "));
+
     let header =
-        ["Variant", "Result", "Deadlines"].map(String::from).into_iter().chain([title(&comparison.by), "Range".into()]);
+        ["Variant", "Result", "Deadlines"].map(String::from).into_iter().chain([comparison.by.title(), "Range".into()]);
     let shown = comparison.forecasts().filter(|(variant, _)| *variant < rows || *variant == comparison.best);
-    let mut table = Table::new(header.chain(usual.iter().map(title)), shown.map(row)).without_blank_columns();
+    let mut table =
+        Table::new(header.chain(usual.iter().map(SharedMeasure::title)), shown.map(row)).without_blank_columns();
     table.note = (!spec.has_logs() && comparison.seeds > 1)
         .then(|| format!("Means over {} seeds. The range is from the least to the most.", comparison.seeds));
     let table = table.part_of(comparison.forecasts().count(), "the first variants and the best", "variants.csv");

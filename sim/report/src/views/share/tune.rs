@@ -2,7 +2,7 @@
 
 use stagesim_model::shared::AppId;
 use stagesim_session::share::SharedTuneResult;
-use stagesim_spec::shared::{QueueSetting, SharedChange, SharedMetric};
+use stagesim_spec::shared::{QueueSetting, SharedChange, SharedMeasure, SharedMetric};
 use stagesim_study::share::{Figure, Forecast, SharedGoal, SharedTuning, Standing, Trial};
 use stagesim_study::some_of;
 
@@ -151,8 +151,9 @@ pub(super) fn files(SharedTuneResult { tuning, scheduler_file, .. }: &SharedTune
 /// `None` if nothing was found.
 pub(super) fn decision(SharedTuneResult { tuning, scheduler_properties, .. }: &SharedTuneResult) -> Option<Decision> {
     let title = if tuning.changes.is_empty() { "Keep the present settings" } else { "The chosen settings" };
-    let measure = tuning.bounds.first().map_or(decision::usual_measure(&tuning.chosen), |it| it.measure.clone());
-    let mut card = decision::card(title.into(), &tuning.changes, [&tuning.present, &tuning.chosen], &measure);
+
+    let mut card =
+        decision::card(title.into(), &tuning.changes, [&tuning.present, &tuning.chosen], &main_measure(tuning));
     card.files.extend(scheduler_properties.clone().map(|text| ("In capacity-scheduler.xml", text)));
     tuning.holds.then_some(card)
 }
@@ -171,19 +172,26 @@ pub(super) fn sections<'a>(SharedTuneResult { tuning, .. }: &SharedTuneResult, r
         } else {
             "fails"
         };
-        vec![
-            Cell::words(trial_label(trial)),
-            Cell::words(result),
+        let bounded = tuning.bounds.iter().zip(&trial.values).map(|(it, value)| cell(it.measure.metric, Some(*value)));
+        let usual = [
             cell(SharedMetric::Slack, trial.slack),
             cell(SharedMetric::Finish, Some(trial.finish)),
             cell(SharedMetric::HostHours, Some(trial.host_hours)),
             cell(SharedMetric::Cost, trial.cost),
-        ]
+        ];
+        [Cell::words(trial_label(trial)), Cell::words(result)].into_iter().chain(bounded).chain(usual).collect()
     };
-    let header = ["Candidate", "Result", "Least time to spare", "Last finish", "Host-hours", "Cost"];
+    let usual = [SharedMetric::Slack, SharedMetric::Finish, SharedMetric::HostHours, SharedMetric::Cost];
+    let measures =
+        tuning.bounds.iter().map(|it| it.measure.title()).chain(usual.map(|it| SharedMeasure::overall(it).title()));
+    let header = ["Candidate".into(), "Result".into()].into_iter().chain(measures);
     let table = Table::new(header, nearest(tuning, rows / 3).into_iter().map(row)).without_blank_columns();
     let table = table.part_of(tuning.trials.len(), "the nearest", "curve.csv");
     vec![bounds, Section::new("Candidates", [Block::Table(table)])]
+}
+
+fn main_measure(tuning: &SharedTuning) -> SharedMeasure {
+    tuning.bounds.first().map_or(decision::usual_measure(&tuning.chosen), |bound| bound.measure.clone())
 }
 
 fn is_chosen(tuning: &SharedTuning, trial: &Trial) -> bool {
@@ -215,14 +223,16 @@ fn nearest(tuning: &SharedTuning, most: usize) -> Vec<&Trial> {
 
 pub(super) fn plot(tuning: &SharedTuning) -> Option<Plot> {
     let row = |trial: &Trial| {
-        let (middle, mark) =
-            (trial.slack.unwrap_or(trial.finish), if is_chosen(tuning, trial) { " (chosen)" } else { "" });
+        let (middle, mark) = (
+            trial.values.first().copied().or(trial.slack).unwrap_or(trial.finish),
+            if is_chosen(tuning, trial) { " (chosen)" } else { "" },
+        );
         (
             trial_label(trial) + if tuning.holds { mark } else { "" },
             Figure { middle, low: middle, high: middle },
             trial.holds,
         )
     };
-    let by = decision::usual_measure(&tuning.chosen);
+    let by = main_measure(tuning);
     cluster::candidates(&by, nearest(tuning, cluster::MOST_ROWS).into_iter().map(row).collect(), &tuning.chosen.spec)
 }

@@ -57,6 +57,8 @@ pub struct Trial {
     /// The least time to spare in the central run.
     pub slack: Option<f64>,
     pub finish: f64,
+    /// The central run's value of each bound's measure.
+    pub values: Vec<f64>,
     pub host_hours: f64,
     pub cost: Option<f64>,
     pub holds: bool,
@@ -154,6 +156,7 @@ impl Search<'_, '_> {
             hosts: forecast.spec.host_count(),
             slack: central.applications.iter().filter_map(|course| course.slack).reduce(f64::min),
             finish: central.applications.iter().map(|course| course.finish).fold(0.0, f64::max),
+            values: forecast.check(self.bounds)?.iter().map(|checked| checked.figure.middle).collect(),
             host_hours: central.host_hours,
             cost: central.cost,
             holds: tightest.holds,
