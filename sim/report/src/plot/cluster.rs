@@ -83,7 +83,7 @@ pub(crate) fn applications(runs: &[Shown]) -> Plot {
         ("no executor (thin)", Symbol::Square, ORANGE, true),
         ("too few executors", Symbol::Square, SKY, true),
         ("all that it asks for (thick)", Symbol::Square, BLUE, true),
-        ("range of its end", Symbol::Dash, MUTED, any(&|forecast, _| forecast.spec.has_logs())),
+        ("range of its end", Symbol::Dash, MUTED, any(&|forecast, _| forecast.is_prediction)),
         ("deadline", Symbol::Diamond, INK, any(&|forecast, at| forecast.standing(at) == Some(Standing::Met))),
         (
             "deadline at risk",
@@ -122,7 +122,7 @@ fn course(run: &SharedRun, forecast: &Forecast, position: usize, row: f64, end: 
     let (id, middle) = (AppId(position as u32), row + 0.5);
     let (own, mut marks) = (&run.applications[id], Vec::new());
     let finish = forecast.finish(position);
-    if forecast.spec.has_logs() && finish.middle.is_finite() {
+    if forecast.is_prediction && finish.middle.is_finite() {
         marks.push(Mark::Line(vec![(finish.low, row + 0.9), (finish.high.min(end), row + 0.9)], MUTED));
     }
     // Where each stretch ends, and how it is drawn. One narrower than a pixel goes to the next.

@@ -10,6 +10,8 @@ use crate::range::NINE_IN_TEN;
 pub struct Forecast {
     /// With every change made.
     pub spec: SharedSpec,
+    /// Whether any application comes from a log. Every figure asks, so it is worked out once.
+    pub is_prediction: bool,
     /// Each application's.
     pub queues: Vec<String>,
     /// The run that `share` shows.
@@ -91,7 +93,7 @@ impl Forecast {
 
     pub fn figure(&self, of: impl Fn(&Outcome) -> Option<f64>) -> Option<Figure> {
         let others = self.others.iter().filter_map(|(departure, outcome)| Some((*departure, of(outcome)?)));
-        Some(spread(of(&self.central)?, &Vec::from_iter(others), self.spec.has_logs()))
+        Some(spread(of(&self.central)?, &Vec::from_iter(others), self.is_prediction))
     }
 
     /// How much more `of` gives here than in `other`, when both depart in the same way.
@@ -105,7 +107,7 @@ impl Forecast {
             Some((*departure, minus(under(self, *departure)?, under(other, *departure)?)))
         };
         let others: Vec<_> = self.others.iter().filter_map(pair).collect();
-        Some(spread(minus(of(self, &self.central)?, of(other, &other.central)?), &others, self.spec.has_logs()))
+        Some(spread(minus(of(self, &self.central)?, of(other, &other.central)?), &others, self.is_prediction))
     }
 
     pub fn finish(&self, application: usize) -> Figure {

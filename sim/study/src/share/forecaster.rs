@@ -123,7 +123,7 @@ impl<'a> Forecaster<'a> {
     /// The central run alone, with no range.
     pub(super) fn bare(spec: SharedSpec, run: &SharedRun) -> Forecast {
         let queues = run.applications.iter().map(|application| application.queue.clone()).collect();
-        Forecast { central: Outcome::of(&spec, run), spec, queues, others: Vec::new() }
+        Forecast { central: Outcome::of(&spec, run), is_prediction: spec.has_logs(), spec, queues, others: Vec::new() }
     }
 
     pub(super) fn check_cancelled(&self) -> Result<(), Problem> {

@@ -33,7 +33,7 @@ pub(super) fn doubts(origin: &SharedOrigin, run: &SharedRun, forecast: &Forecast
             text::name(&worst.application),
         ));
     }
-    if forecast.spec.has_logs() {
+    if forecast.is_prediction {
         doubts.push("This is a prediction from logs. Each range is meant to hold nine real reruns in ten, under the assumptions below.".into());
     }
     doubts

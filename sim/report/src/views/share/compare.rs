@@ -66,7 +66,7 @@ fn by_deadlines(comparison: &SharedComparison) -> String {
     let labels =
         |variants: &[(usize, &Forecast)]| some_of(variants.iter().map(|(variant, _)| label(comparison, *variant)));
     let (best, winner) = (label(comparison, comparison.best), forecast(comparison, comparison.best));
-    let met = if winner.spec.has_logs() { "should be met" } else { "is met" };
+    let met = if winner.is_prediction { "should be met" } else { "is met" };
     let is_missed = |(_, forecast): &(usize, &Forecast)| !forecast.standing_so(Standing::Missed).is_empty();
     let all_miss = others.iter().all(is_missed);
     match (sure.len(), others.len()) {
@@ -74,6 +74,7 @@ fn by_deadlines(comparison: &SharedComparison) -> String {
             let (verb, trouble) = (if all_miss { "meets" } else { "is sure to meet" }, words::trouble(winner, &[]));
             format!("No variant {verb} every deadline. The closest is {best}: {}.", trouble.unwrap_or_default())
         }
+        (2, 0) => format!("Every deadline {met} in both variants."),
         (count, 0) => format!("Every deadline {met} in all {}.", counted(count, "variant")),
         _ => {
             let (missing, doubtful): (Vec<_>, Vec<_>) = others.into_iter().partition(is_missed);

@@ -55,7 +55,7 @@ pub(super) fn verdict(run: &SharedRun, forecast: &Forecast) -> String {
     let last = forecast.positions().max_by(|a, b| forecast.finish(*a).middle.total_cmp(&forecast.finish(*b).middle));
     match (worst, words::closest(forecast)) {
         (Some(_), _) if missed > 0 => {
-            let doubtful = (at_risk > 0).then(|| format!(", and {at_risk} more may be")).unwrap_or_default();
+            let doubtful = if at_risk > 0 { format!(", and {at_risk} more may be") } else { String::new() };
             let trouble = words::trouble(forecast, &[]).unwrap_or_default();
             format!("{missed} of {deadlines} {} missed{doubtful}: {trouble}", is(missed))
         }
@@ -65,7 +65,7 @@ pub(super) fn verdict(run: &SharedRun, forecast: &Forecast) -> String {
         }
         (_, Some(_)) if met == 1 => {
             let only = forecast.standing_so(Standing::Met)[0];
-            let verb = if forecast.spec.has_logs() { "should be" } else { "is" };
+            let verb = if forecast.is_prediction { "should be" } else { "is" };
             format!(
                 "the deadline {verb} met: {} {}",
                 words::name(forecast, only),
@@ -73,7 +73,8 @@ pub(super) fn verdict(run: &SharedRun, forecast: &Forecast) -> String {
             )
         }
         (_, Some(closest)) => {
-            format!("all {deadlines} {} met; {closest}", if forecast.spec.has_logs() { "should be" } else { "are" })
+            let all = if met == 2 { "both deadlines".into() } else { format!("all {deadlines}") };
+            format!("{all} {} met; {closest}", if forecast.is_prediction { "should be" } else { "are" })
         }
         (_, None) => {
             let last = last.expect("there is an application");

@@ -20,7 +20,7 @@ pub(super) fn applications(run: &SharedRun, forecast: &Forecast, rows: usize) ->
     let waited = |time: Ms| if time > 0 { Cell::duration(time) } else { Cell::blank() };
     let row = |position: usize| {
         let (own, finish) = (&run.applications[AppId(position as u32)], forecast.finish(position));
-        let has_range = forecast.spec.has_logs() && finish.middle.is_finite();
+        let has_range = forecast.is_prediction && finish.middle.is_finite();
         let slack = forecast.central.applications[position].slack.filter(|slack| slack.is_finite());
         let result = match (own.status, forecast.standing(position), slack) {
             (_, Some(Standing::Missed), Some(slack)) => format!("{} LATE", words::span(slack)),

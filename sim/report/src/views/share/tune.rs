@@ -51,7 +51,7 @@ pub(super) fn answer(result: &SharedTuneResult) -> Vec<String> {
     };
     let mut answer = if tuning.holds { success(tuning, wanted) } else { failure(result, wanted) };
     let tried = counted(tuning.trials.len(), "candidate");
-    answer.push(match (tuning.chosen.spec.has_logs(), tuning.holds) {
+    answer.push(match (tuning.chosen.is_prediction, tuning.holds) {
         (true, _) => format!("Tried {tried}. One passes only if the slow end of its range does."),
         (false, true) => {
             format!("Tried {tried} on {}; the answer also holds on as many fresh ones.", counted(tuning.seeds, "seed"))
@@ -65,10 +65,10 @@ pub(super) fn answer(result: &SharedTuneResult) -> Vec<String> {
 
 fn success(tuning: &SharedTuning, wanted: &str) -> Vec<String> {
     let (now, chosen) = (tuning.present.spec.host_count(), tuning.chosen.spec.host_count());
-    let meets = if tuning.chosen.spec.has_logs() { "should meet" } else { "meets" };
+    let meets = if tuning.chosen.is_prediction { "should meet" } else { "meets" };
     let fewest = format!(
         "that is the fewest with which {wanted} {} met",
-        if tuning.chosen.spec.has_logs() { "should be" } else { "is" }
+        if tuning.chosen.is_prediction { "should be" } else { "is" }
     );
     let mut answer = vec![match tuning.goal {
         SharedGoal::Hosts if chosen == now => format!("Keep {}: {fewest}.", counted(now, "host")),

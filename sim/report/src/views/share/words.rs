@@ -68,7 +68,7 @@ pub(super) fn ends_against_deadline(forecast: &Forecast, application: usize) -> 
         ends
     } else if !slack.is_finite() {
         "has jobs that fail, so its work is not done".into()
-    } else if forecast.spec.has_logs() {
+    } else if forecast.is_prediction {
         format!("is due at {due} and {ends}")
     } else {
         format!("{ends}, {} {} its deadline of {due}", span(slack), if slack < 0.0 { "after" } else { "before" })
@@ -93,7 +93,7 @@ pub(super) fn trouble(forecast: &Forecast, bounds: &[CheckedBound]) -> Option<St
     Some(match forecast.standing(worst) {
         _ if !forecast.finish(worst).middle.is_finite() => format!("{name} {course}"),
         Some(Standing::Missed) => format!("{name} {course}"),
-        Some(_) if forecast.spec.has_logs() => format!("{name} may be late: it {course}"),
+        Some(_) if forecast.is_prediction => format!("{name} may be late: it {course}"),
         Some(_) => {
             let late = forecast.by_seed().filter(|outcome| outcome.applications[worst].slack < Some(0.0)).count();
             format!("{name} is late on {late} of {}", counted(forecast.by_seed().count(), "seed"))
