@@ -49,7 +49,7 @@ class Result:
 
     @property
     def range(self) -> dict[str, Any] | None:
-        """For a log, where nine real reruns in ten should fall: `busy_ms` and `makespan_ms` are each `[low, high]`."""
+        """For logs, where nine real reruns in ten should fall: `[low, high]` under keys such as `makespan_ms`."""
         return self.to_dict().get("range")
 
     @property
@@ -186,8 +186,13 @@ class Tuning(Report):
 
     @property
     def spark_defaults(self) -> dict[str, str]:
-        """The keys to give Spark. If the pools change, their file is in the report and in `to_dict()`."""
+        """The keys to give Spark. They are all of the advice only if `fairscheduler_xml` is `None`."""
         return dict(self.to_dict()["spark_defaults"])
+
+    @property
+    def fairscheduler_xml(self) -> str | None:
+        """The pools to give Spark, if they change. The report's `spark-defaults.conf` names their file."""
+        return self.to_dict().get("fairscheduler_xml")
 
     @cached_property
     def curve(self) -> Table:

@@ -125,6 +125,7 @@ def test_the_winner_and_the_tuned_settings_can_be_laid_over_the_scenario():
     log = Scenario.open(LOG)
     tuning = log.tune(deadline="100s", vary={"executors": [2, 3, 4]}, seeds=1)
     assert tuning.met and not log.tune(deadline="1s", vary={"executors": [1, 2]}, seeds=1).met
+    assert tuning.fairscheduler_xml is None
     tuned = log.with_settings(tuning.spark_defaults).run(require="app_time<100s")
     assert tuned.met and tuned.metric("app_core_hours") < log.run().metric("app_core_hours")
 
