@@ -1,6 +1,7 @@
 //! The command line on the recorded log that ships in `scenarios/`.
 
 mod cases;
+mod overlaps;
 
 use std::fs::{self, File};
 use std::path::Path;

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""overlaps.py OUT: runs applications alone on a standalone master, and then overlapping.
+"""overlaps.py OUT STRETCH: runs applications alone on a standalone master, and then overlapping.
 
-OUT is ../overlaps for what the project keeps: each application's solo log, and truth.csv, which has when each one
-started and ended in each mix. It takes about 15 minutes. Needs Java 17, zstd and `pip install pyspark==4.3.0`.
+OUT gets each application's solo log, and truth.csv, which has when each one started and ended in each mix. Tasks, pauses
+and delays are STRETCH times as long as listed here: 1 for ../overlaps, which takes 15 minutes, and 3 for ../overlaps/long.
+Needs Java 17, zstd and `pip install pyspark==4.3.0`.
 """
 
 import csv
@@ -45,28 +46,28 @@ def life(log: Path) -> tuple[int, int]:
     return start, end
 
 
-def run(work: Path, mix: str, delays: dict[str, int]) -> dict[str, Path]:
+def run(work: Path, mix: str, delays: dict[str, int], stretch: int) -> dict[str, Path]:
     began, processes = time.monotonic(), {}
     for name, delay in delays.items():
-        time.sleep(max(0, began + delay - time.monotonic()))
+        time.sleep(max(0, began + delay * stretch - time.monotonic()))
         conf, jobs = APPLICATIONS[name]
-        processes[name] = submit(work, f"{mix}-{name}", COMMON | conf, "sleeps.py", name, *jobs.split())
+        processes[name] = submit(work, f"{mix}-{name}", COMMON | conf, "sleeps.py", name, stretch, *jobs.split())
     return {name: finish(work, f"{mix}-{name}", process) for name, process in processes.items()}
 
 
-def main(out: Path) -> None:
+def main(out: Path, stretch: int) -> None:
     out.mkdir(parents=True, exist_ok=True)
     with cluster(HOSTS, HOST_CORES) as work, (out / "truth.csv").open("w", newline="", buffering=1) as file:
         truth = csv.writer(file, lineterminator="\n")
         truth.writerow(["mix", "hosts", "host_cores", "file", "submit_ms", "finish_ms"])
         for name in APPLICATIONS:
-            scrub(run(work, "solo", {name: 0})[name], work, out / f"{name}.zstd")
+            scrub(run(work, "solo", {name: 0}, stretch)[name], work, out / f"{name}.zstd")
         for mix, delays in MIXES.items():
-            lives = {name: life(log) for name, log in run(work, mix, delays).items()}
+            lives = {name: life(log) for name, log in run(work, mix, delays, stretch).items()}
             zero = min(start for start, _ in lives.values())
             for name, (start, end) in lives.items():
                 truth.writerow([mix, HOSTS, HOST_CORES, f"{name}.zstd", start - zero, end - zero])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(Path(sys.argv[1]).resolve(), int(sys.argv[2]))
