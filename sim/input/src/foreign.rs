@@ -109,6 +109,10 @@ fn text_kind(text: &str) -> Option<(&'static str, &'static str)> {
         _ if ["SELECT ", "WITH ", "INSERT ", "CREATE "].iter().any(|word| first.to_uppercase().starts_with(word)) => {
             ("SQL", FIND_LOG)
         }
+        _ if any_line(&|line| line.contains("Terminated") || line.contains("task_name")) => (
+            "a table in another form than Alibaba's batch_task.csv",
+            "that has nine columns between commas, and nothing above its header or first row",
+        ),
         _ if [',', ';', '\t'].into_iter().any(|separator| {
             let is_row = |line| columns(line, separator) >= columns(first, separator).max(1);
             !first.contains(", ") && lines().nth(1).is_some() && lines().take(3).all(is_row)

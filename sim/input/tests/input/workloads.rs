@@ -138,10 +138,18 @@ fn a_scenario_chooses_a_window_of_a_trace_beside_it() {
 }
 
 #[test]
+fn a_trace_that_a_spreadsheet_has_changed_is_told_its_form() {
+    for changed in [TRACE.replace(',', ";"), format!("My trace\n{TRACE}")] {
+        assert!(mistakes(changed).contains("nine columns between commas"));
+    }
+}
+
+#[test]
 fn a_bad_row_of_a_trace_is_named_by_its_line() {
     let unclosed = format!("\"{}", "x".repeat(2 << 20));
     for (row, cause) in [
         ("M1,1,j_9,1,Terminated,5", "6 columns, not 9"),
+        (",1,j_9,1,Terminated,5,6,1,1", "lacks its `task_name`"),
         ("M1,many,j_9,1,Terminated,5,6,1,1", "`instance_num`"),
         ("M1,1,j_9,1,Done,5,6,1,1", "`Done` is no status"),
         (&unclosed, "a quote that is not closed"),

@@ -136,6 +136,9 @@ impl Layout {
                 .map_or_else(|| units::whole(text, 0, most).map_err(|problem| problem.about(COLUMNS[column])), Ok),
         };
         let (task, job, status) = (cell(0)?, cell(2)?, cell(4)?);
+        if task.is_empty() || job.is_empty() {
+            return Err(Problem::new("the row lacks its `task_name` or `job_name`", Self::fix()));
+        }
         if !STATUSES.contains(&status) {
             let cause = format!("`{}` is no status of a task", plain(&status[..status.floor_char_boundary(40)]));
             return Err(Problem::new(cause, Self::fix()));
