@@ -24,8 +24,12 @@ withPage("the page fits a phone, and a wide table says that it scrolls", COMPARE
   const [table, hint] = [".table", ".scroll-hint"].map((it) => section(page, "Variants").locator(it));
   assert.equal(await hint.textContent(), "Scrolls sideways →");
   await table.focus();
-  await page.keyboard.press("ArrowRight");
-  await hint.getByText("←").waitFor();
+  // A key that comes while the jump to the table is still being drawn may scroll nothing.
+  for (let presses = 0; !(await hint.textContent()).includes("←"); presses++) {
+    assert.ok(presses < 20, "the arrow key scrolls the table");
+    await page.keyboard.press("ArrowRight");
+    await settled(page);
+  }
   await page.setViewportSize({ width: 1280, height: 900 });
   await page.locator("#jobs .scroll-hint").waitFor({ state: "detached" });
 }, { ...PHONE, hash: "#task=40" });

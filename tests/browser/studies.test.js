@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { FIRST, readCsv, report, settled, withPage } from "./harness.js";
+import { FIRST, PHONE, readCsv, report, settled, withPage } from "./harness.js";
 import { address, card, rowsOf, view } from "./looking.js";
 
 const SWEEP = ["compare", FIRST, "--seeds", "3", "--vary", "executors=4,8", "--vary", "spark.scheduler.mode=FIFO,FAIR"];
@@ -90,3 +90,11 @@ withPage("a survey's advice has its flags, its range and what gets worse", ["sur
   assert.match(await listed(page, "The range"), /It saves .* \(.* to .*\)/);
   assert.ok(await listed(page, "What gets worse"));
 });
+
+const LOG = "../../scenarios/mixed-base.zstd";
+const SHARE = ["share", LOG, LOG, "--hosts", "4", "--host-cores", "4", "--at", "0,10s", "--vary", "hosts=4,8", "--core-price", "0.04"];
+withPage("a shared cluster's winner has its flags and its range, and the page fits a phone", SHARE, async (page) => {
+  assert.equal(await copied(page, page.locator(".decision .file").first()), "--conf hosts=8");
+  assert.match(await listed(page, "The range"), /likely .* to /);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+}, PHONE);

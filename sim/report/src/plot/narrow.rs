@@ -4,6 +4,8 @@ use super::{Mark, Panel, Point};
 use crate::text::clipped;
 
 const MOST_TICKS: usize = 5;
+/// A longer one would spill out of the area that it names.
+const LONGEST_CAPTION: usize = 5;
 /// The share of a row that its name takes.
 const NAME: f64 = 0.42;
 
@@ -12,6 +14,7 @@ pub(super) fn panel(wide: &Panel) -> Panel {
     let mut panel = wide.clone();
     let stride = panel.x.ticks.len().div_ceil(MOST_TICKS).max(1);
     panel.x.ticks = panel.x.ticks.into_iter().step_by(stride).collect();
+    panel.marks.retain(|mark| !matches!(mark, Mark::Caption(_, text, _) if text.chars().count() > LONGEST_CAPTION));
     let has_named_rows = panel.y.title.is_empty() && panel.y.range.start > panel.y.range.end;
     if has_named_rows {
         let lower = |(_, y): &mut Point| *y = y.floor() + NAME + y.fract() * (1.0 - NAME);

@@ -29,11 +29,15 @@ pub(super) fn card(
         }
     });
     let clauses = range.into_iter().chain(words::trouble(after, &[]));
+    let mut worse = words::worse(before, after);
+    if worse.is_empty() && !changes.is_empty() {
+        worse.push("no application ends notably later".into());
+    }
     Decision {
         title,
         files: Vec::from_iter((!changes.is_empty()).then(|| ("stagesim flags", flags(changes)))),
         range: clauses.map(|clause| sentence(&clause)).collect(),
-        worse: words::worse(before, after).iter().map(|clause| sentence(clause)).collect(),
+        worse: worse.iter().map(|clause| sentence(clause)).collect(),
         notes: Vec::from_iter(changes.is_empty().then(|| "There is nothing to change.".into())),
     }
 }
