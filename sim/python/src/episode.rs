@@ -107,7 +107,7 @@ impl Episode {
     }
 
     #[getter]
-    fn pool_names(&mut self) -> &[String] {
+    fn pool_names(&mut self) -> Vec<&str> {
         self.inner().pools()
     }
 

@@ -7,6 +7,7 @@ mod dag_scheduler;
 mod endless_jobs;
 mod executor_allocation_manager;
 mod health_tracker;
+mod job_clock;
 mod map_output_tracker;
 mod policy;
 mod pools;
@@ -24,6 +25,7 @@ use stagesim_model::{Cpus, Key, Model, Ms, Problem};
 use self::context::{Context, DagEvent, ListenerEvent, Queues};
 use self::dag_scheduler::DagScheduler;
 use self::executor_allocation_manager::ExecutorAllocationManager;
+use self::job_clock::JobClock;
 use self::map_output_tracker::MapOutputTracker;
 pub use self::policy::hosted::{HostedPolicy, Hosting};
 pub use self::policy::{Catalogue, Policies, Policy, Rank};
@@ -232,6 +234,10 @@ impl Application {
 
     pub(crate) fn choose(&mut self, task_set: TaskSetId, cores: Cpus) {
         self.scheduler.choose(task_set, cores);
+    }
+
+    pub(crate) fn job_clock(&self) -> JobClock {
+        self.program.clock
     }
 
     pub(crate) fn pools(&self) -> &Pools {

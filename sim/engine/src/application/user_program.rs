@@ -3,6 +3,7 @@
 use stagesim_model::{CancellationTarget, IdVec, Job, JobIndex};
 
 use super::context::{Context, DagEvent};
+use super::job_clock::JobClock;
 use crate::messages::{DriverTimer, Record};
 use crate::trace::JobId;
 
@@ -19,6 +20,7 @@ pub(super) struct UserProgram {
     finite_left: usize,
     /// It has cancelled its endless jobs, and submits nothing more.
     pub has_stopped: bool,
+    pub clock: JobClock,
 }
 
 impl UserProgram {
@@ -44,6 +46,7 @@ impl UserProgram {
             ended: 0,
             finite_left,
             has_stopped: false,
+            clock: JobClock::default(),
         }
     }
 
@@ -81,6 +84,9 @@ impl UserProgram {
     pub(super) fn submitted(&mut self, spec: JobIndex, cx: &mut Context) {
         let job = self.running.push(Some(spec));
         self.ids[spec] = Some(job);
+        if !cx.model.workload.jobs[spec].endless {
+            self.clock.job_submitted(cx.now);
+        }
         if let Some(timeout) = cx.model.workload.jobs[spec].timeout {
             cx.set_timer(cx.now + timeout, DriverTimer::Timeout(job));
         }
@@ -105,7 +111,10 @@ impl UserProgram {
         cx.record(Record::JobEnded(job));
         self.ended += 1;
         let spec = self.running[job].take().expect("a job ends once");
-        self.finite_left -= usize::from(!cx.model.workload.jobs[spec].endless);
+        if !cx.model.workload.jobs[spec].endless {
+            self.finite_left -= 1;
+            self.clock.job_ended(cx.now);
+        }
         for &next in &self.followers[spec] {
             self.awaited[next] -= 1;
             if self.awaited[next] == 0 {

@@ -4,12 +4,13 @@
 
 mod observation;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use stagesim_model::{Cpus, Model, Ms, Problem};
 
 pub use self::observation::{CLUSTER_COLUMNS, MOST_VALUE, Observation, STAGE_COLUMNS};
-use crate::{JobId, Options, Policies, Simulation, StageId, TaskSetId, Trace};
+use crate::{Options, Policies, Simulation, StageId, TaskSetId, Trace};
 
 /// A few milliseconds of work.
 const EVENTS_BETWEEN_CHECKS: u32 = 1 << 14;
@@ -60,20 +61,12 @@ pub struct Episode {
     status: Status,
     /// The stages that are shown, by id, each with its task set if it can be chosen.
     rows: Vec<(StageId, Option<TaskSetId>)>,
-    cost: Cost,
-    /// The pools that submitted jobs have asked for, in the order of their first use.
-    pools: Vec<String>,
-    /// By job id, its position there.
+    /// The cost of the steps so far.
+    charged_ms: u64,
+    /// The pools that submitted jobs have asked for, numbered in the order of their first use.
+    pools: BTreeMap<String, u32>,
+    /// By job id.
     pool_of_job: Vec<u32>,
-}
-
-#[derive(Clone, Default)]
-struct Cost {
-    open_jobs: Vec<JobId>,
-    of_ended_jobs: u64,
-    /// The first submission, and the latest end.
-    span: Option<(Ms, Ms)>,
-    charged: u64,
 }
 
 /// Called now and then between two decisions. Its error leaves the episode stuck.
@@ -85,8 +78,8 @@ impl Episode {
         let mut simulation = Simulation::new(Arc::clone(&model), policies, Options::default())?;
         simulation.application_mut().steer(options.max_stages);
         let (rows, pools, pool_of_job) = Default::default();
-        let (status, cost) = (Status::Running, Cost::default());
-        let mut episode = Self { model, options, simulation, status, rows, cost, pools, pool_of_job };
+        let status = Status::Running;
+        let mut episode = Self { model, options, simulation, status, rows, charged_ms: 0, pools, pool_of_job };
         episode.run_to_decision(check)?;
         episode.take_stock();
         Ok(episode)
@@ -130,8 +123,10 @@ impl Episode {
     }
 
     /// The names behind the column `pool`.
-    pub fn pools(&self) -> &[String] {
-        &self.pools
+    pub fn pools(&self) -> Vec<&str> {
+        let mut names: Vec<_> = self.pools.keys().map(String::as_str).collect();
+        names.sort_by_key(|name| self.pools[*name]);
+        names
     }
 
     /// The names of the jobs submitted so far, by id.
@@ -165,36 +160,20 @@ impl Episode {
 
     /// Takes in the jobs that came since the last decision, and settles the rows.
     fn take_stock(&mut self) {
-        for (id, run) in self.simulation.trace().jobs.entries().skip(self.pool_of_job.len()) {
-            let job = &self.model.workload.jobs[run.spec];
-            let pool = self.pools.iter().position(|name| name == job.pool()).unwrap_or(self.pools.len());
-            if pool == self.pools.len() {
-                self.pools.push(job.pool().to_owned());
-            }
-            self.pool_of_job.push(pool as u32);
-            if !job.endless {
-                self.cost.open_jobs.push(id);
-                self.cost.span.get_or_insert((run.submit, run.submit));
-            }
+        for run in self.simulation.trace().jobs.iter().skip(self.pool_of_job.len()) {
+            let (name, next) = (self.model.workload.jobs[run.spec].pool(), self.pools.len() as u32);
+            self.pool_of_job.push(*self.pools.entry(name.to_owned()).or_insert(next));
         }
         self.settle_rows();
     }
 
     /// What the objective has grown by since the last call.
     fn charge(&mut self) -> u64 {
-        let (Cost { open_jobs, of_ended_jobs, span, charged }, simulation) = (&mut self.cost, &self.simulation);
-        let (Some((first, last)), mut of_open_jobs) = (span, 0u64) else { return 0 };
-        open_jobs.retain(|id| {
-            let (run, has_ended) = (&simulation.trace().jobs[*id], simulation.has_ended(*id));
-            let (until, sum) =
-                if has_ended { (run.finish, &mut *of_ended_jobs) } else { (simulation.now(), &mut of_open_jobs) };
-            (*sum, *last) = (sum.saturating_add(until - run.submit), until.max(*last));
-            !has_ended
-        });
+        let clock = self.simulation.application().job_clock().at(self.now());
         let total = match self.options.objective {
-            Objective::JobTime => of_ended_jobs.saturating_add(of_open_jobs),
-            Objective::Makespan => *last - *first,
+            Objective::JobTime => clock.total_ms,
+            Objective::Makespan => clock.makespan_ms,
         };
-        total - std::mem::replace(charged, total)
+        total - std::mem::replace(&mut self.charged_ms, total)
     }
 }
