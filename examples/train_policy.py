@@ -92,7 +92,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Trains a scheduling policy, and compares it with the built-in ones.")
     parser.add_argument("--generations", type=int, default=12)
     parser.add_argument("--population", type=int, default=24)
-    parser.add_argument("--jobs", type=int, default=100, help="the queries of each episode")
+    parser.add_argument("--jobs", type=int, default=50, help="the queries of each episode")
     parser.add_argument("--test-seeds", type=int, default=30)
     arguments = parser.parse_args()
 

@@ -181,6 +181,16 @@ def test_the_result_writes_a_report_once_the_episode_has_ended(tmp_path):
         env.result()
     play(env, observation)
     assert {"report.html", "tasks.csv"} <= {path.name for path in env.result().write_report(tmp_path)}
+    assert "an agent's decisions" in str(env.result())
+
+
+def test_endless_jobs_cost_nothing():
+    env = gymnasium.make(ID, scenario=ROOT / "tests/cases/receivers.log").unwrapped
+    steps = play(env, env.reset(seed=1)[0])
+    jobs = env.result().jobs.to_dict()
+    finite = [time for time, outcome in zip(jobs["duration_ms"], jobs["outcome"]) if outcome == "success"]
+    assert len(finite) < len(jobs["outcome"])
+    assert sum(rewards(steps)) == -sum(finite)
 
 
 @pytest.mark.parametrize(

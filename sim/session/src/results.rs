@@ -86,6 +86,11 @@ impl Run {
         Self { label: label.into(), model, trace, metrics, causes, policies: Some(policies.clone()), offers: None }
     }
 
+    /// Whether an agent made its decisions, in the place of the model's mode.
+    pub fn is_by_agent(&self) -> bool {
+        self.policies.is_none()
+    }
+
     /// The causes of the jobs that count, which an endless one does not.
     pub fn counted_causes(&self) -> Vec<Causes> {
         self.causes.entries().filter(|(id, _)| !self.job(*id).endless).map(|(_, causes)| *causes).collect()

@@ -107,10 +107,13 @@ impl<'a> RunReport<'a> {
             false => "",
         };
         let speculation = if model.conf.flag(Key::Speculation) { ", speculation" } else { "" };
+        let order = match self.result.run.is_by_agent() {
+            true => "an agent's decisions".to_owned(),
+            false => format!("{} mode", model.conf.mode()),
+        };
         format!(
-            "It ran on {} with {cores}{how}: {} mode, a locality wait of {}{speculation}, seed {}.",
+            "It ran on {} with {cores}{how}: {order}, a locality wait of {}{speculation}, seed {}.",
             text::counted(executors.len(), "executor"),
-            model.conf.mode(),
             show_duration(model.conf.time(Key::LocalityWait)),
             model.seed
         )
