@@ -75,8 +75,12 @@ class Scenario:
 class SharedCluster:
     @staticmethod
     def open(
-        source: Mapping[str, object], changes: Mapping[str, object], pricing: Mapping[str, object]
+        source: Mapping[str, object],
+        changes: Mapping[str, object],
+        pricing: Mapping[str, object],
+        policies: Sequence[object],
     ) -> SharedCluster: ...
+    def with_policies(self, more: Sequence[object]) -> SharedCluster: ...
     @property
     def name(self) -> str: ...
     @property

@@ -9,9 +9,10 @@ from typing import TypeAlias
 from _stagesim import native
 
 from ._errors import warn
+from ._policy import Policy
 from ._results import Checked
 from ._table import Table
-from ._values import AnyPath, Value, Vary, changes, conf_flags, optional, pricing, texts, vary_flags
+from ._values import AnyPath, Value, Vary, changes, conf_flags, optional, policies_among, pricing, texts, vary_flags
 
 # One value for all applications, one for each, or values by name.
 _Each: TypeAlias = Value | Iterable[Value] | Mapping[str, Value]
@@ -95,8 +96,9 @@ class SharedCluster:
         self, vary: Vary | None = None, *, seeds: int | None = None, by: str | None = None, threads: int | None = None
     ) -> SharedComparison:
         """Compares values such as `{"hosts": [8, 12]}`, or the scenario's own variants, by a metric such as `cost`."""
-        flags, _ = vary_flags(vary)
-        return SharedComparison(self._native.compare(flags, optional(seeds), by, optional(threads)), self.warnings)
+        flags, policies = vary_flags(vary)
+        answer = self._native.with_policies(policies).compare(flags, optional(seeds), by, optional(threads))
+        return SharedComparison(answer, self.warnings)
 
     def tune(
         self,
@@ -137,6 +139,7 @@ def share(
     gb_price: float | None = None,
     instance_types: AnyPath | None = None,
     instance_type: str | None = None,
+    policies: Iterable[Policy] = (),
 ) -> SharedCluster:
     """Puts applications on one cluster, to `run`, `explain`, `compare` or `tune`.
 
@@ -160,6 +163,7 @@ def share(
         starts: The time of day at the start.
         conf: Spark's keys for every application, `app.NAME.KEY` for one, `queue.NAME.KEY` and `hosts`.
         properties_file: A `spark-defaults.conf` for every application, or the `cluster.conf` that a search wrote.
+        policies: Policies that the files' modes name. In `conf`, a mode may be a `Policy` itself.
     """
     if not (files := texts(paths)):
         raise ValueError("share() needs a log or a scenario, and the list of paths is empty")
@@ -182,7 +186,8 @@ def share(
     }
     overlay = changes(conf, properties_file, scale=scale)
     prices = pricing(core_price, gb_price, instance_types, instance_type)
-    return SharedCluster(native.SharedCluster.open(source, overlay, prices))
+    own = [*policies, *policies_among((conf or {}).values())]
+    return SharedCluster(native.SharedCluster.open(source, overlay, prices, own))
 
 
 def _each(values: _Each) -> list[str]:

@@ -291,3 +291,14 @@ def test_ctrl_c_stops_even_a_policy_that_never_returns(ask):
     scenario = small().with_settings({MODE: Ranking(spin)})
     with pytest.raises(KeyboardInterrupt):
         getattr(scenario, ask)(*([{"cores": [2, 4]}] if ask == "compare" else []))
+
+
+def test_applications_that_share_a_cluster_can_use_a_policy():
+    def finishes(mode):
+        cluster = stagesim.share(CASES[:2], hosts=8, host_cores=8, at=[0, 1000], conf={MODE: mode})
+        return cluster.run().applications.to_dict()["finish_ms"]
+
+    assert finishes(Oldest()) == finishes("FIFO") != finishes("FAIR") == finishes(Sharing())
+    cluster = stagesim.share(CASES[:2], hosts=8, host_cores=8, at=[0, 1000])
+    with pytest.raises(ZeroDivisionError):
+        cluster.compare({MODE: ["FIFO", Ranking(lambda stage: 1 / 0)]}, seeds=1)

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use stagesim_engine::Policies;
 use stagesim_report::{Columns, Output, Printable, SharedReport};
 use stagesim_session::settings::{OnWarnings, condensed};
 use stagesim_session::share::{SharedSession, SharedSource};
@@ -11,12 +10,14 @@ use stagesim_session::{Error, OnProgress};
 
 use crate::answer::{Answer, Destination, Report};
 use crate::call::{self, Abort};
+use crate::policy;
 use crate::settings::{self, Changes, Pricing};
 
 #[pyclass(frozen, module = "_stagesim.native")]
 pub(crate) struct SharedCluster {
-    /// Each call replaces its `threads` and its `cancel`.
+    /// Each call replaces its `threads`, its policies and its `cancel`.
     session: SharedSession,
+    policies: Vec<Py<PyAny>>,
     #[pyo3(get)]
     warnings: Vec<String>,
 }
@@ -50,9 +51,10 @@ impl SharedCluster {
         work: impl FnOnce(SharedSession, OnWarnings, OnProgress) -> Result<T, Error> + Send,
     ) -> PyResult<Answer> {
         let abort = Abort::default();
+        let policies = policy::catalogue(py, &self.policies, &abort)?;
         call::long(py, &abort, |progress| {
             let (threads, cancel, mut warnings) = (settings::threads(threads)?, abort.cancel.clone(), Vec::new());
-            let session = SharedSession { threads, cancel, ..self.session.clone() };
+            let session = SharedSession { threads, policies, cancel, ..self.session.clone() };
             let result = work(session, &mut |found| warnings.extend(condensed(found)), progress)?;
             Ok(Answer::new(Shared { result, report }, warnings))
         })
@@ -62,8 +64,15 @@ impl SharedCluster {
 #[pymethods]
 impl SharedCluster {
     #[staticmethod]
-    fn open(py: Python<'_>, source: Source, changes: Changes, pricing: Pricing) -> PyResult<Self> {
+    fn open(
+        py: Python<'_>,
+        source: Source,
+        changes: Changes,
+        pricing: Pricing,
+        policies: Vec<Py<PyAny>>,
+    ) -> PyResult<Self> {
         let abort = Abort::default();
+        let catalogue = policy::catalogue(py, &policies, &abort)?;
         call::long(py, &abort, |progress| {
             let source = SharedSource {
                 paths: source.paths,
@@ -87,14 +96,19 @@ impl SharedCluster {
             };
             let mut warnings = Vec::new();
             let warn = &mut |found| warnings.extend(condensed(found));
-            let session = SharedSession::open(&source, Policies::default(), &abort.cancel, warn, progress)?;
-            Ok(Self { session, warnings })
+            let session = SharedSession::open(&source, catalogue, &abort.cancel, warn, progress)?;
+            Ok(Self { session, policies, warnings })
         })
     }
 
     #[getter]
     fn name(&self) -> &str {
         &self.session.origin.name
+    }
+
+    fn with_policies(&self, py: Python<'_>, more: Vec<Py<PyAny>>) -> Self {
+        let policies = self.policies.iter().map(|policy| policy.clone_ref(py)).chain(more).collect();
+        Self { session: self.session.clone(), policies, warnings: self.warnings.clone() }
     }
 
     fn run(&self, py: Python<'_>, require: Vec<String>, threads: Option<String>) -> PyResult<Answer> {
