@@ -45,7 +45,10 @@ fn is_as_its_own_run(application: &ApplicationSpec, manager: Manager) -> bool {
     if (&shared.tasks, &shared.jobs) != (&own.tasks, &own.jobs) {
         let makespan =
             |trace: &stagesim_engine::Trace| RunTimes::of(trace.jobs.iter().map(|it| (it.submit, it.finish))).makespan;
-        let reason = asks_for_others(&resolved.assumptions);
+        // A release of Spark without Kubernetes has no key for the size of a batch.
+        let batches =
+            run.wait_causes(AppId(0)).into_iter().map(|it| it.words).find(|it| it.contains("a batch at a time"));
+        let reason = asks_for_others(&resolved.assumptions).or(batches.as_ref());
         println!("{name}: {} ms, against {} ms. {reason:?}", makespan(shared), makespan(&own));
         assert!(reason.is_some() && result.finish.is_some(), "{name} on {:?}", run.model.cluster.manager.master());
         return false;
@@ -77,10 +80,10 @@ fn every_log_runs_task_for_task_as_by_itself_or_says_why_not() {
 }
 
 #[test]
-#[ignore = "needs ../shared/eventlogs"]
-fn so_does_every_shared_log() {
-    let folders = ["recorded", "computed", "public", "clusters"].map(|it| Path::new("../shared/eventlogs").join(it));
-    let (equal, all) = count_equal(&folders.each_ref().map(|folder| folder.to_str().unwrap()));
-    println!("{equal} of {all} runs are equal");
-    assert!(equal * 2 > all);
+#[ignore = "needs the corpus of event logs"]
+fn so_does_every_log_of_the_corpus() {
+    let corpus = std::env::var("STAGESIM_EVENTLOGS").unwrap_or("../shared/eventlogs".into());
+    let folders = ["recorded", "computed", "public", "clusters"].map(|it| Path::new(&corpus).join(it));
+    // The others have dynamic allocation, asked for more than they got, waited, or get their pods in batches.
+    assert_eq!(count_equal(&folders.each_ref().map(|folder| folder.to_str().unwrap())), (179, 222));
 }

@@ -81,6 +81,14 @@ fn a_partial_grant_is_filled_later_by_an_executor_that_must_start_and_warm_up() 
 }
 
 #[test]
+fn each_further_copy_of_an_application_has_draws_of_its_own() {
+    let mut drawn = scenario(1, 2);
+    drawn["rdds"][0]["cost"] = json!({ "dist": "lognormal", "median": "10s", "sigma": 0.5 });
+    let ends = finishes(&share(hosts(2, 4), ["a", "b#1", "b#2", "b#3"].map(|name| of(name, 0, &drawn))));
+    assert!(ends[0] == ends[1] && ends[1] != ends[2] && ends[2] != ends[3], "{ends:?}");
+}
+
+#[test]
 fn cores_max_leaves_room_for_the_next() {
     let mut limited = scenario(4, 4);
     limited["conf"] = json!({ "spark.cores.max": 2 });

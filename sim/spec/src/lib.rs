@@ -80,7 +80,17 @@ impl Spec {
     /// What a run with these settings assumes and the log could not tell, a sentence or two each.
     /// `settings` may give a key several values, as a comparison does.
     pub fn assumptions(&self, settings: &[Change]) -> Vec<String> {
-        let of_log = self.log.iter().flat_map(|log| log::assumptions(&self.model, log, &self.as_sizes(settings)));
+        self.assumed(settings, false)
+    }
+
+    /// The same on a shared cluster, where [`resolve_shared`] says what is assumed about executors.
+    pub fn assumptions_when_shared(&self, settings: &[Change]) -> Vec<String> {
+        self.assumed(settings, true)
+    }
+
+    fn assumed(&self, settings: &[Change], is_shared: bool) -> Vec<String> {
+        let of_log =
+            self.log.iter().flat_map(|log| log::assumptions(&self.model, log, &self.as_sizes(settings), is_shared));
         self.rule_sentences(settings).into_iter().chain(of_log).collect()
     }
 }

@@ -52,6 +52,17 @@ proptest! {
     }
 
     #[test]
+    fn the_time_alone_is_that_of_a_run_alone_even_where_none_is_made(seed: u64) {
+        let policies = Policies::default();
+        let sharing = Sharing { policies: &policies, threads: Some(1), cancel: None };
+        let run = sharing.run(resolve(&generate::shared(seed)), Detail::FULL, &mut |_, _| {}).unwrap();
+        for (id, result) in run.applications.entries().filter(|(_, it)| it.finish.is_some() && it.wait + it.short == 0) {
+            let alone = SharedSimulation::new(Arc::new(run.model.alone(id, result.submit.unwrap())), &policies).finish();
+            prop_assert_eq!(result.alone, alone.applications[AppId(0)].finish.map(|end| end - result.submit.unwrap()));
+        }
+    }
+
+    #[test]
     fn with_room_for_all_each_runs_task_for_task_as_it_does_by_itself(seed: u64) {
         let (dice, policies) = (&mut Dice::new(seed), Policies::default());
         let applications = (0..3).map(|nth| {

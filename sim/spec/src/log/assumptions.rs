@@ -12,7 +12,7 @@ use super::conf::{conf_with, settings};
 use crate::resolve::Supply;
 
 /// `changes` may give a key several values, as a comparison does.
-pub(crate) fn assumptions(model: &Model, log: &LogKnowledge, changes: &[Change]) -> Vec<String> {
+pub(crate) fn assumptions(model: &Model, log: &LogKnowledge, changes: &[Change], is_shared: bool) -> Vec<String> {
     let is_switch = |change: &&Change| settings(slice::from_ref(change)).any(|(key, _)| SWITCHES.contains(&key));
     let mut last_words: Vec<Option<&Change>> = vec![None];
     for change in changes.iter().filter(is_switch).map(Some) {
@@ -26,7 +26,9 @@ pub(crate) fn assumptions(model: &Model, log: &LogKnowledge, changes: &[Change])
         let (conf, supply) = (conf_with(&model.conf, changes), log.supply(model, changes));
         let mut case = Case { model, log, changes, conf, supply, found: &mut found };
         case.pools();
-        case.cluster();
+        if !is_shared {
+            case.cluster();
+        }
         case.locality();
         case.faults();
         case.times();

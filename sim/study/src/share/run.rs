@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use stagesim_engine::{Policies, SharedSimulation, SharedTrace, Trace};
-use stagesim_model::shared::{AppId, SharedModel};
+use stagesim_engine::{ContainerEnd, Policies, SharedSimulation, SharedTrace, Trace};
+use stagesim_model::shared::{AppId, SharedHost, SharedModel};
 use stagesim_model::{IdVec, Ms, Problem};
 
 use super::result::{SharedRun, Work};
@@ -63,10 +63,13 @@ impl Sharing<'_> {
 
         let mut alone: IdVec<AppId, Option<Ms>> = model.applications.map(|_| None);
         if detail.alone {
-            let finished =
-                trace.applications.entries().filter_map(|(id, life)| Some((id, life.finish.and(life.submit)?)));
+            let finished = trace.applications.entries().filter_map(|(id, life)| Some((id, life.submit?, life.finish?)));
+            let was_disturbed = disturbed(&model, &trace);
             let mut done = once;
-            let run = |(id, submit): (AppId, Ms)| {
+            let run = |(id, submit, finish): (AppId, Ms, Ms)| {
+                if !was_disturbed[id] {
+                    return Ok((id, Some(finish - submit)));
+                }
                 let trace = self.simulate(Arc::new(model.alone(id, submit)), &mut |_, _| {}, &mut |_| {})?;
                 Ok((id, trace.applications[AppId(0)].finish.map(|finish| finish - submit)))
             };
@@ -99,4 +102,21 @@ impl Sharing<'_> {
         }
         Ok(simulation.finish())
     }
+}
+
+/// Whether the others can have made any difference to each application. If not, it need not be run again alone.
+fn disturbed(model: &SharedModel, trace: &SharedTrace) -> IdVec<AppId, bool> {
+    let hosts_change = model.cluster.autoscaler.is_some() || model.cluster.hosts.iter().any(SharedHost::is_scheduled);
+    let lives = model.applications.iter().zip(&trace.applications);
+    let disturbed = lives.map(|(application, life)| {
+        hosts_change
+            || !life.waits.is_empty()
+            || application.submission.executors.iter().any(|shape| shape.cores.is_none())
+            || application.model.workload.rdds.iter().any(|rdd| rdd.demands.is_some())
+    });
+    let mut disturbed: IdVec<AppId, bool> = disturbed.collect();
+    for container in trace.containers.iter().filter(|container| container.how == ContainerEnd::Preempted) {
+        disturbed[container.application] = true;
+    }
+    disturbed
 }

@@ -1,6 +1,7 @@
 //! How an application comes to the cluster and leaves it, and what becomes of one that cannot.
 
 use stagesim_model::shared::{AppId, Obstacle};
+use stagesim_model::{Problem, limits};
 
 use super::tenant::Tenant;
 use super::{Ending, NEVER, SharedSimulation, Stage};
@@ -10,6 +11,10 @@ impl SharedSimulation {
     pub(super) fn submit(&mut self, application: AppId) {
         self.stages[application] = Stage::Submitted;
         self.ledger.trace.applications[application].submit = Some(self.now);
+        if self.now > limits::TIME {
+            let cause = format!("it is submitted past the limit of {} ms of simulated time", limits::TIME);
+            return self.end(application, Ending::Stuck(Problem::new(cause, "shorten the gaps before it")));
+        }
         self.manager.submit(self.now, application, self.model.applications[application].submission.clone());
         self.wake_manager(application);
         // Left to wait, its driver would hold what others can use.

@@ -172,12 +172,15 @@ impl SharedSimulation {
             Stage::Running(tenant) => tenant,
             Stage::Submitted | Stage::Over => unreachable!("only the manager can move it on"),
         };
-        // One that holds all that it wants can only lose some, and runs ahead of the others until it might. Taking turns
-        // event by event would leave no application's records in the processor's cache.
+        // It runs ahead of the others until a container could be taken away, or a granted one could have started.
+        // Taking turns event by event would leave no application's records in the processor's cache.
+        let before_others = self.turns.first_time().min(self.manager_due).saturating_sub(1).max(self.now);
+        let before_new_executors = (self.now + tenant.least_startup).saturating_sub(1);
         let horizon = match tenant.has_demands() {
             true => self.now,
-            false if self.may_run_ahead && tenant.requests.is_met() => safe_until,
-            false => self.turns.first_time().min(self.manager_due).saturating_sub(1).max(self.now),
+            false if !self.may_run_ahead => before_others,
+            false if tenant.requests.is_met() => safe_until,
+            false => safe_until.min(before_new_executors).max(before_others),
         };
         let launched_before = tenant.tasks_launched();
         let turn = tenant.take_turn(self.now, horizon);
@@ -199,6 +202,8 @@ impl SharedSimulation {
                 tenant.stall(self.now);
                 self.turns.set(application, tenant.next_turn());
             }
+            // The run does not end before its last event.
+            NEVER if tenant.clock() > self.now => self.turns.set(application, tenant.clock()),
             time => self.turns.set(application, time),
         }
     }

@@ -24,6 +24,8 @@ pub(super) struct Tenant {
     /// The instant from which its simulation counts.
     pub zero: Ms,
     tail: Ms,
+    /// A grant makes no difference to it for at least so long.
+    pub least_startup: Ms,
     pub requests: Requests,
     containers: IdVec<PlaceId, Option<Grant>>,
     /// Known once its last job has ended.
@@ -51,6 +53,7 @@ impl Tenant {
             simulation,
             zero: start + application.lead,
             tail: application.tail,
+            least_startup: least_startup(application),
             requests: Requests::new(application, start),
             containers: application.requests.map(|_| None),
             finish: None,
@@ -58,6 +61,11 @@ impl Tenant {
         };
         tenant.notice_end();
         Ok(tenant)
+    }
+
+    /// The time of its last event.
+    pub(super) fn clock(&self) -> Ms {
+        self.zero + self.simulation.now
     }
 
     /// When it next needs a turn. `Ms::MAX` if only the cluster can give it something to do.
@@ -83,6 +91,7 @@ impl Tenant {
             return Turn::Failed(problem);
         }
         if self.simulation.cluster_manager.has_news() {
+            debug_assert_eq!(self.clock(), now, "news is read at its time");
             return Turn::Asks(self.read_news());
         }
         if self.finish.is_some_and(|finish| finish <= now) {
@@ -94,9 +103,9 @@ impl Tenant {
             Ok(()) => self.notice_end(),
             // One that leaps past the limit of time does not hold its containers until then.
             Err(problem) if self.simulation.now > limits::TIME => return Turn::Failed(problem),
-            Err(problem) => self.failure = Some((now.max(self.zero + self.simulation.now), problem)),
+            Err(problem) => self.failure = Some((now.max(self.clock()), problem)),
         }
-        let has_news_now = self.simulation.cluster_manager.has_news() && self.zero + self.simulation.now == now;
+        let has_news_now = self.simulation.cluster_manager.has_news() && self.clock() == now;
         if has_news_now { Turn::Asks(self.read_news()) } else { Turn::Nothing }
     }
 
@@ -190,7 +199,7 @@ impl Tenant {
 
     /// It fails at its last event, which may lie ahead of the cluster's clock.
     pub(super) fn stall(&mut self, now: Ms) {
-        self.failure = Some((now.max(self.zero + self.simulation.now), self.explain_stall()));
+        self.failure = Some((now.max(self.clock()), self.explain_stall()));
     }
 
     /// What it waits for within itself.
@@ -201,4 +210,10 @@ impl Tenant {
     pub(super) fn into_trace(self) -> Trace {
         self.simulation.trace
     }
+}
+
+/// 0 if a place can close: the container would have to go back at once.
+fn least_startup(application: &SharedApplication) -> Ms {
+    let can_close = application.model.cluster.executors.iter().any(|executor| executor.leaves.is_some());
+    application.requests.iter().map(|request| request.startup).min().filter(|_| !can_close).unwrap_or(0)
 }

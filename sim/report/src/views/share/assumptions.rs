@@ -78,7 +78,9 @@ pub(super) fn all(origin: &SharedOrigin, run: &SharedRun, forecast: &Forecast) -
     let mut templates = std::collections::BTreeSet::new();
     for (given, resolved) in spec.applications.iter().zip(run.model.applications.iter()) {
         if templates.insert(given.template()) {
-            for sentence in resolved.assumptions.iter().cloned().chain(given.spec.assumptions(&given.settings)) {
+            for sentence in
+                resolved.assumptions.iter().cloned().chain(given.spec.assumptions_when_shared(&given.settings))
+            {
                 let next = own.len();
                 own.entry(sentence).or_insert((next, Vec::new())).1.push(given.template());
             }

@@ -5,23 +5,17 @@
 
 use std::sync::Arc;
 
-use stagesim_model::shared::{Manager, SharedHost};
 use stagesim_model::{Model, PerPartition, limits};
 
 use super::size::Hosts;
 use crate::log::{BUSY_ALONE, Estimates};
 
 pub(super) fn add(model: &mut Model, estimates: &Estimates, hosts: &Hosts, said: &mut Vec<String>) {
-    let any_host = |has: fn(&SharedHost) -> bool| hosts.all.iter().any(has);
-    // A pod may ask for less than its tasks use, and YARN may not count cores at all.
-    let overbooks = any_host(|host| host.capacity.cores.is_some_and(|cores| cores < host.cores))
-        || !hosts.manager.counts_cores()
-        || matches!(hosts.manager, Manager::Kubernetes(_));
-    let limits_traffic = any_host(|host| host.capacity.disk.or(host.capacity.network).is_some());
-    if !overbooks && !limits_traffic {
+    let limits_traffic = hosts.all.iter().any(|host| host.capacity.disk.or(host.capacity.network).is_some());
+    if !hosts.can_be_overbooked && !limits_traffic {
         return;
     }
-    if overbooks && estimates.stages.iter().any(|stage| stage.cpu.is_none()) {
+    if hosts.can_be_overbooked && estimates.stages.iter().any(|stage| stage.cpu.is_none()) {
         said.push("Its log lacks the CPU time of some tasks. They are taken to compute.".into());
     }
     let between_hosts = 1.0 - 1.0 / model.cluster.hosts.len().min(hosts.all.len()).max(1) as f64;

@@ -23,7 +23,7 @@ use crate::{Lean, Spec};
 /// Places for executors, of all applications together. They take about 200 bytes each.
 const MOST_PLACES: usize = 5_000_000;
 
-/// The model that the engine runs. Each application draws from its own seed plus `seed`, and takes `lean` if it is a log.
+/// The model that the engine runs. Each log takes `lean`.
 pub fn resolve_shared(
     spec: &SharedSpec,
     seed: u64,
@@ -32,7 +32,7 @@ pub fn resolve_shared(
 ) -> Result<SharedModel, Problem> {
     spec.cluster.check().into_iter().next().map_or(Ok(()), Err)?;
     check_order(&spec.applications)?;
-    let (hosts, mut applications, mut places) = (Hosts::of(&spec.cluster), IdVec::new(), 0);
+    let (hosts, mut applications, mut places) = (Hosts::of(spec), IdVec::new(), 0);
     for application in &spec.applications {
         let resolved = resolve(application, &hosts, seed, policies, lean).map_err(|it| it.about(&application.name))?;
         places += resolved.requests.len();
@@ -76,7 +76,7 @@ fn resolve(
     let mut settings = application.settings.clone();
     settings.extend(size::cut_to_hosts(own, &settings, hosts, &mut assumptions));
     let spec = moved(own, hosts.manager.master(), &settings);
-    let mut model = resolve_leaning(&spec, &settings, own.seed().wrapping_add(seed), policies, lean)?;
+    let mut model = resolve_leaning(&spec, &settings, seed_of(application, seed), policies, lean)?;
     let asked = asked_conf(&spec, &settings);
 
     let (timing, takes_any_cores) = match &own.log {
@@ -136,6 +136,14 @@ fn resolve(
         shutdown: timing.shutdown,
         assumptions,
     })
+}
+
+/// A file's own seed is added, so that it draws as it does by itself. Each further copy of an application draws anew.
+fn seed_of(application: &ApplicationSpec, seed: u64) -> u64 {
+    let own = if application.file.is_empty() { 0 } else { application.spec.seed() };
+    let copy = application.name[application.template().len()..].trim_start_matches('#').parse::<u64>().unwrap_or(1);
+    // Studies take seeds that follow each other, and must not meet those of a copy.
+    seed.wrapping_add(own).wrapping_add(copy.saturating_sub(1) << 32)
 }
 
 fn sets(settings: &[Change], key: Key) -> bool {

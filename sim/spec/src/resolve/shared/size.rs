@@ -2,25 +2,32 @@
 
 use std::collections::BTreeSet;
 
-use stagesim_model::shared::{Manager, SharedCluster, SharedHost};
+use stagesim_model::shared::{Manager, SharedHost};
 use stagesim_model::text::counted;
 use stagesim_model::{Change, Conf, Executor, HostId, IdVec, Key, Master, Model, limits};
 
-use super::sets;
+use super::{asked_conf, sets};
 use crate::Spec;
 use crate::log::LogKnowledge;
 use crate::log::conf::set;
 use crate::resolve::fleet::{FIRST_REQUEST, main_profile, of_profile, peak};
+use crate::shared::{ApplicationSpec, SharedSpec};
 
 /// Every host that the cluster can have.
 pub(super) struct Hosts<'a> {
     pub all: IdVec<HostId, SharedHost>,
     pub manager: &'a Manager,
+    /// Whether executors can have more cores for tasks than their host has.
+    pub can_be_overbooked: bool,
 }
 
 impl<'a> Hosts<'a> {
-    pub(super) fn of(cluster: &'a SharedCluster) -> Self {
-        Self { all: cluster.possible_hosts(), manager: &cluster.manager }
+    pub(super) fn of(SharedSpec { cluster, applications, .. }: &'a SharedSpec) -> Self {
+        let sizes_pods = |it: &ApplicationSpec| asked_conf(&it.spec, &it.settings).is_set(Key::ExecutorRequestCores);
+        let can_be_overbooked = !cluster.manager.counts_cores()
+            || cluster.hosts.iter().any(|host| host.capacity.cores.is_some_and(|cores| cores < host.cores))
+            || (matches!(cluster.manager, Manager::Kubernetes(_)) && applications.iter().any(sizes_pods));
+        Self { all: cluster.possible_hosts(), manager: &cluster.manager, can_be_overbooked }
     }
 
     /// No more executors of so many cores can be there at once. Memory may allow fewer.
@@ -98,6 +105,11 @@ impl Request<'_> {
         }
         if self.spec.is_dynamic_with(self.settings) {
             self.make_elastic(model, room, said);
+            if takes_any_cores {
+                // Spark does not know the size of such executors, and asks for one for each task.
+                let one_task = model.demand(None).cpus.rounded_up() as u32;
+                model.cluster.executors.iter_mut().filter(|it| it.profile.is_none()).for_each(|it| it.cores = one_task);
+            }
         } else if let Some(count) = self.count(cores, takes_any_cores, said).map(|count| count.min(room))
             && count > had
         {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use stagesim_model::units::show_duration;
-use stagesim_model::{Executor, IdVec, Key, Master, Model, Ms, PlaceId, RecordedExecutor};
+use stagesim_model::{Executor, IdVec, Key, Master, Model, Ms, PlaceId, RecordedExecutor, limits};
 
 use crate::log::LogKnowledge;
 use crate::peak;
@@ -93,7 +93,7 @@ impl Timing {
             }
             false => start.of_places(&model.cluster.executors, &log.recording.executors, said),
         };
-        Self { lead, tail: log.recording.application.after_jobs, shutdown: SHUTDOWN, places }
+        Self { lead, tail: log.recording.application.after_jobs.min(limits::TIME), shutdown: SHUTDOWN, places }
     }
 }
 
@@ -114,19 +114,22 @@ struct Start {
 
 impl Start {
     fn of(recorded: &Model, log: &LogKnowledge) -> Self {
-        let (master, before_jobs) = (log.recording.application.master, log.recording.application.before_jobs);
-        let arrival = |executor: &RecordedExecutor| (before_jobs + executor.joined).saturating_sub(executor.early);
+        let (master, before_jobs) =
+            (log.recording.application.master, log.recording.application.before_jobs.min(limits::TIME));
+        let arrival = |executor: &RecordedExecutor| {
+            (before_jobs + executor.joined.min(limits::TIME)).saturating_sub(executor.early)
+        };
         let first_arrival = log.recording.executors.iter().map(arrival).min().unwrap_or(0);
         let measured = if log.unknowns.startup_measured { recorded.costs.executor_startup } else { first_arrival };
         let first_met = match log.fleet.first_request_met {
             0 => first_arrival.min(before_jobs),
-            late => before_jobs + late,
+            late => before_jobs + late.min(limits::TIME),
         };
         let recorded_request = first_met.saturating_sub(measured).min(before_jobs);
         let plausible = match master {
             Master::Local => Plausible { usual: measured, longest: measured },
             Master::Standalone => {
-                let driver = if log.unknowns.startup_measured { recorded_request } else { USUAL_DRIVER };
+                let driver = if recorded_request > 0 { recorded_request } else { USUAL_DRIVER };
                 Plausible::on_a_worker(driver.max(QUICKEST_DRIVER), on_one_machine(recorded))
             }
             Master::Yarn => YARN_STARTUP,
@@ -189,7 +192,7 @@ impl Start {
             let Executor { id: name, joins, .. } = &places[id];
             // A copy is named after its pattern.
             let early = early.get(name.split('+').next().unwrap_or(name)).filter(|_| *joins == 0).unwrap_or(&0);
-            let took = (self.recorded_first_job + joins).saturating_sub(early + self.recorded_request);
+            let took = (self.recorded_first_job + joins).saturating_sub(*early).saturating_sub(self.recorded_request);
             if losses.get(replaced).is_some_and(|loss| loss <= joins) {
                 replaced += 1;
                 timings[id].0 = (self.first_job + joins).saturating_sub(self.startup);
@@ -197,6 +200,10 @@ impl Start {
                 timings[id].1 = took;
             } else {
                 late += u32::from(self.startup == self.measured);
+            }
+            // Whatever else is assumed, one that the first job found there is in time for it.
+            if *early > 0 {
+                timings[id].1 = timings[id].1.min(self.first_job.saturating_sub(self.request));
             }
         }
         if late > 0 {
