@@ -20,7 +20,7 @@ const APPLICATIONS: u64 = 1_000;
 const ARRIVAL_MS: u64 = 6_500;
 const QUEUES: [&str; 2] = ["etl", "adhoc"];
 /// The contenders take turns, so that a busy spell of the machine hits all alike. Each figure is the best.
-const ROUNDS: u32 = 3;
+const ROUNDS: u32 = 2;
 
 fn main() -> Outcome<()> {
     let policies = Policies::default();
