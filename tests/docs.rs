@@ -144,6 +144,7 @@ fn the_page_of_keys_has_the_key_table() {
 #[test]
 fn every_link_between_pages_leads_to_a_file() {
     let docs = fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     for page in docs.chain([project("README.md"), project("reports/README.md")]) {
         let text = fs::read_to_string(&page).unwrap();
         let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());

@@ -239,7 +239,7 @@ fn a_key_that_spark_would_ignore_has_no_effect_and_cannot_be_varied() {
         ("tune-local.log", "spark.executor.instances", 4, "local[N]"),
         ("tune-local.log", "spark.task.maxFailures", 4, "local[N,F]"),
         ("barrier.log", "spark.cores.max", 2, "spark.executor.instances"),
-        ("barrier.log", "spark.driver.cores", 2, "no effect"),
+        ("barrier.log", "spark.driver.cores", 2, "only a shared cluster reads it"),
     ] {
         let line = format!("run tests/cases/{log} -c {key}={value}");
         says(&warnings(&line), fix);

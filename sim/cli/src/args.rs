@@ -68,7 +68,8 @@ pub(crate) enum Command {
     /// Show the stages that jobs split into, and why
     #[command(after_help = "Examples:
   stagesim plan first.toml --job etl
-  stagesim plan first.toml --out out --format png")]
+  stagesim plan first.toml --out out --format png
+  stagesim plan first.toml --job etl --format dot | dot -Tsvg > plan.svg")]
     Plan(Plan),
     /// Print a scenario in explicit form, with every host, task cost and job spelled out
     #[command(after_help = "Example:\n  stagesim expand first.toml --seed 7 > explicit.json")]

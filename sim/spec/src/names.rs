@@ -19,6 +19,7 @@ pub fn strip_names(Spec { model, log, .. }: &mut Spec) {
         recording.application.name.clear();
         strip_labels(recording);
         number("", recording.executors.iter_mut().map(|executor| &mut executor.id));
+        rename(recording.hosts.iter_mut().collect(), |_, rank| format!("host{rank}"));
         number("reason ", recording.jobs.iter_mut().filter_map(|job| job.failure.as_mut()));
         number("reason ", recording.stages.iter_mut().filter_map(|stage| stage.task_failure.as_mut()));
     }

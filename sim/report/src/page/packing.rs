@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn what_does_not_fit_is_cut_and_what_fits_is_whole() {
-        let scattered = Vec::from_iter((0..10_000u64).map(|n| n.pow(3) * 2_654_435_761 % 65_521));
+        let scattered = Vec::from_iter((0..10_000u64).map(|n| n.pow(3).wrapping_mul(2_654_435_761) % 65_521));
         let first = |count: usize| {
             let mut records = Records::default();
             records.table("t", &scattered[..count]).number("n", |n| *n);
