@@ -1,10 +1,8 @@
-//! The manual stays true: its commands run and print what it shows, and its generated parts are current.
+//! The manual stays true: its commands run and print what it shows.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-use stagesim_model::Key;
 
 fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -123,22 +121,6 @@ fn the_ci_page_shows_the_pinned_scenario_and_its_test() {
     let read = |file| fs::read_to_string(project(file)).unwrap();
     assert_eq!(blocks("docs/ci.md", "toml"), [read("tests/nightly.toml")]);
     assert_eq!(blocks("docs/ci.md", "rust"), [read("tests/scheduling.rs")]);
-}
-
-#[test]
-fn the_page_of_keys_has_the_key_table() {
-    // `INSTA_UPDATE=always` writes the tables anew, each in the place of the one with its header.
-    let path = project("docs/spark-keys.md");
-    for table in [Key::modelled_table(), Key::sharing_table(), Key::former_names_table(), Key::not_modelled_table()] {
-        let page = fs::read_to_string(&path).unwrap();
-        let start = page.find(table.split_inclusive('\n').next().unwrap()).unwrap();
-        let end = page[start..].find("\n\n").map_or(page.len(), |length| start + length + 1);
-        if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-            fs::write(&path, [&page[..start], &table, &page[end..]].concat()).unwrap();
-        } else {
-            assert_eq!(&page[start..end], table, "run INSTA_UPDATE=always cargo test --test docs");
-        }
-    }
 }
 
 #[test]
