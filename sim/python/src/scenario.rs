@@ -197,6 +197,7 @@ impl Scenario {
                 keep: search.keep,
                 all_policies: search.all_policies,
                 seeds: settings::seeds(search.seeds)?,
+                ..Request::default()
             };
             let offers = settings::offers(search.offers)?.unwrap_or_default();
             warnings.extend(lines(session.warnings(&request.space.concat())));

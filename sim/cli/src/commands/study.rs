@@ -47,6 +47,7 @@ pub(super) fn tune(args: &args::Tune, policies: &Policies) -> Result<(), Error> 
         keep: args.keep.clone(),
         all_policies: args.all_policies,
         seeds: args.seeds,
+        ..Request::default()
     };
     let output = to.out.as_ref().map(|path| Output::for_tune(path, to.files())).transpose()?;
     let session = settings::open_for_study(&args.subject, args.workers.threads, policies)?;

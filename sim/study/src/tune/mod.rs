@@ -178,5 +178,6 @@ pub(crate) fn tune_within(
         curve: curve.into_iter().map(|(_, point)| point).collect(),
         candidates,
         exhaustive,
+        cut_short: request.hurry.is_cancelled(),
     })
 }

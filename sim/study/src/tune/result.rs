@@ -3,9 +3,9 @@
 use stagesim_model::{Change, Expectation, Measure};
 
 use super::Paste;
-use crate::{Estimate, Loss, Outlook, Verdict};
+use crate::{Cancel, Estimate, Loss, Outlook, Verdict};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Request {
     /// With no goal: the least application core-hours that meet the constraints, or else keep the makespan within 5%.
     pub goal: Option<Measure>,
@@ -19,6 +19,8 @@ pub struct Request {
     pub all_policies: bool,
     /// Seeds for each candidate of the search.
     pub seeds: Option<u32>,
+    /// Once it is set, the search tries no more candidates, and confirms the best that it has.
+    pub hurry: Cancel,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +48,8 @@ pub struct Tuning {
     pub candidates: usize,
     /// Whether every point of the space was tried.
     pub exhaustive: bool,
+    /// Whether [`Request::hurry`] ended the search, so that better settings may exist.
+    pub cut_short: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
