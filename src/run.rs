@@ -107,8 +107,17 @@ impl Run {
 
     /// Writes the CSV files, plots and page of `stagesim run --out FOLDER`.
     pub fn write_report(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        self.write(folder.as_ref(), true)
+    }
+
+    /// The same, but leaves out `events.jsonl`, the largest file, as `--no-events` does.
+    pub fn write_report_without_events(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        self.write(folder.as_ref(), false)
+    }
+
+    fn write(&self, folder: &Path, with_events: bool) -> Result<(), Error> {
         let Scenario { session, model, .. } = &self.scenario;
-        let output = Output::for_run(folder.as_ref(), Format::All(PlotFormat::Svg), true, false).map_err(Error::new)?;
+        let output = Output::for_run(folder, Format::All(PlotFormat::Svg), with_events, false).map_err(Error::new)?;
         let result = session.measure(model.clone(), self.trace.clone(), Slowdowns::Always, &mut |_| {});
         RunReport::new(&result.map_err(Error::new)?).write(output).map(drop).map_err(Error::new)
     }

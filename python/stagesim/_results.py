@@ -87,7 +87,7 @@ class Report(Result):
 
     def write_report(self, folder: AnyPath, *, format: Format = "svg") -> list[Path]:
         """Writes what `--out FOLDER --format FORMAT` does, and returns the paths of the files."""
-        return [Path(folder, name) for name in self._native.write(folder, format, False, [])]
+        return [Path(folder, name) for name in self._native.write(folder, format, False, False, [])]
 
 
 class Checked(Report):
@@ -109,9 +109,14 @@ class Run(Checked):
         """
         return self._native.metric(name)
 
-    def write_report(self, folder: AnyPath, *, format: Format = "svg", perfetto: bool = False) -> list[Path]:
-        """Writes what `--out FOLDER --format FORMAT` does, and returns the paths. `perfetto` adds `perfetto.json`."""
-        return [Path(folder, name) for name in self._native.write(folder, format, perfetto, [])]
+    def write_report(
+        self, folder: AnyPath, *, format: Format = "svg", events: bool = True, perfetto: bool = False
+    ) -> list[Path]:
+        """Writes what `--out FOLDER --format FORMAT` does, and returns the paths.
+
+        `events=False` leaves out `events.jsonl`, the largest file. `perfetto=True` adds `perfetto.json`.
+        """
+        return [Path(folder, name) for name in self._native.write(folder, format, events, perfetto, [])]
 
     @cached_property
     def tasks(self) -> Table:
@@ -163,7 +168,7 @@ class Comparison(Checked):
 
         The page opens with the one or two variants of `show`, which count from 0; by default the baseline and the best.
         """
-        return [Path(folder, name) for name in self._native.write(folder, format, False, show)]
+        return [Path(folder, name) for name in self._native.write(folder, format, False, False, show)]
 
     @cached_property
     def variants(self) -> Table:

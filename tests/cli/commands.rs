@@ -80,6 +80,18 @@ fn events_list_declined_offers_only_on_request() {
 }
 
 #[test]
+fn no_events_leaves_out_that_file_alone_and_removes_an_earlier_one() {
+    let out = Scratch::report(&format!("run {SMALL}"));
+    let mut usual = out.contents();
+    succeeded(&mut out.receiving(&format!("run {SMALL} --no-events")));
+    let mut without = out.contents();
+    assert!(usual.remove("events.jsonl").is_some());
+    // It lists the files.
+    assert_ne!(usual.remove("summary.json"), without.remove("summary.json"));
+    assert!(usual == without);
+}
+
+#[test]
 fn the_perfetto_trace_has_every_attempt_and_no_two_at_once_on_a_thread() {
     let out = Scratch::report(&format!("run {FIRST} --format csv --perfetto"));
     let trace: Value = serde_json::from_str(&out.read("perfetto.json")).unwrap();

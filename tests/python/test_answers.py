@@ -152,6 +152,8 @@ def test_a_report_takes_the_commands_formats(tmp_path):
     run = Scenario.open(LOG).run(declines=True)
     names = {file.name for file in run.write_report(tmp_path, format="csv", perfetto=True)}
     assert {"tasks.csv", "events.jsonl", "perfetto.json"} <= names and "report.html" not in names
+    names = {path.name for path in Scenario.example("slow-host").run().write_report(tmp_path, events=False)}
+    assert "report.html" in names and "events.jsonl" not in names
     with pytest.raises(stagesim.Error, match="unknown format `pdf`"):
         run.write_report(tmp_path, format="pdf")
 

@@ -217,6 +217,9 @@ pub(crate) struct Run {
     /// Exit with 1 unless this bound is met, such as 'makespan<10min' or 'user.NAME.query_p95<30s'
     #[arg(long, value_name = "BOUND", help_heading = "Options")]
     pub require: Vec<String>,
+    /// Leave out events.jsonl, the largest file of the report
+    #[arg(long, requires = "out", conflicts_with = "declines")]
+    pub no_events: bool,
     /// Write events.jsonl with every offer that was declined for locality
     #[arg(long, requires = "out")]
     pub declines: bool,

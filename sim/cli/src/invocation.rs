@@ -12,7 +12,7 @@ use stagesim_model::text::shell_word;
 use crate::args::Cli;
 
 /// These change no result, or the page gives them anew.
-const LEFT_OUT: [&str; 6] = ["offers", "out", "format", "json", "threads", "show"];
+const LEFT_OUT: [&str; 7] = ["offers", "out", "format", "no_events", "json", "threads", "show"];
 /// What `spark.redaction.regex` hides. A page is passed around, and no such key is simulated.
 const SECRETS: [&str; 5] = ["secret", "password", "token", "access.key", "accesskey"];
 

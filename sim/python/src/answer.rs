@@ -31,6 +31,7 @@ pub(crate) trait Report: Any + Send + Sync {
 pub(crate) struct Destination {
     pub folder: PathBuf,
     pub format: Format,
+    pub events: bool,
     pub perfetto: bool,
     /// The variants that the page opens with.
     pub show: Vec<usize>,
@@ -99,6 +100,7 @@ impl Answer {
         py: Python<'_>,
         folder: PathBuf,
         format: &str,
+        events: bool,
         perfetto: bool,
         show: Vec<usize>,
     ) -> PyResult<Vec<String>> {
@@ -108,12 +110,12 @@ impl Answer {
             "csv" => Format::Csv,
             _ => return Err(refused(Problem::unknown("format", format, ["svg", "png", "csv"]))),
         };
-        self.write_to(py, &Destination { folder, format, perfetto, show, plots_only: false })
+        self.write_to(py, &Destination { folder, format, events, perfetto, show, plots_only: false })
     }
 
     fn write_plots(&self, py: Python<'_>, folder: PathBuf) -> PyResult<Vec<String>> {
-        let format = Format::All(PlotFormat::Svg);
-        self.write_to(py, &Destination { folder, format, perfetto: false, show: Vec::new(), plots_only: true })
+        let (format, show) = (Format::All(PlotFormat::Svg), Vec::new());
+        self.write_to(py, &Destination { folder, format, events: false, perfetto: false, show, plots_only: true })
     }
 }
 

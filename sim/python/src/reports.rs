@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use stagesim_report::{
-    Columns, CompareReport, Output, Printable, RunReport, SweepRows, TuneReport, write_explanation, write_plan,
+    Columns, CompareReport, Format, Output, Printable, RunReport, SweepRows, TuneReport, write_explanation, write_plan,
 };
 use stagesim_session::{CompareRequest, CompareResult, DiffResult, ExplainResult, PlanResult, RunResult, TuneResult};
 use stagesim_study::{OfferWindow, Row};
@@ -27,7 +27,8 @@ impl Report for Ran {
 
     fn write(&self, py: Python<'_>, to: &Destination) -> PyResult<Vec<String>> {
         call::long(py, &Abort::default(), |_| {
-            let output = to.open(|path, format| Output::for_run(path, format, self.declines, to.perfetto))?;
+            let with_events = to.events && (self.declines || to.format != Format::Csv);
+            let output = to.open(|path, format| Output::for_run(path, format, with_events, to.perfetto))?;
             Ok(RunReport::new(&self.result).write(output)?)
         })
     }

@@ -33,7 +33,7 @@ const PAGE: &str = "report.html";
 pub enum Format {
     /// The CSV files and `summary.json`.
     Csv,
-    /// Also the plots, the page and a run's events.
+    /// Also the plots and the page.
     All(PlotFormat),
 }
 
@@ -50,9 +50,8 @@ pub struct Output {
 }
 
 impl Output {
-    /// `events` asks for `events.jsonl` even under [`Format::Csv`].
-    pub fn for_run(path: &Path, format: Format, events: bool, perfetto: bool) -> Result<Self, Problem> {
-        let with_events = events || format != Format::Csv;
+    /// `events.jsonl` and `perfetto.json` are written if asked for, under any format.
+    pub fn for_run(path: &Path, format: Format, with_events: bool, perfetto: bool) -> Result<Self, Problem> {
         let traces = [Some(QUERIES), with_events.then_some(EVENTS), perfetto.then_some(PERFETTO)];
         let output = Self::open(path, format, RUN_TABLES.into_iter().chain(traces.into_iter().flatten()))?;
         Ok(Self { with_events, with_perfetto: perfetto, ..output })

@@ -14,8 +14,9 @@ use crate::{console, invocation, settings};
 
 pub(super) fn run(args: &args::Run, policies: &Policies) -> Result<Outcome, Error> {
     let (to, bounds) = (&args.destination, settings::bounds(&args.require)?);
+    let with_events = args.declines || (to.out.is_some() && to.format != Files::Csv && !args.no_events);
     let output =
-        to.out.as_ref().map(|path| Output::for_run(path, to.files(), args.declines, args.perfetto)).transpose()?;
+        to.out.as_ref().map(|path| Output::for_run(path, to.files(), with_events, args.perfetto)).transpose()?;
     let request = RunRequest {
         declines: if args.declines { Declines::All } else { Declines::None },
         slowdowns: if to.format == Files::Csv { Slowdowns::IfCheap } else { Slowdowns::Always },
@@ -26,8 +27,19 @@ pub(super) fn run(args: &args::Run, policies: &Policies) -> Result<Outcome, Erro
     let window = args.rounds.window(to).unwrap_or_default();
     session.choose_offers(slice::from_mut(&mut result.run), window, &mut console::progress())?;
     let report = RunReport::new(&result);
+    if let Some(note) = size_note(report.events_size(), args.declines).filter(|_| with_events) {
+        console::note(&note);
+    }
     to.show(&report, output.map(|output| report.write(output.made_by(invocation::current()))).transpose()?)?;
     Ok(Outcome::of(&result.expectations))
+}
+
+/// `None` if `events.jsonl` is too small to mind.
+fn size_note(bytes: usize, declines: bool) -> Option<String> {
+    const LARGE_MB: usize = 50;
+    let (megabytes, place) = (bytes / 1_000_000, if declines { " instead of --declines" } else { "" });
+    (megabytes >= LARGE_MB)
+        .then(|| format!("events.jsonl will take about {megabytes} MB. To leave it out, use --no-events{place}."))
 }
 
 pub(super) fn explain(args: &args::Explain, policies: &Policies) -> Result<(), Error> {
@@ -66,4 +78,16 @@ pub(super) fn plan(args: &args::Plan, policies: &Policies) -> Result<(), Error> 
         Some(PlanFormat::Dot) => console::print(&stagesim_report::graphviz(&result)),
         _ => to.show(&result, files),
     }?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_large_file_of_events_is_announced() {
+        assert_eq!(size_note(3_000_000, false), None);
+        let note = size_note(255_400_000, false).unwrap();
+        assert_eq!(note, "events.jsonl will take about 255 MB. To leave it out, use --no-events.");
+    }
 }

@@ -72,6 +72,16 @@ pub(crate) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
     out.write_all(&text)
 }
 
+/// Roughly how many bytes [`write`] gives, from the usual length of each kind of line.
+pub(crate) fn size(trace: &Trace) -> usize {
+    const PER_TASK: usize = 255;
+    const PER_STAGE_OR_JOB: usize = 200;
+    const PER_DECLINE: usize = 150;
+    trace.tasks.len() * PER_TASK
+        + (trace.task_sets.len() + trace.jobs.len()) * PER_STAGE_OR_JOB
+        + trace.declines.len() * PER_DECLINE
+}
+
 /// The flag puts the end of what took no time after its start.
 fn entries(trace: &Trace) -> impl Iterator<Item = (Ms, bool, Entry)> {
     let mut entries = Vec::new();

@@ -63,6 +63,11 @@ impl<'a> RunReport<'a> {
         Self { result, failures, answer }
     }
 
+    /// Roughly how many bytes `events.jsonl` would take.
+    pub fn events_size(&self) -> usize {
+        files::events::size(&self.result.run.trace)
+    }
+
     /// Returns the names of the files.
     pub fn write(&self, mut output: Output) -> Result<Vec<String>, Problem> {
         let run = &self.result.run;
