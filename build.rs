@@ -1,4 +1,4 @@
-//! Builds `scenarios/*.toml` into the binary, so that `stagesim example` works in an empty folder.
+//! Builds the scenarios and event logs of `scenarios/` into the binary, so that `stagesim example` works in an empty folder.
 
 use std::path::PathBuf;
 use std::{env, fs, io};
@@ -8,11 +8,11 @@ fn main() -> io::Result<()> {
     let mut names = Vec::new();
     for entry in fs::read_dir("scenarios")? {
         let file = entry?.file_name();
-        names.extend(file.to_str().and_then(|file| file.strip_suffix(".toml")).map(str::to_owned));
+        names.extend(file.into_string().ok().filter(|file| file.ends_with(".toml") || file.ends_with(".zstd")));
     }
     names.sort();
-    let text = |name| format!(r#"include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios/{name}.toml"))"#);
-    let entries: Vec<String> = names.iter().map(|name| format!("({name:?}, {})", text(name))).collect();
+    let bytes = |name| format!(r#"include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios/{name}"))"#);
+    let entries: Vec<String> = names.iter().map(|name| format!("({name:?}, {})", bytes(name))).collect();
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
     fs::write(out.join("examples.rs"), format!("&[{}]", entries.join(", ")))
 }

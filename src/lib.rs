@@ -76,7 +76,7 @@ pub fn command_line(policies: Policies) -> std::process::ExitCode {
     stagesim_cli::main(std::env::args_os(), policies, __EXAMPLES).into()
 }
 
-/// The name and the text of each built-in scenario. It is public for the Python module alone, and is not promised.
+/// The file name and the content of each built-in example. It is public for the Python module alone, and is not promised.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub const __EXAMPLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
+pub const __EXAMPLES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));

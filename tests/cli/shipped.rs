@@ -38,6 +38,19 @@ fn every_scenario_is_built_in() {
 }
 
 #[test]
+fn every_event_log_is_built_in() {
+    let listed = json("example");
+    let names = listed["logs"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
+    let mut files = names_in(&in_project("scenarios"));
+    files.retain(|file| file.ends_with(".zstd"));
+    assert_eq!(names.clone().map(|name| format!("{name}.zstd")).collect::<Vec<_>>(), files);
+    for name in names {
+        let printed = stagesim(&format!("example {name}")).output().unwrap().stdout;
+        assert!(printed == fs::read(in_project(&format!("scenarios/{name}.zstd"))).unwrap(), "{name}");
+    }
+}
+
+#[test]
 fn every_scenario_runs() {
     for name in scenarios() {
         let line = format!("run scenarios/{name}.toml");

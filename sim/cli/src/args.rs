@@ -77,10 +77,13 @@ pub(crate) enum Command {
     /// Print the scenario behind an event log, to read, edit and keep
     #[command(after_help = "Example:\n  stagesim import eventlog.zstd --strip-names --out nightly.toml")]
     Import(Import),
-    /// List the built-in scenarios, or print one
-    #[command(after_help = "Examples:\n  stagesim example\n  stagesim example fifo-vs-fair > first.toml")]
+    /// List the built-in scenarios and event logs, or print one
+    #[command(after_help = "Examples:
+  stagesim example
+  stagesim example fifo-vs-fair > first.toml
+  stagesim example mixed-base > eventlog.zstd")]
     Example {
-        /// The scenario to print
+        /// The scenario or event log to print
         name: Option<String>,
         /// Print the list as JSON
         #[arg(long, conflicts_with = "name")]

@@ -19,13 +19,18 @@ pub(crate) fn print(text: &str) -> Result<(), Problem> {
     write_out(io::stdout().lock(), text)
 }
 
-/// Prints a report, with its styles if the terminal and `NO_COLOR` allow them.
-pub(crate) fn show(report: &impl Printable, json: bool) -> Result<(), Problem> {
-    if json { print(&report.json()) } else { write_out(anstream::stdout().lock(), &report.text()) }
+/// Prints the content of a file that need not be text.
+pub(crate) fn print_bytes(bytes: &[u8]) -> Result<(), Problem> {
+    write_out(io::stdout().lock(), bytes)
 }
 
-fn write_out(mut out: impl Write, text: &str) -> Result<(), Problem> {
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+/// Prints a report, with its styles if the terminal and `NO_COLOR` allow them.
+pub(crate) fn show(report: &impl Printable, json: bool) -> Result<(), Problem> {
+    if json { print(&report.json()) } else { write_out(anstream::stdout().lock(), report.text()) }
+}
+
+fn write_out(mut out: impl Write, content: impl AsRef<[u8]>) -> Result<(), Problem> {
+    match out.write_all(content.as_ref()).and_then(|()| out.flush()) {
         // The reader, such as `head`, has all that it wants.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Problem::new(format!("cannot write to standard output: {error}"), "check where it is sent"))

@@ -15,8 +15,8 @@ use crate::commands::Outcome;
 pub use crate::commands::example;
 pub use crate::console::progress_on;
 
-/// The name and the text of each built-in scenario.
-type Examples = &'static [(&'static str, &'static str)];
+/// The file name and the content of each built-in scenario (`.toml`) and event log (`.zstd`).
+type Examples = &'static [(&'static str, &'static [u8])];
 
 /// Runs the command that `arguments` name, the first of which is the program. Returns the exit code.
 pub fn main(arguments: impl IntoIterator<Item = OsString>, policies: Policies, examples: Examples) -> u8 {

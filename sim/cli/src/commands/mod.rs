@@ -49,7 +49,7 @@ pub(crate) fn dispatch(command: Command, policies: &Policies, examples: Examples
         Command::Plan(args) => single::plan(&args, policies)?,
         Command::Expand(args) => convert::expand(&args, policies)?,
         Command::Import(args) => convert::import(&args, policies)?,
-        Command::Example { name: Some(name), .. } => console::print(example(&name, examples)?)?,
+        Command::Example { name: Some(name), .. } => builtin::print_example(&name, examples)?,
         Command::Example { name: None, json } => builtin::list_examples(examples, policies, json)?,
         Command::Schema { shared: false } => console::print(&stagesim_input::json_schema())?,
         Command::Schema { shared: true } => console::print(&stagesim_input::shared_json_schema())?,
