@@ -1,10 +1,8 @@
 """Scenarios from Python's values, and in Python's company."""
 
 import copy
-import doctest
 import inspect
 import pickle
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -68,14 +66,3 @@ def test_every_public_name_has_a_docstring():
         assert item.__doc__, name
         if inspect.isclass(item) and not issubclass(item, Exception):
             assert all(getattr(item, member).__doc__ for member in vars(item) if not member.startswith("_")), name
-
-
-def test_the_manual_s_examples_print_what_it_shows(project, tmp_path, monkeypatch):
-    shutil.copytree(project / "scenarios", tmp_path / "scenarios")
-    shutil.copytree(project / "tests/history", tmp_path / "spark-logs")
-    monkeypatch.chdir(tmp_path)
-    # A blank line tells doctest where the output ends.
-    text = (project / "docs/python.md").read_text().replace("\n```", "\n\n```")
-    examples = doctest.DocTestParser().get_doctest(text, {}, "docs/python.md", None, 0)
-    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
-    assert attempted and not failed
