@@ -68,4 +68,4 @@ except KeyboardInterrupt:
 """
     progress, printed = execute(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)]), tmp_path)
     assert progress.data == {"text/plain": ""}
-    assert printed.text.startswith("Comparing [") and "of 200,000 runs" in printed.text
+    assert printed.text.startswith("Simulating [") and "of 200,000 runs" in printed.text

@@ -10,6 +10,7 @@ use std::ffi::OsString;
 
 use clap::Parser;
 use stagesim_engine::Policies;
+use stagesim_session::Progress;
 
 use crate::commands::Outcome;
 pub use crate::commands::example;
@@ -27,7 +28,11 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, policies: Policies, e
         std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)),
     );
     let arguments = invocation::ARGUMENTS.get_or_init(|| arguments.into_iter().collect());
-    match commands::dispatch(args::Cli::parse_from(arguments).command, &policies, examples) {
+    let command = args::Cli::parse_from(arguments).command;
+    console::begin(Progress::Opening);
+    let outcome = commands::dispatch(command, &policies, examples);
+    console::end_progress();
+    match outcome {
         Ok(Outcome::Done) => 0,
         Ok(Outcome::Unmet) => 1,
         Err(errors) => {

@@ -7,7 +7,7 @@ use stagesim_input::Diagnostics;
 use stagesim_model::{Change, JobLabels, PolicyInfo, Prices};
 use stagesim_session::settings::{self, Overlay};
 pub(crate) use stagesim_session::settings::{bounds, constraints, measure};
-use stagesim_session::{Cancel, Error, Input, Session};
+use stagesim_session::{Cancel, Error, Input, Progress, Session};
 
 use crate::args::{Pricing, Subject};
 use crate::console;
@@ -29,6 +29,7 @@ pub(crate) fn open_for_study(flags: &Subject, threads: Option<u32>, policies: &P
     let session = Session { changes, seed: flags.seed.unwrap_or(own.seed), threads, ..own };
     let open = |path: &PathBuf| Input::open(path, policies.infos(), &session.cancel, &mut console::progress());
     let others = flags.calibrate.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+    console::begin(Progress::Preparing);
     if others.is_empty() { Ok(session) } else { session.calibrated(&others) }
 }
 

@@ -7,7 +7,8 @@ use std::thread;
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use stagesim_session::{Cancel, Error, OnProgress};
+use stagesim_model::Problem;
+use stagesim_session::{Cancel, Error, OnProgress, Progress};
 
 use crate::progress::Line;
 use crate::refused;
@@ -56,13 +57,21 @@ impl Abort {
     }
 }
 
+/// A long call that only writes a report.
+pub(crate) fn writing<T: Send>(py: Python<'_>, write: impl FnOnce() -> Result<T, Problem> + Send) -> PyResult<T> {
+    long(py, &Abort::default(), |progress| {
+        progress(Progress::Writing);
+        Ok(write()?)
+    })
+}
+
 /// `work` must end soon after `abort.cancel` is set.
 pub(crate) fn long<T: Send>(
     py: Python<'_>,
     abort: &Abort,
     work: impl FnOnce(OnProgress) -> Result<T, Error> + Send,
 ) -> PyResult<T> {
-    let line = Line::default();
+    let line = Line::new();
     let drawn = line.clone();
     let outcome = py.detach(|| {
         thread::scope(|scope| {

@@ -3,29 +3,48 @@
 use std::io;
 use std::sync::{Arc, Mutex};
 
-use indicatif::{ProgressDrawTarget, TermLike};
+use indicatif::{ProgressBar, ProgressDrawTarget, TermLike};
 use stagesim_session::Progress;
 
 const WIDTH: u16 = 200;
 const DRAWS_PER_SECOND: u8 = 10;
 
-/// A terminal of one line, which keeps what was drawn last. Clones share it.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Line(Arc<Mutex<String>>);
+/// Clones share it.
+#[derive(Clone)]
+pub(crate) struct Line {
+    bar: ProgressBar,
+    screen: Screen,
+}
 
 impl Line {
-    pub(crate) fn on_progress(self) -> impl FnMut(Progress) {
-        stagesim_cli::progress_on(move || {
-            ProgressDrawTarget::term_like_with_hz(Box::new(self.clone()), DRAWS_PER_SECOND)
-        })
+    pub(crate) fn new() -> Self {
+        Self { bar: ProgressBar::hidden(), screen: Screen::default() }
     }
 
+    pub(crate) fn on_progress(self) -> impl FnMut(Progress) {
+        let mut show = stagesim_cli::progress_on(self.bar);
+        show(Progress::Preparing);
+        show
+    }
+
+    /// Nothing is drawn until this is first called, which a short call never does.
     pub(crate) fn text(&self) -> String {
-        self.0.lock().expect("nothing panics under this lock").clone()
+        if self.bar.is_hidden() {
+            self.bar.set_draw_target(ProgressDrawTarget::term_like_with_hz(
+                Box::new(self.screen.clone()),
+                DRAWS_PER_SECOND,
+            ));
+        }
+        self.bar.tick();
+        self.screen.0.lock().expect("nothing panics under this lock").clone()
     }
 }
 
-impl TermLike for Line {
+/// A terminal of one line, which keeps what was drawn last.
+#[derive(Clone, Debug, Default)]
+struct Screen(Arc<Mutex<String>>);
+
+impl TermLike for Screen {
     fn width(&self) -> u16 {
         WIDTH
     }

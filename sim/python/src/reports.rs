@@ -8,7 +8,7 @@ use stagesim_session::{CompareRequest, CompareResult, DiffResult, ExplainResult,
 use stagesim_study::{OfferWindow, Row};
 
 use crate::answer::{Destination, Report};
-use crate::call::{self, Abort};
+use crate::call;
 use crate::scenario::Scenario;
 
 pub(crate) struct Ran {
@@ -26,10 +26,10 @@ impl Report for Ran {
     }
 
     fn write(&self, py: Python<'_>, to: &Destination) -> PyResult<Vec<String>> {
-        call::long(py, &Abort::default(), |_| {
+        call::writing(py, || {
             let with_events = to.events && (self.declines || to.format != Format::Csv);
             let output = to.open(|path, format| Output::for_run(path, format, with_events, to.perfetto))?;
-            Ok(RunReport::new(&self.result).write(output)?)
+            RunReport::new(&self.result).write(output)
         })
     }
 }
@@ -119,7 +119,7 @@ impl Report for ExplainResult {
     }
 
     fn write(&self, py: Python<'_>, to: &Destination) -> PyResult<Vec<String>> {
-        call::long(py, &Abort::default(), |_| Ok(write_explanation(self, to.open(Output::for_explain)?)?))
+        call::writing(py, || write_explanation(self, to.open(Output::for_explain)?))
     }
 }
 
@@ -129,7 +129,7 @@ impl Report for PlanResult {
     }
 
     fn write(&self, py: Python<'_>, to: &Destination) -> PyResult<Vec<String>> {
-        call::long(py, &Abort::default(), |_| Ok(write_plan(self, to.open(Output::for_plan)?)?))
+        call::writing(py, || write_plan(self, to.open(Output::for_plan)?))
     }
 }
 

@@ -172,6 +172,6 @@ impl<T: Send + Sync + 'static> Report for Shared<T> {
     }
 
     fn write(&self, py: Python<'_>, to: &Destination) -> PyResult<Vec<String>> {
-        call::long(py, &Abort::default(), |_| Ok((self.report)(&self.result).write(to.open(Output::for_share)?)?))
+        call::writing(py, || (self.report)(&self.result).write(to.open(Output::for_share)?))
     }
 }

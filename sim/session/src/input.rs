@@ -41,6 +41,7 @@ impl Input {
         progress: OnProgress,
         piped: &mut Option<Vec<u8>>,
     ) -> Result<Self, Error> {
+        progress(Progress::Opening);
         let contents = read(path, policies, piped, &mut |stagesim_eventlog::Progress { done, total }| {
             progress(Progress::Reading { bytes: done, total });
             cancel.check()

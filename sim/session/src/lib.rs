@@ -32,16 +32,26 @@ pub use sweep::{CompareRequest, PreparedSweep};
 /// How far a call has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Progress {
+    /// An input is being opened. A scenario reports no more until it is read.
+    Opening,
     /// Bytes of an event log, as they are stored. A stream has no total.
     Reading { bytes: u64, total: Option<u64> },
+    /// Settings and a seed are being laid over the input.
+    Preparing,
     /// Tasks launched in one simulation. A short one reports none.
     Simulating { tasks: u64 },
+    /// A run's metrics and causes are being computed.
+    Measuring,
+    /// The reruns that give a log's prediction its range have begun.
+    Ranging,
     /// `explain` has begun to simulate its advice.
     Advising,
     /// Simulations finished. A search has no total.
     Runs { done: u64, total: Option<u64> },
     /// Logs that a survey has examined.
     Logs { done: u64, total: u64 },
+    /// A result is being put into words and files.
+    Writing,
 }
 
 pub type OnProgress<'a> = &'a mut dyn FnMut(Progress);

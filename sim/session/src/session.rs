@@ -89,6 +89,7 @@ impl Session {
         let expectations = self.answer(|| check_expectations(&self.setup(), &self.input.spec().question, own))?;
         let run = (&*result.run.model, result.run.times());
         let replayed = result.origin.replay.as_ref().map_or(run.1, |replay| replay.replayed);
+        progress(Progress::Ranging);
         let range = self.answer(|| range(&self.setup(), &[], run, replayed))?;
         Ok(RunResult { range, expectations, ..result })
     }
@@ -107,6 +108,7 @@ impl Session {
             Some(_) if self.changes.is_empty() => "Replayed",
             Some(_) => "Predicted",
         };
+        progress(Progress::Measuring);
         let run = Run::new(label, model, trace, &self.policies, slowdowns);
         let origin = self.answer(|| self.origin(Some(&run), &[], progress))?;
         Ok(RunResult { origin, run, range: None, expectations: Vec::new() })
@@ -115,6 +117,7 @@ impl Session {
     /// One run with more changes, to show beside others under this label.
     pub fn variant(&self, label: &str, more: &[Change], progress: OnProgress) -> Result<Run, Error> {
         let (model, trace) = self.answer(|| self.simulate(more, Declines::None, progress))?;
+        progress(Progress::Measuring);
         Ok(Run::new(label, model, trace, &self.policies, Slowdowns::Always))
     }
 
@@ -153,6 +156,7 @@ impl Session {
     pub fn tune(&self, request: &Request, progress: OnProgress) -> Result<TuneResult, Error> {
         self.answer(|| {
             let on_run = &mut |done| progress(Progress::Runs { done, total: None });
+            on_run(0);
             let tuning = stagesim_study::tune(&self.setup(), request, on_run)?;
             Ok(TuneResult { origin: self.origin(None, &tuning.changes, progress)?, tuning })
         })
@@ -175,6 +179,7 @@ impl Session {
         progress: OnProgress,
     ) -> Result<(Arc<Model>, Arc<Trace>), Problem> {
         let setup = self.setup();
+        progress(Progress::Preparing);
         let model = setup.model_with(more)?;
         let watch = &mut |tasks| progress(Progress::Simulating { tasks });
         let trace = setup.simulate_watched(&model, Options { declines }, watch)?;
@@ -196,6 +201,7 @@ impl Session {
             let mut replay = Replay::new(log.recording.clone(), &model, &trace, predicts, assumptions, warnings);
             if replay.fit() != Fit::Close {
                 let plain = Setup { changes: &[], ..self.setup() };
+                progress(Progress::Ranging);
                 let luck = range(&plain, &[], (&model, replay.replayed), replay.replayed)?.map(|range| range.luck);
                 if let Some([low, high]) = luck.filter(|[low, high]| (low..=high).contains(&&replay.recorded.busy)) {
                     replay.discrepancies = vec![Discrepancy::Luck { low, high }];

@@ -44,6 +44,7 @@ impl PreparedSweep<'_> {
         session.answer(|| {
             let expectations = check_expectations(&session.setup(), &session.input.spec().question, None)?;
             let (origin, mut done) = (session.origin(None, varied, progress)?, 0);
+            progress(Progress::Runs { done, total: Some(sweep.runs()) });
             let comparison = sweep.run(|row| {
                 // Before the row is passed on, since a cancelled run is no finished row.
                 session.cancel.check()?;

@@ -37,7 +37,7 @@ fn a_sweep_counts_its_runs_and_passes_no_row_on_once_it_is_cancelled() {
     let (session, mut seen) = (one_stage(10), Vec::new());
     let prepared = session.compare(&sizes()).unwrap();
     let result = prepared.run(&mut |_| Ok(()), &mut |progress| seen.push(progress)).unwrap();
-    assert_eq!(seen, [1, 2, 3].map(|done| Progress::Runs { done, total: Some(3) }));
+    assert_eq!(seen, [0, 1, 2, 3].map(|done| Progress::Runs { done, total: Some(3) }));
     assert_eq!(result.comparison.ranking, [2, 1, 0]);
 
     let mut rows = 0;
@@ -45,7 +45,12 @@ fn a_sweep_counts_its_runs_and_passes_no_row_on_once_it_is_cancelled() {
         rows += 1;
         Ok(())
     };
-    assert_eq!(prepared.run(count, &mut |_| session.cancel.cancel()).unwrap_err(), Error::Cancelled);
+    let after_one = &mut |progress| {
+        if matches!(progress, Progress::Runs { done: 1, .. }) {
+            session.cancel.cancel();
+        }
+    };
+    assert_eq!(prepared.run(count, after_one).unwrap_err(), Error::Cancelled);
     assert_eq!(rows, 1);
 }
 
@@ -54,10 +59,12 @@ fn a_simulation_stops_in_mid_run() {
     let (session, mut seen) = (one_stage(200_000), Vec::new());
     let outcome = session.run(RUN, &mut |progress| {
         seen.push(progress);
-        session.cancel.cancel();
+        if progress != Progress::Preparing {
+            session.cancel.cancel();
+        }
     });
     assert_eq!(outcome.unwrap_err(), Error::Cancelled);
-    assert!(matches!(seen[..], [Progress::Simulating { tasks: 1..100_000 }]), "{seen:?}");
+    assert!(matches!(seen[..], [Progress::Preparing, Progress::Simulating { tasks: 1..100_000 }]), "{seen:?}");
 }
 
 #[test]

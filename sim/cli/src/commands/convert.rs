@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use stagesim_engine::Policies;
 use stagesim_input::{write_json, write_toml};
 use stagesim_model::Problem;
-use stagesim_session::{Error, Session};
+use stagesim_session::{Error, Progress, Session};
 use stagesim_spec::Spec;
 
 use crate::args::{self, ScenarioFile, Subject, Syntax};
@@ -66,6 +66,7 @@ fn check_destination(file: &ScenarioFile, subject: &Subject) -> Result<(), Probl
 }
 
 fn write(spec: &Spec, file: &ScenarioFile, usual: Syntax) -> Result<(), Problem> {
+    console::begin(Progress::Writing);
     let by_ending = || Syntax::from_str(file.out.as_ref()?.extension()?.to_str()?, true).ok();
     let text = match file.format.or_else(by_ending).unwrap_or(usual) {
         Syntax::Json => write_json(spec)?,

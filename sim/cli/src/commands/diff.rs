@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use stagesim_engine::{Catalogue, Policies};
 use stagesim_model::JobLabels;
-use stagesim_session::{Cancel, Error, Input};
+use stagesim_session::{Cancel, Error, Input, Progress};
 
 use crate::console;
 
@@ -30,5 +30,7 @@ pub(super) fn run(args: &Diff, policies: &Policies) -> Result<(), Error> {
         input.disclose(args.descriptions.then_some(JobLabels::DESCRIPTION).as_slice());
         Ok(input)
     };
-    Ok(console::show(&stagesim_session::diff([&open(&args.old)?, &open(&args.new)?])?, args.json)?)
+    let (old, new) = (open(&args.old)?, open(&args.new)?);
+    console::begin(Progress::Measuring);
+    Ok(console::show(&stagesim_session::diff([&old, &new])?, args.json)?)
 }

@@ -8,7 +8,7 @@ use stagesim_model::Problem;
 use stagesim_report::{Output, SharedReport};
 use stagesim_session::settings::{Overlay, positive};
 use stagesim_session::share::{SharedSession, SharedSource, is_shared};
-use stagesim_session::{Cancel, Error};
+use stagesim_session::{Cancel, Error, Progress};
 
 use super::Outcome;
 use crate::args::{Command, Destination, Pricing, Subject, Workers};
@@ -215,6 +215,7 @@ fn answer(
     let session = SharedSession::open(source, policies.clone(), &Cancel::default(), warn, &mut console::progress())?;
     let session = SharedSession { threads: threads.map(|count| count as usize), ..session };
     let show = |report: SharedReport| {
+        console::begin(Progress::Writing);
         let files = output.map(|output| report.write(output.made_by(invocation::current())));
         to.show(&report, files.transpose()?)
     };

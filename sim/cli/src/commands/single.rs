@@ -5,7 +5,7 @@ use std::slice;
 use stagesim_engine::{Declines, Policies};
 use stagesim_model::Problem;
 use stagesim_report::{Output, RunReport, write_explanation, write_plan};
-use stagesim_session::{Error, PlanRequest, RunRequest};
+use stagesim_session::{Error, PlanRequest, Progress, RunRequest};
 use stagesim_study::{Focus, Slowdowns};
 
 use super::{NEEDS_OUT, Outcome};
@@ -26,6 +26,7 @@ pub(super) fn run(args: &args::Run, policies: &Policies) -> Result<Outcome, Erro
     session.require(&mut result, &bounds)?;
     let window = args.rounds.window(to).unwrap_or_default();
     session.choose_offers(slice::from_mut(&mut result.run), window, &mut console::progress())?;
+    console::begin(Progress::Writing);
     let report = RunReport::new(&result);
     if let Some(note) = size_note(report.events_size(), args.declines).filter(|_| with_events) {
         console::note(&note);
@@ -52,6 +53,7 @@ pub(super) fn explain(args: &args::Explain, policies: &Policies) -> Result<(), E
         let window = args.rounds.window(to).unwrap_or_else(|| result.offer_window());
         session.choose_offers(slice::from_mut(&mut result.run), window, &mut console::progress())?;
     }
+    console::begin(Progress::Writing);
     let files = output.map(|output| write_explanation(&result, output.made_by(invocation::current())));
     Ok(to.show(&result, files.transpose()?)?)
 }
@@ -70,6 +72,7 @@ pub(super) fn plan(args: &args::Plan, policies: &Policies) -> Result<(), Error> 
     let output = to.out.as_ref().map(|path| Output::for_plan(path, to.files())).transpose()?;
     let request = PlanRequest { job: args.job.clone(), most_jobs: (!args.all && !args.json).then_some(FIRST_JOBS) };
     let result = settings::open(&args.subject, None, policies)?.plan(&request, &mut console::progress())?;
+    console::begin(Progress::Writing);
     let files = output.map(|output| write_plan(&result, output)).transpose()?;
     if files.is_none() && args.format == Some(PlanFormat::Svg) {
         console::warn([NEEDS_OUT]);

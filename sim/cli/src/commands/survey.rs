@@ -5,7 +5,7 @@ use std::path::Path;
 use stagesim_engine::Policies;
 use stagesim_model::Problem;
 use stagesim_report::{Journal, Output, SurveyReport, SurveySource};
-use stagesim_session::{Cancel, Error};
+use stagesim_session::{Cancel, Error, Progress};
 
 use crate::{args, console, settings};
 
@@ -22,6 +22,7 @@ pub(super) fn survey(args: &args::Survey, policies: &Policies) -> Result<(), Err
             examine(args, folder, scratch.path(), policies)?
         }
     };
+    console::begin(Progress::Writing);
     let files = output.zip(to.out.as_ref()).map(|(output, path)| report.write(output, path)).transpose()?;
     Ok(to.show(&report, files)?)
 }

@@ -1,7 +1,7 @@
 //! The runs that a study's page shows. A study keeps no trace, so they are simulated again.
 
 use stagesim_model::{Change, Problem};
-use stagesim_session::{OnProgress, Session};
+use stagesim_session::{OnProgress, Progress, Session};
 use stagesim_study::Sweep;
 
 use super::{CompareReport, TuneReport};
@@ -43,6 +43,7 @@ impl CompareReport<'_> {
         session.choose_offers(&mut runs[..drawn_runs], output.offers, progress)?;
         let paste = self.comparison.best().filter(|_| output.is_illustrated()).map(|best| sweep.paste(best));
         session.cancel.check()?;
+        progress(Progress::Writing);
         self.write(output, super::compare::Carried { numbers, runs, drawn: drawn_runs, paste })
     }
 }
@@ -60,6 +61,7 @@ impl TuneReport<'_> {
         let mut featured = vec![("Current settings".into(), Vec::new())];
         featured.extend((!tuning.changes.is_empty()).then(|| (label.into(), tuning.changes.clone())));
         let runs = runs_for(&output, session, featured, progress)?;
+        progress(Progress::Writing);
         self.write(output, &runs)
     }
 }

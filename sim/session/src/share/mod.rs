@@ -221,6 +221,7 @@ impl SharedSession {
         progress: OnProgress,
         work: impl FnOnce(&Forecaster, SharedOrigin, OnSharedProgress) -> Result<T, Problem>,
     ) -> Result<T, Error> {
+        progress(Progress::Preparing);
         let progress = &mut |step| match step {
             SharedProgress::Tasks(tasks) => progress(Progress::Simulating { tasks }),
             SharedProgress::Runs { done, total } => progress(Progress::Runs { done, total }),
