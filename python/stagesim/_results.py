@@ -190,6 +190,11 @@ class Tuning(Report):
         return bool(self.to_dict()["meets_constraints"])
 
     @property
+    def cut_short(self) -> bool:
+        """Whether `time_limit` ended the search, so that a better answer may exist."""
+        return bool(self.to_dict()["cut_short"])
+
+    @property
     def spark_defaults(self) -> dict[str, str]:
         """The keys to give Spark. They are all of the advice only if `fairscheduler_xml` is `None`."""
         return dict(self.to_dict()["spark_defaults"])

@@ -160,6 +160,7 @@ class Scenario:
         vary: Vary | None = None,
         keep: str | Iterable[str] = (),
         all_policies: bool = False,
+        time_limit: str | timedelta | None = None,
         seeds: int | None = None,
         offers: str | None = None,
         threads: int | None = None,
@@ -173,6 +174,8 @@ class Scenario:
             vary: The values to search, as for `compare`, in the place of the usual settings.
             keep: Usual settings to leave alone, such as `cores` or `memory`.
             all_policies: Also tries the policies that Spark lacks.
+            time_limit: Stops the search after about this long, such as `30s`, with the best settings found so far.
+                `Tuning.cut_short` tells whether it did.
             seeds: How many seeds each candidate runs on.
             offers: As for `run`.
             threads: It changes no result. The default is one for each core.
@@ -185,6 +188,7 @@ class Scenario:
             "vary": flags,
             "keep": texts(keep),
             "all_policies": all_policies,
+            "time_limit": optional(time_limit),
             "seeds": optional(seeds),
             "offers": offers,
         }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from functools import cached_property
 from typing import TypeAlias
 
@@ -61,6 +62,11 @@ class SharedTuning(SharedRun):
         return bool(self.to_dict()["meets_constraints"])
 
     @property
+    def cut_short(self) -> bool:
+        """Whether `time_limit` ended the search, so that a better answer may exist."""
+        return bool(self.to_dict()["cut_short"])
+
+    @property
     def settings(self) -> dict[str, str]:
         """What to change, as the `conf` of `share` takes it."""
         return dict(self.to_dict()["settings"])
@@ -105,11 +111,16 @@ class SharedCluster:
         *,
         goal: str | None = None,
         require: str | Iterable[str] = (),
+        time_limit: str | timedelta | None = None,
         seeds: int | None = None,
         threads: int | None = None,
     ) -> SharedTuning:
-        """Finds the fewest hosts that meet every deadline and bound, or with the goal `queues`, the queues' shares."""
-        return SharedTuning(self._native.tune(goal, texts(require), optional(seeds), optional(threads)), self.warnings)
+        """Finds the fewest hosts that meet every deadline and bound, or with the goal `queues`, the queues' shares.
+
+        `time_limit`, such as `30s`, stops the search after about that long, with the best answer found so far.
+        """
+        answer = self._native.tune(goal, texts(require), optional(time_limit), optional(seeds), optional(threads))
+        return SharedTuning(answer, self.warnings)
 
     def __repr__(self) -> str:
         return f"<stagesim.SharedCluster of {self._native.name!r}>"

@@ -232,3 +232,11 @@ def test_a_warning_is_the_commands_and_is_put_down_to_the_caller_once(command):
     assert [f"warning: {one.message}" for one in caught] == printed.splitlines()
     assert [str(one.message) for one in caught] == run.warnings
     assert caught[0].filename == __file__
+
+
+def test_a_time_limit_cuts_a_search_short():
+    scenario = Scenario.example("fifo-vs-fair")
+    assert scenario.tune(time_limit="0s").cut_short
+    assert not scenario.tune(time_limit="1d").cut_short
+    with pytest.raises(stagesim.Error, match="`30` has no unit"):
+        scenario.tune(time_limit="30")

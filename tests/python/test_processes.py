@@ -56,8 +56,8 @@ def test_a_closed_pipe_is_no_error(program):
 
 
 @contextmanager
-def interrupted(line):
-    """Starts a sweep that would take hours, and presses Ctrl-C once its progress shows in a terminal."""
+def interrupted(line, progress=b"of 200,000 runs"):
+    """Starts work that would take long, and presses Ctrl-C once its progress shows in a terminal."""
     screen, terminal = pty.openpty()
     with subprocess.Popen(
         line,
@@ -70,13 +70,20 @@ def interrupted(line):
         os.close(terminal)
         try:
             shown = b""
-            while b"of 200,000 runs" not in shown:
+            while progress not in shown:
                 shown += os.read(screen, 4096)
             process.send_signal(signal.SIGINT)
             yield process
         finally:
             process.kill()
             os.close(screen)
+
+
+def test_ctrl_c_makes_tune_print_the_best_that_it_has(program):
+    search = ["--goal", "p95", "--vary", "executors=1..1000", "--vary", "cores=1..64", "--seeds", "1000", "--json"]
+    with interrupted([*program, "tune", FIRST, *search], b"Searching") as process:
+        assert b'"cut_short": true' in process.communicate(timeout=600)[0]
+        assert process.returncode == 130
 
 
 def test_ctrl_c_ends_the_command(program):

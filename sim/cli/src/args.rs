@@ -1,9 +1,11 @@
 //! Commands and flags. Their doc comments are the help text.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use clap_complete::Shell;
+use stagesim_session::TimeLimit;
 use stagesim_session::settings::{positive, price};
 use stagesim_session::survey::Shard;
 use stagesim_study::OfferWindow;
@@ -308,6 +310,13 @@ pub(crate) struct Tune {
     /// Also try the policies that Spark lacks
     #[arg(long)]
     pub all_policies: bool,
+    /// Stop searching after about this long, such as 30s
+    ///
+    /// You get the best settings found so far, and the answer says that the search was cut short. The time counts from
+    /// the start of the command. Reading the input and checking the answer are never skipped, so a very short limit is
+    /// overrun. Ctrl-C stops the search in the same way, and then exits with 130.
+    #[arg(long, value_name = "DURATION", value_parser = TimeLimit::parse)]
+    pub time_limit: Option<Duration>,
     /// Run each candidate on this many seeds
     #[arg(long, value_name = "N", value_parser = positive)]
     pub seeds: Option<u32>,

@@ -3,10 +3,12 @@
 mod args;
 mod commands;
 mod console;
+mod hurry;
 mod invocation;
 mod settings;
 
 use std::ffi::OsString;
+use std::sync::LazyLock;
 
 use clap::Parser;
 use stagesim_engine::Policies;
@@ -27,12 +29,15 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, policies: Policies, e
         signal_hook::consts::SIGXFSZ,
         std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)),
     );
+    LazyLock::force(&hurry::STARTED);
     let arguments = invocation::ARGUMENTS.get_or_init(|| arguments.into_iter().collect());
     let command = args::Cli::parse_from(arguments).command;
     console::begin(Progress::Opening);
     let outcome = commands::dispatch(command, &policies, examples);
     console::end_progress();
     match outcome {
+        // What a shell reports for a process that Ctrl-C ended.
+        Ok(_) if hurry::was_interrupted() => 130,
         Ok(Outcome::Done) => 0,
         Ok(Outcome::Unmet) => 1,
         Err(errors) => {

@@ -190,6 +190,7 @@ impl Scenario {
     fn tune(&self, py: Python<'_>, search: Search, threads: Option<String>) -> PyResult<Answer> {
         self.ask(py, |session, progress| {
             let (session, mut warnings) = (Session { threads: settings::threads(threads)?, ..session }, Vec::new());
+            let limit = settings::time_limit(search.time_limit)?;
             let request = Request {
                 goal: measure("--goal", search.goal.as_deref())?,
                 constraints: constraints(search.deadline.as_deref(), &search.require)?,
@@ -197,7 +198,7 @@ impl Scenario {
                 keep: search.keep,
                 all_policies: search.all_policies,
                 seeds: settings::seeds(search.seeds)?,
-                ..Request::default()
+                hurry: limit.hurry.clone(),
             };
             let offers = settings::offers(search.offers)?.unwrap_or_default();
             warnings.extend(lines(session.warnings(&request.space.concat())));
@@ -258,6 +259,7 @@ struct Search {
     vary: Vec<String>,
     keep: Vec<String>,
     all_policies: bool,
+    time_limit: Option<String>,
     seeds: Option<String>,
     offers: Option<String>,
 }

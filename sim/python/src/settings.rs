@@ -1,9 +1,11 @@
 //! Keyword arguments. The package turns their values into text, which is read as the command reads its flags.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use pyo3::prelude::*;
 use stagesim_model::Problem;
+use stagesim_session::TimeLimit;
 use stagesim_session::settings::{self, Overlay};
 use stagesim_study::OfferWindow;
 
@@ -66,6 +68,11 @@ pub(crate) fn seeds(text: Option<String>) -> Result<Option<u32>, Problem> {
 
 pub(crate) fn threads(text: Option<String>) -> Result<Option<usize>, Problem> {
     Ok(read("--threads", text, settings::positive)?.map(|count| count as usize))
+}
+
+/// It counts from now.
+pub(crate) fn time_limit(text: Option<String>) -> Result<TimeLimit, Problem> {
+    TimeLimit::new(read("--time-limit", text, TimeLimit::parse)?, Instant::now())
 }
 
 pub(crate) fn offers(text: Option<String>) -> Result<Option<OfferWindow>, Problem> {

@@ -145,6 +145,7 @@ impl SharedCluster {
         py: Python<'_>,
         goal: Option<&str>,
         require: Vec<String>,
+        time_limit: Option<String>,
         seeds: Option<String>,
         threads: Option<String>,
     ) -> PyResult<Answer> {
@@ -152,7 +153,10 @@ impl SharedCluster {
             py,
             threads,
             |it| SharedReport::tune(it),
-            |session, _, progress| session.tune(goal, &require, settings::seeds(seeds)?, progress),
+            |session, _, progress| {
+                let limit = settings::time_limit(time_limit)?;
+                session.tune(goal, &require, settings::seeds(seeds)?, &limit.hurry, progress)
+            },
         )
     }
 }

@@ -16,6 +16,7 @@ pub mod settings;
 pub mod share;
 pub mod survey;
 mod sweep;
+mod time_limit;
 
 use std::fmt;
 
@@ -28,6 +29,7 @@ use stagesim_input::Diagnostics;
 use stagesim_model::Problem;
 pub use stagesim_study::Cancel;
 pub use sweep::{CompareRequest, PreparedSweep};
+pub use time_limit::TimeLimit;
 
 /// How far a call has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! `share`, and what `run`, `explain`, `compare` and `tune` do with a shared scenario.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 use stagesim_engine::Policies;
@@ -8,11 +9,11 @@ use stagesim_model::Problem;
 use stagesim_report::{Output, SharedReport};
 use stagesim_session::settings::{Overlay, positive};
 use stagesim_session::share::{SharedSession, SharedSource, is_shared};
-use stagesim_session::{Cancel, Error, Progress};
+use stagesim_session::{Cancel, Error, Progress, TimeLimit};
 
 use super::Outcome;
 use crate::args::{Command, Destination, Pricing, Subject, Workers};
-use crate::{console, invocation, settings};
+use crate::{console, hurry, invocation, settings};
 
 /// Flags of the other commands that mean nothing for a shared scenario. `--vary` does, but not to `tune`.
 const OF_ONE_APPLICATION: [&str; 11] = [
@@ -99,6 +100,11 @@ pub(crate) struct Share {
     /// Find the fewest hosts, or the shares of the queues, that meet every deadline: hosts or queues
     #[arg(long, value_name = "GOAL", num_args = 0..=1, default_missing_value = "hosts", help_heading = "Questions")]
     tune: Option<String>,
+    /// Stop the search of --tune after about this long, such as 30s
+    ///
+    /// You get the best answer found so far. Ctrl-C stops the search in the same way, and then exits with 130.
+    #[arg(long, value_name = "DURATION", value_parser = TimeLimit::parse, requires = "tune", help_heading = "Questions")]
+    time_limit: Option<Duration>,
     /// Exit with 1 unless this bound is met, such as 'missed_deadlines<1'; with --tune, a bound to keep
     #[arg(long, value_name = "BOUND", conflicts_with_all = ["explain", "vary"], help_heading = "Questions")]
     require: Vec<String>,
@@ -117,7 +123,7 @@ enum Question<'a> {
     Run { require: &'a [String] },
     Explain { application: Option<&'a str> },
     Compare { vary: &'a [String], seeds: Option<u32>, by: Option<&'a str> },
-    Tune { goal: Option<&'a str>, require: &'a [String], seeds: Option<u32> },
+    Tune { goal: Option<&'a str>, require: &'a [String], seeds: Option<u32>, limit: Option<Duration> },
 }
 
 pub(super) fn share(args: &Share, policies: &Policies) -> Result<Outcome, Error> {
@@ -149,7 +155,7 @@ pub(super) fn share(args: &Share, policies: &Policies) -> Result<Outcome, Error>
     let (require, seeds) = (&args.require[..], args.seeds);
     let question = match (&args.explain, &args.tune, &args.vary[..]) {
         (Some(name), ..) => Question::Explain { application: name.as_deref() },
-        (_, Some(goal), _) => Question::Tune { goal: Some(goal), require, seeds },
+        (_, Some(goal), _) => Question::Tune { goal: Some(goal), require, seeds, limit: args.time_limit },
         (_, _, []) => Question::Run { require },
         (_, _, vary) => Question::Compare { vary, seeds, by: args.by.as_deref() },
     };
@@ -169,7 +175,8 @@ pub(super) fn of_shared_scenario(command: &Command, policies: &Policies) -> Opti
             (&args.subject, &args.destination, question, args.workers.threads)
         }
         Command::Tune(args) => {
-            let question = Question::Tune { goal: args.goal.as_deref(), require: &args.require, seeds: args.seeds };
+            let (goal, limit) = (args.goal.as_deref(), args.time_limit);
+            let question = Question::Tune { goal, require: &args.require, seeds: args.seeds, limit };
             (&args.subject, &args.destination, question, args.workers.threads)
         }
         _ => return None,
@@ -234,8 +241,9 @@ fn answer(
             show(SharedReport::compare(&result))?;
             result.bounds
         }
-        Question::Tune { goal, require, seeds } => {
-            let result = session.tune(goal, require, seeds, &mut console::progress())?;
+        Question::Tune { goal, require, seeds, limit } => {
+            let limit = hurry::begin_search(limit)?;
+            let result = session.tune(goal, require, seeds, &limit.hurry, &mut console::progress())?;
             show(SharedReport::tune(&result)).map(|()| Vec::new())?
         }
     };

@@ -6,7 +6,7 @@ use stagesim_session::{CompareRequest, CompareResult, Error, TuneResult};
 use stagesim_study::{Request, Row};
 
 use super::Outcome;
-use crate::{args, console, invocation, settings};
+use crate::{args, console, hurry, invocation, settings};
 
 pub(super) fn compare(args: &args::Compare, policies: &Policies) -> Result<Outcome, Error> {
     let to = &args.destination;
@@ -51,6 +51,8 @@ pub(super) fn tune(args: &args::Tune, policies: &Policies) -> Result<(), Error> 
     };
     let output = to.out.as_ref().map(|path| Output::for_tune(path, to.files())).transpose()?;
     let session = settings::open_for_study(&args.subject, args.workers.threads, policies)?;
+    let limit = hurry::begin_search(args.time_limit)?;
+    let request = Request { hurry: limit.hurry.clone(), ..request };
     console::warn(session.warnings(&request.space.concat()));
     let TuneResult { origin, tuning } = session.tune(&request, &mut console::progress())?;
     let report = TuneReport { origin: &origin, tuning: &tuning };

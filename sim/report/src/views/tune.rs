@@ -44,6 +44,7 @@ struct Json<'a> {
     range: Option<RangeJson>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     clients: Vec<ClientJson<'a>>,
+    cut_short: bool,
 }
 
 #[derive(Serialize)]
@@ -279,6 +280,7 @@ impl<'a> TuneReport<'a> {
                 .iter()
                 .map(|it| ClientJson { jobs: &it.jobs, pool: &it.pool, line: &it.line })
                 .collect(),
+            cut_short: tuning.cut_short,
         };
         Summary::new("tune", self.answer(), own, self.origin.replay.as_ref())
     }

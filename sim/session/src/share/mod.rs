@@ -165,17 +165,19 @@ impl SharedSession {
     }
 
     /// `goal` is `hosts` or `queues`. Every deadline must be met, and so must the expectations and these bounds.
+    /// Once `hurry` is set, the search ends with the best that it has.
     pub fn tune(
         &self,
         goal: Option<&str>,
         require: &[String],
         seeds: Option<u32>,
+        hurry: &Cancel,
         progress: OnProgress,
     ) -> Result<SharedTuneResult, Error> {
         let goal = goal.map(SharedGoal::parse).transpose()?.unwrap_or_default();
         let (bounds, seeds) = (self.bounds(require)?, self.seeds(seeds)?);
         self.answer(progress, |forecaster, origin, progress| {
-            let tuning = forecaster.tune(goal, &bounds, seeds, progress)?;
+            let tuning = forecaster.tune(goal, &bounds, seeds, hurry, progress)?;
             let mut run = |forecast: &Forecast| forecaster.run(&forecast.spec, Detail::FULL, progress);
             let runs = [run(&tuning.present)?, run(&tuning.chosen)?];
             let queues = match (&self.spec.cluster.manager, &tuning.chosen.spec.cluster.manager) {

@@ -65,6 +65,7 @@ enum Own<'a> {
         way_out: Settings,
         worse: Vec<String>,
         present: Metrics,
+        cut_short: bool,
     },
 }
 
@@ -286,5 +287,6 @@ fn tuned(tuning: &SharedTuning) -> Own<'static> {
         way_out: settings(&tuning.way_out),
         worse: words::worse(&tuning.present, &tuning.chosen),
         present: overall(&tuning.present),
+        cut_short: tuning.cut_short,
     }
 }

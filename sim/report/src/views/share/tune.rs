@@ -50,6 +50,7 @@ pub(super) fn answer(result: &SharedTuneResult) -> Vec<String> {
         (false, _) => "every bound",
     };
     let mut answer = if tuning.holds { success(tuning, wanted) } else { failure(result, wanted) };
+    answer.extend(tuning.cut_short.then(|| "The search was cut short, so a better answer may exist.".into()));
     let tried = counted(tuning.trials.len(), "candidate");
     answer.push(match (tuning.chosen.is_prediction, tuning.holds) {
         (true, _) => format!("Tried {tried}. One passes only if the slow end of its range does."),
@@ -67,7 +68,8 @@ fn success(tuning: &SharedTuning, wanted: &str) -> Vec<String> {
     let (now, chosen) = (tuning.present.spec.host_count(), tuning.chosen.spec.host_count());
     let meets = if tuning.chosen.is_prediction { "should meet" } else { "meets" };
     let fewest = format!(
-        "that is the fewest with which {wanted} {} met",
+        "that is the fewest{} with which {wanted} {} met",
+        if tuning.cut_short { " found so far" } else { "" },
         if tuning.chosen.is_prediction { "should be" } else { "is" }
     );
     let mut answer = vec![match tuning.goal {
@@ -100,6 +102,9 @@ fn failure(SharedTuneResult { tuning, runs: [_, run], .. }: &SharedTuneResult, w
         || run.applications.iter().any(|application| application.finish.is_none());
     let verb = if is_clear { "meets" } else { "is sure to meet" };
     let (nothing, at_best) = match tuning.goal {
+        SharedGoal::Hosts if tuning.cut_short => {
+            ("No number of hosts that was tried".into(), counted(chosen.spec.host_count(), "host"))
+        }
         SharedGoal::Hosts => {
             let most = tuning.trials.iter().map(|trial| trial.hosts).max().unwrap_or(0);
             (

@@ -30,17 +30,17 @@ impl Counts<'_, '_, '_> {
     fn fewest_above(&mut self, too_few: u32, first: u32, most: u32) -> Result<Option<u32>, Problem> {
         let (mut failing, mut holding) = (too_few, first);
         while !self.holds(holding)? {
-            if holding >= most {
+            if holding >= most || !self.search.may_go_on() {
                 return Ok(None);
             }
             (failing, holding) = (holding, holding.saturating_mul(2).min(most));
         }
-        while holding - failing > 1 {
+        while holding - failing > 1 && self.search.may_go_on() {
             let middle = failing.midpoint(holding);
             if self.holds(middle)? { holding = middle } else { failing = middle }
         }
         let mut count = holding;
-        while count > too_few + 1 && holding - count < LOOK_BELOW {
+        while count > too_few + 1 && holding - count < LOOK_BELOW && self.search.may_go_on() {
             count -= 1;
             if self.holds(count)? {
                 holding = count;
@@ -61,7 +61,7 @@ pub(super) fn fewest(search: &mut Search) -> Result<Found, Problem> {
         if counts.search.is_confirmed(&[SharedChange::Hosts(count)])? {
             return Ok(Found { changes: as_changes(count), holds: true, way_out: Vec::new() });
         }
-        if count >= most {
+        if count >= most || !counts.search.may_go_on() {
             break;
         }
         // If one count after another fails on fresh seeds, hosts are not what it lacks, and the steps grow.

@@ -7,6 +7,7 @@ use stagesim_model::{Bound, Problem};
 use stagesim_spec::shared::{SharedBound, SharedChange, SharedSpec};
 
 use super::{Course, Forecast, Forecaster, OnSharedProgress, SharedProgress, Standing};
+use crate::Cancel;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SharedGoal {
@@ -48,6 +49,8 @@ pub struct SharedTuning {
     pub seeds: u32,
     /// In the order of the search.
     pub trials: Vec<Trial>,
+    /// Whether it was hurried before it had tried all that it meant to.
+    pub cut_short: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -81,6 +84,8 @@ struct Search<'a, 'p> {
     seeds: u32,
     trials: Vec<Trial>,
     runs: u64,
+    hurry: &'a Cancel,
+    cut_short: bool,
     progress: OnSharedProgress<'p>,
 }
 
@@ -98,29 +103,39 @@ impl Forecaster<'_> {
         goal: SharedGoal,
         bounds: &[SharedBound],
         seeds: u32,
+        hurry: &Cancel,
         progress: OnSharedProgress,
     ) -> Result<SharedTuning, Problem> {
         if bounds.is_empty() && self.spec.applications.iter().all(|application| application.deadline.is_none()) {
             let fix = "give a --deadline, such as 06:00 or 2h, or a bound such as --require 'max_wait<5min'";
             return Err(Problem::new("there is no deadline or bound to meet", fix));
         }
-        let mut search = Search { forecaster: self, bounds, seeds, trials: Vec::new(), runs: 0, progress };
+        let mut search =
+            Search { forecaster: self, bounds, seeds, trials: Vec::new(), runs: 0, hurry, cut_short: false, progress };
         let Found { changes, holds, way_out } = match goal {
             SharedGoal::Hosts => hosts::fewest(&mut search)?,
             SharedGoal::Queues => shares::balanced(&mut search)?,
         };
+        let cut_short = search.cut_short;
         let mut forecast = |changes: &[SharedChange]| search.forecast(self.spec.changed(changes)?, 2 * seeds);
         let (present, chosen) = (forecast(&[])?, forecast(&changes)?);
-        let fewer = Some(chosen.spec.host_count()).filter(|count| holds && goal == SharedGoal::Hosts && *count > 1);
+        let fewer = Some(chosen.spec.host_count())
+            .filter(|count| holds && goal == SharedGoal::Hosts && *count > 1 && !cut_short);
         let one_fewer = fewer.map(|count| forecast(&[SharedChange::Hosts(count - 1)])).transpose()?;
         let (bounds, trials) = (bounds.into(), search.trials);
-        Ok(SharedTuning { goal, bounds, holds, changes, present, chosen, one_fewer, way_out, seeds, trials })
+        Ok(SharedTuning { goal, bounds, holds, changes, present, chosen, one_fewer, way_out, seeds, trials, cut_short })
     }
 }
 
 impl Search<'_, '_> {
     fn spec(&self) -> &SharedSpec {
         self.forecaster.spec
+    }
+
+    /// Ask only when there is another candidate to try, since a refusal marks the search as cut short.
+    fn may_go_on(&mut self) -> bool {
+        self.cut_short |= self.hurry.is_cancelled();
+        !self.cut_short
     }
 
     fn forecast(&mut self, spec: SharedSpec, seeds: u32) -> Result<Forecast, Problem> {

@@ -43,7 +43,7 @@ pub(super) fn balanced(search: &mut Search) -> Result<Found, Problem> {
     let could_preempt = yarn.preemption.is_none();
     let mut climb = Climb { search, yarn, fixed: Vec::new() };
     let found = climb.run()?;
-    if found.holds {
+    if found.holds || !climb.search.may_go_on() {
         return Ok(found);
     }
     let trials = climb.search.trials.len();
@@ -97,7 +97,7 @@ impl Climb<'_, '_, '_> {
             shares.extend(from.shares.clone());
             for giver in family.iter().filter(|giver| **giver != gainer) {
                 let (mut too_little, mut too_much) = (0, (shares[giver] - LEAST_PERCENT).max(0.0) as u32 + 1);
-                while too_much - too_little > 1 {
+                while too_much - too_little > 1 && self.search.may_go_on() {
                     let (amount, mut moved) = (u32::midpoint(too_little, too_much), shares.clone());
                     for (queue, change) in [(gainer, f64::from(amount)), (*giver, -f64::from(amount))] {
                         moved.insert(queue, ((shares[&queue] + change) * 100.0).round() / 100.0);
