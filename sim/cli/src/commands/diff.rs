@@ -11,14 +11,16 @@ use crate::console;
 
 #[derive(Args)]
 pub(crate) struct Diff {
-    /// The event log of the earlier run, or its import
+    /// The earlier event log, or its imported scenario
     old: PathBuf,
-    /// The same of the later run
+    /// The later event log, or its imported scenario
     new: PathBuf,
-    /// Show the descriptions of queries, which can hold SQL text with private values
+    /// Show query descriptions
+    ///
+    /// They are hidden by default, because they can hold SQL text with private values.
     #[arg(long)]
     descriptions: bool,
-    /// Print every query and stage that both logs have, as JSON
+    /// Print JSON, with every query and stage that both logs have
     #[arg(long)]
     json: bool,
 }
