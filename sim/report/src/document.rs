@@ -93,7 +93,7 @@ impl Table {
     pub(crate) fn part_of(mut self, total: usize, which: &str, file: &str) -> Self {
         if self.rows.len() < total {
             let [shown, total] = [self.rows.len(), total].map(|count| text::thousands(count as u64));
-            self.note = Some(format!("These are {which}, {shown} of {total}. {file} has them all."));
+            self.note = Some(format!("Showing {shown} of {total}: {which}. {file} has them all."));
         }
         self
     }

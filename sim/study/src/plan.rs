@@ -207,7 +207,7 @@ impl<'a> Planner<'a> {
         let last = self.name(stage.rdd);
         let text = match (stage.shuffle, &self.model.workload.jobs[job.spec].target) {
             (Some(_), _) if job.last_stage == Some(id) => {
-                format!("writes the shuffle of {last}, which is all that the job asks")
+                format!("writes the shuffle of {last}, which is all that the job needs")
             }
             (Some(shuffle), _) => {
                 let readers = self.readers[shuffle].iter().rev().filter(|reader| in_job.contains(reader));
@@ -220,7 +220,7 @@ impl<'a> Planner<'a> {
             }
             (None, _) => format!("gives the job's result, {last}"),
         };
-        if stage.barrier { text + "; a barrier, so all of its tasks start together" } else { text }
+        if stage.barrier { text + "; it is a barrier stage, so all of its tasks start together" } else { text }
     }
 
     fn cached_at(&self, rdds: &[RddId], time: Ms) -> Option<RddId> {
@@ -260,7 +260,9 @@ impl<'a> Planner<'a> {
                         format!("stage {}, which reads it, is skipped", stage_number(self.model, self.trace, *reader)),
                     ),
                     (Some((_, _, Some(cached))), _) => (plan.status, format!("{} is cached", self.name(*cached))),
-                    (_, Some(set)) => (plan.status, format!("job {} left its map output", self.job_name(set.job))),
+                    (_, Some(set)) => {
+                        (plan.status, format!("job {} already wrote its shuffle output", self.job_name(set.job)))
+                    }
                     _ if job.failure.is_some() => (StageStatus::NotReached, "the job failed first".into()),
                     _ => (plan.status, "nothing needs its output".into()),
                 };

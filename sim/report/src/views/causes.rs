@@ -12,15 +12,11 @@ use crate::plot::{Plot, Subject, Unit, palette};
 use crate::text;
 
 pub(super) fn table(causes: &Causes) -> Table {
-    let rows = causes.ranked().into_iter().map(|(cause, ms)| {
-        vec![
-            Cell::words(cause.name()),
-            Cell::duration(ms),
-            Cell::percent(causes.share(cause)),
-            Cell::words(cause.words()),
-        ]
-    });
-    Table::new(["Cause", "Time", "Share", "Spent"], rows)
+    let rows = causes
+        .ranked()
+        .into_iter()
+        .map(|(cause, ms)| vec![Cell::words(cause.words()), Cell::duration(ms), Cell::percent(causes.share(cause))]);
+    Table::new(["Spent", "Time", "Share"], rows)
 }
 
 /// One run's longest jobs, or the mean job of each pool in each of several runs.

@@ -18,10 +18,11 @@ use crate::{Output, Run, files, terminal};
 /// Of a critical path, and of the offers that a task declined.
 const MOST_ROWS: usize = 30;
 
-/// "other_jobs 3 s, running 1 s".
+/// "3 s queued behind other jobs, 1 s running tasks". Small causes are left out, to keep the row short.
 pub(super) fn in_brief(causes: &Causes) -> Cell {
-    let parts =
-        causes.ranked().into_iter().take(3).map(|(cause, ms)| format!("{} {}", cause.name(), show_duration(ms)));
+    const LEAST_SHARE: f64 = 0.02;
+    let main = causes.ranked().into_iter().filter(|(cause, _)| causes.share(*cause) >= LEAST_SHARE).take(3);
+    let parts = main.map(|(cause, ms)| format!("{} {}", show_duration(ms), cause.words()));
     Cell::words(parts.collect::<Vec<_>>().join(", "))
 }
 
@@ -48,8 +49,8 @@ fn slowest_jobs<'a>(run: &Run, jobs: &[JobExplanation]) -> Section<'a> {
     let rows = jobs
         .iter()
         .map(|job| [job_cells(run, job.job), vec![Cell::duration(job.causes.total()), in_brief(&job.causes)]].concat());
-    let mut table = Table::new(["Job", "Name", "Pool", "Time", "Causes"], rows);
-    table.note = Some("--job ID shows the critical path of one.".into());
+    let mut table = Table::new(["Job", "Name", "Pool", "Time", "Mostly spent"], rows);
+    table.note = Some("For one job's critical path, add --job ID.".into());
     Section::new("Slowest jobs", [Block::Table(table)])
 }
 
@@ -68,11 +69,11 @@ fn critical_path<'a>(run: &Run, job: &JobExplanation) -> Section<'a> {
             in_brief(&step.causes),
         ]
     });
-    let table = Table::new(["From", "Time", "Stage", "Name", "Last task", "Causes"], rows);
+    let table = Table::new(["From", "Time", "Stage", "Name", "Last task", "Mostly spent"], rows);
     let title = format!("Critical path of job {}", crate::text::name(&run.job_label(job.job)));
     let mut table = table.part_of(path.len(), "the longest steps", "--json");
     if run.model.recording.is_some() {
-        let ids = "Task ids are the simulation's, which --task takes, and not the Spark UI's.";
+        let ids = "These task ids are the simulation's, not the Spark UI's. Use them with --task.";
         table.note = Some(table.note.map_or(ids.into(), |note| format!("{note} {ids}")));
     }
     Section::new(title, [Block::Table(table)])
@@ -115,16 +116,15 @@ fn running<'a>(running: Option<Running>) -> Section<'a> {
             activities.sort_by_key(|activity| std::cmp::Reverse(all_tasks[*activity]));
             let rows = activities.into_iter().map(|activity| {
                 vec![
-                    Cell::words(activity.name()),
+                    Cell::words(activity.words()),
                     Cell::duration(on_path[activity]),
                     Cell::duration(all_tasks[activity]),
                     Cell::percent(all_tasks.share(activity)),
-                    Cell::words(activity.words()),
                 ]
             });
-            let mut table = Table::new(["Part", "Critical path", "All tasks", "Share", "Spent"], rows);
+            let mut table = Table::new(["Spent", "On the critical path", "In all tasks", "Share"], rows);
             table.note = is_recorded.then(|| {
-                "From the log, which times gc and fetch. Times of spill, recompute and contention are estimates.".into()
+                "The log records garbage collection and waits for shuffle data. The other parts are estimates.".into()
             });
             Block::Table(table)
         });

@@ -61,7 +61,7 @@ impl<'a> Failures<'a> {
         let run = self.run;
         let (verb, place) = match (self.predicts, run.model.recording.is_some()) {
             (true, _) => ("would fail", "with these settings "),
-            (false, true) => ("failed", "in the replay, though not in the log, "),
+            (false, true) => ("failed", "in the replay, but not in the log, "),
             (false, false) => ("failed", ""),
         };
         let new = self.new.first().map(|first| self.sentence(place, &self.new, verb, reason(run, *first)));

@@ -23,7 +23,7 @@ pub(super) fn times(run: &Run, most: usize) -> Table {
         let times = [simulated, recorded].map(|times| Metric::OF_QUERIES.map(|it| metric_cell(it, times.value(it))));
         [&[scope_cell(scope), Cell::count(simulated.count() as u64)], times.as_flattened()].concat()
     });
-    let header = ["Of", "Queries", "Median", "p95", "Recorded median", "Recorded p95"];
+    let header = ["User or pool", "Queries", "Median", "p95", "Recorded median", "Recorded p95"];
     Table::new(header, rows).part_of(groups.len(), "those with the most queries", "summary.json")
 }
 
@@ -66,8 +66,8 @@ pub(super) fn walk<'a>(run: &Run, query: &QueryExplanation, most: usize) -> [Sec
         [vec![Cell::duration(step.from), Cell::duration(step.causes.total())], job, vec![in_brief(&step.causes)]]
             .concat()
     });
-    let mut path = Table::new(["From", "Time", "Job", "Name", "Pool", "Causes"], rows);
-    path.note = Some("--job ID shows the stages of one.".into());
+    let mut path = Table::new(["From", "Time", "Job", "Name", "Pool", "Mostly spent"], rows);
+    path.note = Some("For one job's stages, add --job ID.".into());
     let path = path.part_of(steps.len(), "the longest steps", "--json").without_blank_columns();
     let rows = query.behind_jobs.iter().take(8).map(|(job, ms)| {
         let labels = run.recorded_job(*job).map(|job| &job.labels);
@@ -85,5 +85,8 @@ pub(super) fn walk<'a>(run: &Run, query: &QueryExplanation, most: usize) -> [Sec
 
 pub(super) fn client_lines<'a>(lines: &[ClientLine]) -> Section<'a> {
     let rows = lines.iter().map(|one| vec![Cell::name(&one.jobs), Cell::words(&one.line)]);
-    Section::new("Each client joins its pool", [Block::Table(Table::new(["Client", "Runs first"], rows))])
+    Section::new(
+        "How each client joins its pool",
+        [Block::Table(Table::new(["Client", "Run this before its jobs"], rows))],
+    )
 }

@@ -46,7 +46,7 @@ impl ReplayWords for Replay {
         let name = Some(text::clipped(&application.name, 80)).filter(|name| !name.is_empty())?;
         let version = Some(&application.spark_version).filter(|version| !version.is_empty());
         let version = version.map_or(String::new(), |version| format!(", on Spark {}", text::name(version)));
-        Some(format!("The log is of the application \"{name}\"{version}."))
+        Some(format!("The log comes from the application \"{name}\"{version}."))
     }
 
     fn doubt(&self) -> Option<String> {
@@ -70,9 +70,9 @@ impl ReplayWords for Replay {
     fn trust(&self) -> String {
         self.doubt().unwrap_or_else(|| {
             let [replayed, recorded] = [self.replayed.makespan, self.recorded.makespan].map(show_duration);
-            let pointer = if self.assumptions.is_empty() { "" } else { ": see the assumptions" };
+            let pointer = if self.assumptions.is_empty() { "" } else { ", so check the assumptions" };
             format!(
-                "Replaying the log unchanged gives {replayed}, against the real {recorded}. That does not show that a prediction is right{pointer}."
+                "Replaying the log unchanged gives {replayed}; it really took {recorded}. A prediction can still be wrong{pointer}."
             )
         })
     }
@@ -91,7 +91,7 @@ impl ReplayWords for Replay {
         });
         let header = ["Figure", "Recorded", "Replayed", "Error", "Predicted", "Change"];
         let mut table = Table::new(header, rows).without_blank_columns();
-        table.note = Some("Busy time is the time in which some job is running.".into());
+        table.note = Some("Makespan runs from the first job's start to the last job's end. Busy time leaves out the gaps between jobs.".into());
         [
             Section::new("Recorded and simulated", [Block::Table(table)]),
             Section::new("Assumptions", [Block::List(self.assumptions.clone())]),
@@ -117,17 +117,17 @@ fn in_words(discrepancy: &Discrepancy) -> String {
             )
         }
         Discrepancy::TaskTime { recorded, replayed } => format!(
-            "Its tasks take {} in all, and those in the log {}.",
+            "Its tasks take {} in all; in the log they took {}.",
             show_duration(replayed),
             show_duration(recorded)
         ),
         Discrepancy::Waits => {
-            "The tasks' own times do not explain it, so they start at other times or places than they really did."
+            "The tasks take about as long as in the log, so they must start at other times or on other executors."
                 .into()
         }
         Discrepancy::Job { id, recorded, replayed } => {
             format!(
-                "Job {id} is furthest off: {} against the real {}.",
+                "Job {id} is furthest off: it takes {}, and really took {}.",
                 show_duration(replayed),
                 show_duration(recorded)
             )

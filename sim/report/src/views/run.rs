@@ -45,7 +45,7 @@ impl<'a> RunReport<'a> {
         if let Some(replay) = &origin.replay {
             answer.push(match failures.are_predicted() {
                 true => {
-                    "A failed job stops short of its work, so the times below cannot be held against the recorded ones."
+                    "A failed job stops short of its work, so the times below cannot be compared with the recorded ones."
                         .into()
                 }
                 false => replay.headline(run.times(), range.as_ref()),

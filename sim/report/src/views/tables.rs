@@ -45,10 +45,20 @@ pub(super) fn pools(run: &Run, metrics: &[Metric], most: usize) -> Table {
     let mut table = Table::new(header, each);
     if pools.len() > 1 {
         table = table.part_of(pools.len(), "the busiest pools", "pools.csv");
-        table.note.get_or_insert("A pool's core-hours are those of its tasks; the total counts idle cores too.".into());
     }
     table.rows.push(row("(all)", &run.metrics.overall));
-    table.without_blank_columns()
+    let mut table = table.without_blank_columns();
+    let meanings = [
+        (Metric::Slowdown, "Slowdown is a job's time divided by its time on an idle cluster."),
+        (Metric::CoreHours, "Only the total's core-hours count idle cores."),
+    ];
+    let is_shown = |metric: Metric| {
+        table.header.contains(&column_title(metric)) && (metric != Metric::CoreHours || pools.len() > 1)
+    };
+    let meanings = meanings.into_iter().filter(|(metric, _)| is_shown(*metric)).map(|(_, words)| words.to_owned());
+    let notes = Vec::from_iter(table.note.iter().cloned().chain(meanings));
+    table.note = (!notes.is_empty()).then(|| notes.join(" "));
+    table
 }
 
 pub(super) fn job_outcome(run: &Run, id: JobId) -> &'static str {
@@ -79,13 +89,13 @@ pub(super) fn jobs(run: &Run, most: usize) -> Table {
             recorded.map_or(Cell::blank(), |job| Cell::duration(job.finish.saturating_sub(job.submit))),
             metric_cell(Metric::Slowdown, job.slowdown()),
             Cell::count(job.work.attempts),
-            Cell::words(run.causes[id].ranked().first().map_or("", |(cause, _)| cause.name())),
+            Cell::words(run.causes[id].ranked().first().map_or("", |(cause, _)| cause.words())),
             Cell::words(outcome),
             Cell::words(failures::recorded_reason(run, id).unwrap_or_default()),
         ]
     });
     let header =
-        "Job,Name,Pool,Submitted,Time,Recorded,Slowdown,Tasks,Main cause,Outcome,Failure in the log".split(',');
+        "Job,Name,Pool,Submitted,Time,Recorded,Slowdown,Tasks,Mostly spent,Outcome,Failure in the log".split(',');
     Table::new(header, rows).part_of(jobs.len(), "the longest jobs", "The jobs.csv of a run").without_blank_columns()
 }
 

@@ -102,7 +102,7 @@ impl<'a> From<&'a Point> for PointJson<'a> {
 }
 
 fn settings(point: &Point) -> &str {
-    if point.settings.is_empty() { "the present settings" } else { &point.settings }
+    if point.settings.is_empty() { "the current settings" } else { &point.settings }
 }
 
 impl<'a> TuneReport<'a> {
@@ -128,7 +128,7 @@ impl<'a> TuneReport<'a> {
 
     fn range(&self) -> Option<String> {
         let Tuning { outlook, changes, meets_constraints, .. } = self.tuning;
-        let opening = if changes.is_empty() { "As things stand" } else { "With these settings" };
+        let opening = if changes.is_empty() { "With the current settings" } else { "With these settings" };
         outlook.as_ref().filter(|_| *meets_constraints).map(|outlook| outlook::words(opening, outlook))
     }
 
@@ -142,7 +142,7 @@ impl<'a> TuneReport<'a> {
         let simulated = confirmed.iter().find(|one| one.measure == *time).and_then(|one| one.after);
         let range = self.range().or(simulated.map(|estimate| over_seeds(time, estimate, *fresh_seeds)));
         let (title, worse) = match changes.is_empty() {
-            true => ("Keep the present settings", Vec::new()),
+            true => ("Keep the current settings", Vec::new()),
             false => ("The chosen settings", decision::worse(losses)),
         };
         let (files, range) = (decision::to_copy(paste), Vec::from_iter(range));
@@ -170,13 +170,16 @@ impl<'a> TuneReport<'a> {
                 Cell::words(one.bound.clone().unwrap_or_default()),
             ]
         });
-        let header = ["Measure", "Now", if *meets_constraints { "Tuned" } else { "Closest" }, "Required"];
+        let header = ["Metric", "Now", if *meets_constraints { "Tuned" } else { "Closest" }, "Required"];
         let table = Table::new(header, rows).without_blank_columns();
         let log = self.origin.replay.iter().flat_map(|replay| replay.sections(None));
-        [super::queries::client_lines(&paste.clients), Section::new("Checked on fresh seeds", [Block::Table(table)])]
-            .into_iter()
-            .chain(log)
-            .collect()
+        [
+            super::queries::client_lines(&paste.clients),
+            Section::new("Results on seeds that the search did not use", [Block::Table(table)]),
+        ]
+        .into_iter()
+        .chain(log)
+        .collect()
     }
 
     fn time_title(&self) -> String {
@@ -196,7 +199,7 @@ impl<'a> TuneReport<'a> {
                 (true, true) => "chosen",
                 (true, false) => "closest",
                 (false, true) => "",
-                (false, false) => "misses",
+                (false, false) => "misses a bound",
             };
             let cells = [
                 Cell::count(point.executors.into()),
@@ -219,7 +222,7 @@ impl<'a> TuneReport<'a> {
         let kinds = vec![
             lines::ring(if self.tuning.meets_constraints { "chosen" } else { "closest" }),
             ("as it is now".into(), Symbol::Diamond, palette::ORANGE),
-            ("meets the constraints".into(), Symbol::Dot, palette::BLUE),
+            ("meets the bounds".into(), Symbol::Dot, palette::BLUE),
             ("misses them".into(), Symbol::Cross, palette::GREY),
         ];
         let place = |point: &Point| (point.time_ms, point.app_core_hours);

@@ -210,7 +210,10 @@ impl SharedSession {
 
     fn seeds(&self, asked: Option<u32>) -> Result<u32, Problem> {
         if asked.is_some() && self.spec.has_logs() {
-            return Err(Problem::new("--seeds is for scenarios", "drop it: the range of logs covers other seeds"));
+            return Err(Problem::new(
+                "--seeds is for scenarios",
+                "leave it out: with logs, the likely range already covers other seeds",
+            ));
         }
         match asked.or(self.spec.question.seeds).unwrap_or(SEEDS) {
             seeds @ 1..=MOST_SEEDS => Ok(seeds),

@@ -77,7 +77,7 @@ impl SharedSource {
         match spec.cluster.manager {
             Manager::Yarn(_) if spec.cluster.hosts.iter().any(|host| host.memory.is_none()) => {
                 let fix = "give yarn.nodemanager.resource.memory-mb with its unit, such as --host-memory 64g";
-                return Err(Problem::new("YARN hands out memory, and that of the hosts is not given", fix).into());
+                return Err(Problem::new("YARN needs to know how much memory each host has", fix).into());
             }
             Manager::Standalone(_) if !self.queues.is_empty() => (reader.warn)(vec![
                 "--queue is ignored, since a standalone master has no queues; give them with --capacities".into(),
@@ -152,7 +152,7 @@ fn cluster(changes: &[SharedChange]) -> Result<SharedCluster, Problem> {
     let Some(cores) = cores.filter(|_| changes.iter().any(|change| matches!(change, SharedChange::Hosts(_)))) else {
         let fix =
             "give --hosts N and --host-cores N, or a shared scenario such as `stagesim example nightly-batch` prints";
-        return Err(Problem::new("nothing says how large the shared cluster is", fix));
+        return Err(Problem::new("the size of the shared cluster is not given", fix));
     };
     let mut cluster = SharedCluster::uniform(1, cores, None);
     cluster.hosts.iter_mut().for_each(|host| host.capacity.cores = Some(cores));
@@ -191,7 +191,7 @@ fn assigned<'a>(
     if plain.len() > 1 && plain.len() != listed.len() {
         let cause =
             format!("{flag} has {} for {}", counted(plain.len(), "value"), counted(listed.len(), "application"));
-        return Err(Problem::new(cause, "give one for each in their order, one for all, or NAME=VALUE for some"));
+        return Err(Problem::new(cause, "give one value for all, one for each application in order, or NAME=VALUE"));
     }
     let mut values: Vec<(usize, &str)> = listed.zip(plain.into_iter().cycle()).collect();
     for (name, value) in named.into_iter().filter_map(|item| item.rsplit_once('=')) {

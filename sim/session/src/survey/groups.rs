@@ -156,8 +156,8 @@ impl Group {
         let advised = |saving: &&Saving| cohort.advice().is_some_and(|advice| advice.settings.words == saving.words);
         run.savings.iter().find(advised).ok_or(match &run.unchecked {
             Some(reason) => reason,
-            None if run.savings.is_empty() => "nothing that was tried surely saves money and keeps its time",
-            None if cohort.common.is_empty() => "what would save in this run does not in others of the application",
+            None if run.savings.is_empty() => "no change that was tried is sure to save money without slowing it down",
+            None if cohort.common.is_empty() => "the settings that save money in this run do not in its other runs",
             None => "too many other runs of the application could not be checked",
         })
     }

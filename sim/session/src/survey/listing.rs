@@ -37,7 +37,7 @@ impl Shard {
     /// Reads `3/8`.
     pub fn parse(text: &str) -> Result<Self, Problem> {
         let fix = "write the shard's number, from 1, and the number of shards, such as 3/8";
-        let (number, of) = text.split_once('/').ok_or_else(|| Problem::new(format!("`{text}` is no shard"), fix))?;
+        let (number, of) = text.split_once('/').ok_or_else(|| Problem::new(format!("`{text}` is not a shard"), fix))?;
         let of = units::whole(of, 1, MOST_SHARDS)?;
         Ok(Self { number: units::whole(number, 1, of)?, of })
     }

@@ -66,7 +66,8 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
         .count();
     let refetched = case.trace.tasks.iter().any(|attempt| attempt.outcome == Outcome::FetchFailed);
     if lost > 0 && !conf.flag(Key::ShuffleService) && (refetched || case.suspects(Cause::Retries)) {
-        let finding = format!("map output went with {}, and was computed again", counted(lost, "lost executor"));
+        let finding =
+            format!("shuffle output was lost with {}, and had to be computed again", counted(lost, "executor"));
         suspect("lost_output", finding, vec![setting(Change::set(Key::ShuffleService, true))]);
     }
     found

@@ -45,7 +45,7 @@ impl Yardstick {
         }
     }
 
-    /// "this job takes 12 s, not 19 s", or for a log "this job takes about 12 s, likely 10 s to 14 s, against 19 s now".
+    /// "this job takes 12 s instead of 19 s", or for a log "this job takes about 12 s, likely 10 s to 14 s, instead of 19 s".
     pub(super) fn tell(self, before: f64, after: f64, likely: Option<[Ms; 2]>) -> String {
         let ranged = likely.map(|range| about(after.round() as Ms, "", range));
         let (before, after) = pair(Metric::Makespan, before, after);
@@ -53,14 +53,14 @@ impl Yardstick {
             Self::Job(_) => "this job takes",
             Self::Query(_) => "this query takes",
             Self::Run(Metric::Makespan) => "the run takes",
-            Self::Run(_) => "the mean job takes",
+            Self::Run(_) => "the average job takes",
         };
         if let Some(ranged) = ranged {
-            format!("{subject} {ranged}, against {before} now")
+            format!("{subject} {ranged}, instead of {before}")
         } else if before == after {
             format!("{subject} {after}, as it does now")
         } else {
-            format!("{subject} {after}, not {before}")
+            format!("{subject} {after} instead of {before}")
         }
     }
 }
@@ -105,7 +105,9 @@ impl Case<'_> {
         let time = |metrics: &Metrics| self.yardsticks()[0].read(metrics).unwrap_or(0.0);
         let control = self.model.recording.as_ref().and_then(|_| self.control(remedy, 0));
         match control.filter(|control| time(control) < time(&self.metrics) * (1.0 - WORTHWHILE)) {
-            Some(control) => (control, " (both with executors that come on time and stay, unlike the log's)"),
+            Some(control) => {
+                (control, " (both figures assume that executors start on time and stay, which the log's did not)")
+            }
             None => (self.metrics.clone(), ""),
         }
     }
@@ -153,7 +155,7 @@ impl Case<'_> {
         let stick = self.yardsticks()[0];
         let time = stick.read(&self.metrics)?;
         let advice = self.advice(suspicion, &Remedy::settings(Vec::new()), "", stick.column(), time, time);
-        Some(Advice { remedy: "No cure that was simulated is sure to shorten this run.".into(), ..advice })
+        Some(Advice { remedy: "No change that was simulated is sure to shorten this run.".into(), ..advice })
     }
 
     fn holds_against_control(&self, stick: Yardstick, remedy: &Remedy, gain: f64) -> bool {
@@ -168,7 +170,7 @@ impl Case<'_> {
         (first..=if may_be_luck { OTHER_ORDERS } else { 0 }).all(|order| gains(order) == Some(true))
     }
 
-    /// "; but pool etl's mean job time rises from 80 s to 95 s".
+    /// ". But that raises pool etl's mean job time from 80 s to 95 s".
     fn side_effects(&self, told: Yardstick, before: &Metrics, after: &Metrics) -> String {
         let pools = self.metrics.pools.keys().filter(|_| self.metrics.pools.len() > 1);
         let pools =
@@ -190,7 +192,7 @@ impl Case<'_> {
             let (before, after) = pair(measure.metric, before, after);
             format!("{measure} from {before} to {after}")
         }));
-        if rises.is_empty() { rises } else { format!("; it raises {rises}") }
+        if rises.is_empty() { rises } else { format!(". But that raises {rises}") }
     }
 
     pub(super) fn advice(

@@ -17,7 +17,9 @@ pub(super) fn suspicions(case: &Case) -> Vec<Suspicion> {
         found.push(suspicion("locality_wait", finding, waits(shorter)));
         // Earlier releases have no other rule.
         if case.model.conf.flag(Key::LegacyLocalityReset) && case.setup.spec.has_key(Key::LegacyLocalityReset) {
-            let finding = "the legacy rule restarts the locality wait at every launch, so it may never run out".into();
+            let finding =
+                "Spark's legacy rule (before 3.1) restarts the locality wait at every launch, so it may never run out"
+                    .into();
             found.push(suspicion(
                 "legacy_reset",
                 finding,

@@ -77,7 +77,11 @@ fn name(case: &Case, stage: &Critical) -> String {
 }
 
 fn and_others(stages: &[&Critical]) -> String {
-    if stages.len() > 1 { format!(", as in {}", counted(stages.len() - 1, "more stage")) } else { String::new() }
+    if stages.len() > 1 {
+        format!(", and it is the same in {}", counted(stages.len() - 1, "more stage"))
+    } else {
+        String::new()
+    }
 }
 
 fn longest_against_median(case: &Case, stage: &Critical) -> String {
@@ -144,15 +148,15 @@ fn skew(case: &Case, stages: &[Critical], kind: Skew) -> Option<Suspicion> {
             "the most that any of these can gain",
         ),
         Skew::UnevenInput => {
-            (format!("the input is uneven: {times}. {records}"), "by files of like size, or a repartition")
+            (format!("the input is uneven: {times}. {records}"), "with files of similar size, or a repartition")
         }
         Skew::SlowTasks => (
             format!("some tasks are slow, though no partition has many more records than the rest: {times}"),
-            "which takes finding what is slow in those tasks: salting would not help",
+            "you must find what is slow in those tasks; salting would not help",
         ),
         Skew::Unknown if case.setup.spec.log.is_some() => (
             format!("some tasks are slow, and the log has no record counts to tell why: {times}"),
-            "if it is work that can be divided, and not a wait",
+            "possible only if those tasks are computing, not waiting",
         ),
         Skew::Unknown if partitions::reads_shuffle(case, skewed[0].rdd) => (
             format!("the work is skewed: {times}. If that is one key, more partitions do not split it"),
@@ -197,9 +201,9 @@ fn few_partitions(case: &Case, stages: &[Critical]) -> [Option<Suspicion>; 2] {
         let splits = edits::Splits::plan(&case.model.workload, wishes);
         narrow.retain(|stage| splits.pieces(stage.rdd) > 1);
         let worst = *narrow.first()?;
-        let likewise = if narrow.len() > 1 { ", and the others split likewise" } else { "" };
+        let likewise = if narrow.len() > 1 { ", and more in the other stages too" } else { "" };
         let proviso = match case.setup.spec.log {
-            Some(_) => " (a change to the program, and only if the work divides: one key or one gzip file does not)",
+            Some(_) => " (this needs a change to the program, and one key or one gzip file cannot be split)",
             None => "",
         };
         let partitions = counted(count(worst) * u64::from(splits.pieces(worst.rdd)), "partition");

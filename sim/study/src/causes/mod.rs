@@ -58,7 +58,7 @@ impl Cause {
             Self::RemoteRead => "reading remote data",
             Self::OwnTasks => "waiting for a free core",
             Self::OtherJobs => "queued behind other jobs",
-            Self::LocalityWait => "declining free cores for locality",
+            Self::LocalityWait => "waiting for locality",
             Self::NoExecutors => "waiting for executors",
             Self::Retries => "on failed and repeated work",
             Self::Driver => "in the driver",

@@ -74,7 +74,7 @@ fn range(item: &str, first: &str, rest: &str, is_size: bool) -> Result<Vec<Strin
     };
     let unit = unit.map(|unit| amount(&format!("1{unit}"), 1.0));
     let kind = if is_size { "sizes" } else { "numbers or times" };
-    let unit = unit.transpose().map_err(|_| Problem::new(format!("`{item}` is no range of {kind}"), FORMS))?;
+    let unit = unit.transpose().map_err(|_| Problem::new(format!("`{item}` is not a range of {kind}"), FORMS))?;
     let read = |text| unit.map_or_else(|| units::number(text), |unit| amount(text, unit));
     let (first, last) = (read(first)?, read(last)?);
     let fault = match (step.map(read).transpose()?, factor) {
@@ -130,7 +130,7 @@ mod tests {
         assert_eq!(sizes("2g..8g:x2").unwrap(), "2g 4g 8g");
         assert_eq!(sizes("512m..2g:512m,3g").unwrap(), "512m 1g 1536m 2g 3g");
         assert_eq!(sizes("1..3g").unwrap(), "1g 2g 3g");
-        assert!(sizes("1s..3s").unwrap_err().contains("no range of sizes"));
+        assert!(sizes("1s..3s").unwrap_err().contains("not a range of sizes"));
     }
 
     #[test]

@@ -102,8 +102,8 @@ impl<'a> Sweep<'a> {
             _ => Slowdowns::for_metrics(by.iter().map(|by| by.metric)),
         };
         if slowdowns == Slowdowns::Never {
-            let cause = "slowdown and fairness are left out, since they would double the time of so large a sweep";
-            warnings.push(Problem::new(cause, "to have them, rank by one: --by slowdown"));
+            let cause = "slowdown and fairness are left out, since they would double the time of so large a comparison";
+            warnings.push(Problem::new(cause, "to get them, add --by slowdown"));
         }
         let (keys, pools) = (grid.keys(), settings::busiest_pools(&current, MOST_POOLS));
         let user_measures = user_measures(&current, if grid.len() <= MOST_HISTOGRAMS { MOST_USERS } else { 0 });
@@ -240,7 +240,7 @@ fn check_size(variants: usize, seeds: u32) -> Result<(), Problem> {
     } else {
         return Ok(());
     };
-    Err(Problem::new(format!("the sweep is past the limit of {limit}"), fix))
+    Err(Problem::new(format!("the comparison is past the limit of {limit}"), fix))
 }
 
 fn cells(outcome: &Outcome) -> Vec<Option<f64>> {

@@ -12,12 +12,12 @@ impl Teller<'_> {
         let exact = ties.iter().all(|other| self.0.badness(*other) == self.0.badness(self.0.best()));
         let how = match (exact, self.0.in_doubt.is_empty()) {
             (true, _) => "Just as good",
-            (false, true) => "Within the noise of the leader",
-            (false, false) => "Too close to the leader for the log's estimates to tell",
+            (false, true) => "Too close to the best to tell apart from noise",
+            (false, false) => "Too close to the best for a prediction to tell apart",
         };
         let present = self.0.current.filter(|current| ties.contains(current));
         let others = ties.iter().filter(|other| Some(**other) != present).map(|other| self.marked(*other));
-        let names = present.map(|current| format!("the present {}", self.name(current))).into_iter().chain(others);
+        let names = present.map(|current| format!("the current {}", self.name(current))).into_iter().chain(others);
         (!ties.is_empty()).then(|| format!("{how}: {}.", some_of(names)))
     }
 
@@ -58,13 +58,13 @@ impl Teller<'_> {
         let cost =
             |spread: f64| if spread < 1.0 { percent(spread) } else { format!("a factor of {:.1}", spread + 1.0) };
         let rest = rest.iter().map(|(key, spread)| match spread {
-            0.0 => format!("nothing clear for {key}"),
+            0.0 => format!("nothing measurable for {key}"),
             _ => format!("{} for {key}", cost(*spread)),
         });
         let rest = list(rest);
         (*most > 0.0 && !rest.is_empty()).then(|| {
             format!(
-                "{first} matters most: with the rest at their best, its worst value costs {}, against {rest}.",
+                "{first} matters most. With the other settings at their best, its worst value costs {}, compared with {rest}.",
                 cost(*most)
             )
         })
@@ -76,7 +76,7 @@ impl Teller<'_> {
         let best = self.0.ranking.iter().copied().find(in_spark).filter(|_| !lacking.is_empty())?;
         let score = self.score(self.0.best());
         Some(format!(
-            "Spark does not have {}. The best that it has is {}: {}, against {score}.",
+            "Spark does not have {}. The best that Spark can do is {}: {}, not {score}.",
             list(lacking),
             self.name(best),
             self.standing(best)
@@ -111,7 +111,9 @@ impl Teller<'_> {
                 "Jobs fail under every variant, and a failed job counts with the time that it took to fail.".into(),
             );
         } else if !failing.is_empty() {
-            lines.push(format!("Jobs fail under {failing}; a variant with more failures ranks lower, however fast."));
+            lines.push(format!(
+                "Jobs fail under {failing}. A variant with more failures ranks lower, however fast it is."
+            ));
         }
         lines
     }
@@ -131,7 +133,7 @@ impl Teller<'_> {
             hints.extend(mismatches.iter().map(|mismatch| sentence(&mismatch.to_string())));
         } else if draw && varies_mode && sweep.pools.is_empty() {
             hints.push(sentence(
-                "all jobs are in one pool, and the mode only orders pools; `explain` looks for a better setup",
+                "all jobs are in one pool, and FAIR shares cores only between pools. `stagesim explain` suggests a better setup",
             ));
         }
         if sweep.random && sweep.seeds == 1 {

@@ -27,7 +27,8 @@ pub(super) fn verdict(standings: &Standings) -> Verdict {
     let headline = match rival {
         Some(rival) => {
             let (headline, told) = teller.winner_headline(rival, &ties);
-            details.extend(teller.side_effects(rival, best, &told).map(|effects| format!("It also takes {effects}.")));
+            details
+                .extend(teller.side_effects(rival, best, &told).map(|effects| format!("It also changes {effects}.")));
             details.extend(teller.ties(&ties));
             if standings.in_doubt.is_empty() { headline } else { format!("No clear winner: {headline}") }
         }
@@ -115,12 +116,14 @@ impl Teller<'_> {
         let standing = match (variants, ties.len()) {
             (2, _) if price.is_empty() => "wins".to_owned(),
             (_, 0) if !price.is_empty() && standings.by.metric.is_duration() => "is the fastest".to_owned(),
-            (_, 0) => format!("wins among {}", counted(variants, "variant")),
-            (_, ties) => format!("leads {}, level with {}", counted(variants, "variant"), counted(ties, "other")),
+            (_, 0) => format!("is the best of {}", counted(variants, "variant")),
+            (_, ties) => {
+                format!("is the best of {}, tied with {}", counted(variants, "variant"), counted(ties, "other"))
+            }
         };
-        let now = if standings.current == Some(rival) && variants > 2 { "the present " } else { "" };
+        let now = if standings.current == Some(rival) && variants > 2 { "the current " } else { "" };
         let (winner, rival, noise) = (self.marked(best), self.marked(rival), self.noise(last));
-        (format!("{winner} {standing}: against {now}{rival} it {gain}{loss}{noise}{price}."), told)
+        (format!("{winner} {standing}. Compared with {now}{rival}, it {gain}{loss}{noise}{price}."), told)
     }
 
     fn pool_shifts(&self, from: usize, to: usize, metric: Metric) -> impl Iterator<Item = (&String, Shift)> {
@@ -165,7 +168,7 @@ impl Teller<'_> {
         let shift = standings.score_shift(best, bargain);
         let slower = shift.and_then(|shift| shift.change).map_or(0.0, |change| change.mean);
         format!(
-            "If cost matters, {} takes {} fewer core-hours than {}, and {}, {}, is only {} longer{}.",
+            "If cost matters, choose {}. It uses {} fewer core-hours than {}, and {} is {}, only {} longer{}.",
             self.marked(bargain),
             percent(saving),
             self.name(best),
@@ -194,7 +197,7 @@ impl Teller<'_> {
                 let gap = shift.change.map_or(String::new(), |change| format!(" by {}", percent(change.mean)));
                 format!(
                     "No clear winner: {all} differ in {by}{gap}, which is within {}{}.",
-                    if standings.in_doubt.is_empty() { "the noise" } else { "the doubt of the log's estimates" },
+                    if standings.in_doubt.is_empty() { "the noise" } else { "the prediction's uncertainty" },
                     self.noise(Some(shift))
                 )
             }
@@ -208,12 +211,12 @@ impl Teller<'_> {
         let effects: Vec<_> = gain.into_iter().chain(self.pool_loss(from, to)).collect();
         let Some((_, last)) = effects.last() else { return self.going(from, to, &[self.0.by.metric]) };
         let (effects, noise) = (list(effects.iter().map(|(words, _)| words)), self.noise(Some(*last)));
-        Some(format!("But against {}, {} {effects}{noise}.", self.name(from), self.name(to)))
+        Some(format!("But compared with {}, {} {effects}{noise}.", self.name(from), self.name(to)))
     }
 
     fn going(&self, from: usize, to: usize, told: &[Metric]) -> Option<String> {
         Some(format!(
-            "Going from {} to {} takes {}.",
+            "Going from {} to {} changes {}.",
             self.name(from),
             self.name(to),
             self.side_effects(from, to, told)?

@@ -161,10 +161,10 @@ fn verdict(diff: &Diff, overall: &Reasons, pairs: usize) -> Verdict {
     let busy = diff.times.map(|times| times.busy);
     let ([old, new], change) = (busy.map(show_duration), loss(busy) / busy[0].max(1) as f64);
     let mut headline = match change {
-        _ if change.abs() < SAME_WITHIN => format!("The jobs took about as long as before: {new}, against {old}."),
+        _ if change.abs() < SAME_WITHIN => format!("The jobs took about as long as before: {new} instead of {old}."),
         _ => {
             let word = if change > 0.0 { "more" } else { "less" };
-            format!("The jobs took {} {word} time than before: {new}, against {old}.", percent(change))
+            format!("The jobs took {} {word} time than before: {new} instead of {old}.", percent(change))
         }
     };
     let slow_queries = diff.queries.iter().filter(|query| query.is_slower).count();
@@ -176,10 +176,10 @@ fn verdict(diff: &Diff, overall: &Reasons, pairs: usize) -> Verdict {
     let queries = (!diff.queries.is_empty()).then(|| format!("{slow_queries} of {} {noun}", diff.queries.len()));
     let stages = format!("{slow_stages} of {}", counted(diff.stages.len(), "stage"));
     let mut details = vec![format!(
-        "Slower by at least {} and {}: {}.",
+        "{} got slower by at least {} and {}.",
+        list(queries.into_iter().chain([stages])),
         percent(SLOWER_BY),
-        show_duration(SLOWER_BY_MS),
-        list(queries.into_iter().chain([stages]))
+        show_duration(SLOWER_BY_MS)
     )];
     if !diff.settings.is_empty() {
         details.push(format!("The logs differ in {}.", some_of(diff.settings.iter().map(|setting| &setting.key))));
@@ -188,9 +188,7 @@ fn verdict(diff: &Diff, overall: &Reasons, pairs: usize) -> Verdict {
         && old + new > 0
     {
         let doubt = if old + new > pairs { " They may not be logs of one program." } else { "" };
-        details.push(format!(
-            "Of the queries and other jobs, {old} ran only in the old log and {new} only in the new.{doubt}"
-        ));
+        details.push(format!("Some queries or jobs have no match: {old} in the old log and {new} in the new.{doubt}"));
     }
     Verdict { headline, details }
 }

@@ -59,7 +59,7 @@ fn no_advice(advice: &[Advice], tried: usize) -> Option<String> {
     advice.is_empty().then(|| match tried {
         0 => "No advice: nothing here points to a scheduling setting.".into(),
         1 => "No advice: the one change that was simulated gains too little to mention.".into(),
-        _ => format!("No advice: of {} simulated, none gains enough to mention.", counted(tried, "change")),
+        _ => format!("No advice: {} were simulated, and none gains enough to mention.", counted(tried, "change")),
     })
 }
 

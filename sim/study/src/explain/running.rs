@@ -34,7 +34,7 @@ impl Activity {
     /// What follows "tasks spent 3 s".
     pub fn words(self) -> &'static str {
         match self {
-            Self::Compute => "on their own work, warm-up included",
+            Self::Compute => "computing, including JVM warm-up",
             Self::Gc => "collecting garbage",
             Self::Spill => "spilling to disk",
             Self::Fetch => "waiting for shuffle data",

@@ -30,7 +30,7 @@ pub(super) fn explain(setup: &Setup, model: &Model, trace: &Trace, id: TaskId) -
 
     let wait = match main_causes(waited).collect::<Vec<_>>()[..] {
         [] => "started at once and".to_owned(),
-        [(cause, _)] => format!("waited {}, {}, then", show_duration(waited.total()), cause.words()),
+        [(cause, _)] => format!("spent {} {}, then", show_duration(waited.total()), cause.words()),
         ref causes => {
             let parts = causes.iter().map(|(cause, ms)| format!("{} {}", show_duration(*ms), cause.words()));
             format!("waited {} ({}), then", show_duration(waited.total()), list(parts))
@@ -38,13 +38,13 @@ pub(super) fn explain(setup: &Setup, model: &Model, trace: &Trace, id: TaskId) -
     };
     let end = match attempt.outcome {
         Outcome::Failed => ", and failed",
-        Outcome::FetchFailed => ", and failed for want of a map output",
+        Outcome::FetchFailed => ", and failed to fetch a map output",
         Outcome::Killed => ", and was killed",
-        Outcome::Lost => ", and was lost with it",
+        Outcome::Lost => ", and was lost with that executor",
         _ => "",
     };
     let (time, level) = (show_duration(attempt.finish - attempt.launch), attempt.locality.name());
-    let headline = format!("Task {id} {wait} ran {level} for {time} on executor {}{end}.", executor.name);
+    let headline = format!("Task {id} {wait} ran for {time} on executor {} at {level}{end}.", executor.name);
 
     let (job, host) = (job_name(model, trace, set.job), &model.cluster.hosts[executor.host].name);
     let mut details = vec![format!(
@@ -59,7 +59,7 @@ pub(super) fn explain(setup: &Setup, model: &Model, trace: &Trace, id: TaskId) -
     );
     details.extend(paths.previous(id).map(|before| match attempt.speculative {
         true => format!("It is a speculative copy of task {before}."),
-        false => format!("It repeats task {before}."),
+        false => format!("It is a retry of task {before}."),
     }));
     details.push(declined(&declines));
     if attempt.remote_ms > 0 {

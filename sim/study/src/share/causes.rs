@@ -104,7 +104,7 @@ pub(super) fn endings(run: &SharedRun) -> Vec<Option<Problem>> {
         Ending::Finished => None,
         Ending::NotSubmitted { after } => Some(Problem::new(
             format!("it comes after `{}`, which does not run to its end", name(*after)),
-            "see to that application first",
+            "fix that application first",
         )),
         Ending::Refused(wait) | Ending::Starved(wait) => Some(obstacle(wait, &cluster.manager)),
         Ending::Deadlocked(wait) => {

@@ -29,8 +29,8 @@ impl Choice<'_> {
         let mut found = Vec::from_iter(self.replayed.map(|replayed| {
             let [time, cost] = [Metric::AppTime, Metric::AppCoreHours].map(|metric| metric.show(replayed.mean(metric)));
             format!(
-                "Both sides assume that executors come on time and stay. In the log they did not, and the application took \
-                 {time} and {cost} core-hours; no setting here prevents that."
+                "The figures before and after both assume that executors start on time and stay. In the log they did not, \
+                 and the application took {time} and {cost} core-hours. No setting here prevents that."
             )
         }));
         if best.total_cores > current.total_cores {
@@ -38,12 +38,15 @@ impl Choice<'_> {
             let edge = self.space.is_at_the_edge(&best.changes).then(|| {
                 let limit = Metric::AppCoreHours.show(self.before.mean(Metric::AppCoreHours));
                 format!(
-                    " The search tried no more. To tune what you have, add --keep executors,cores; to cap the cost, \
-                     --require 'app_core_hours<={limit}'."
+                    " That is the most that the search tried. To keep the current size, add --keep executors,cores. To cap \
+                     the cost, add --require 'app_core_hours<={limit}'."
                 )
             });
             let (needed, now) = (counted(best.total_cores, "core"), current.total_cores);
-            found.push(format!("The {owner} must have {needed} free, against {now} now.{}", edge.unwrap_or_default()));
+            found.push(format!(
+                "The {owner} must have {needed} free; the application uses {now} now.{}",
+                edge.unwrap_or_default()
+            ));
         }
         let width = |trial: &Trial| trial.total_cores / u64::from(trial.executors.max(1));
         found.extend(resources::memory_note(best, current));
@@ -53,8 +56,10 @@ impl Choice<'_> {
             && master != Master::Local
             && width(best) != width(current)
         {
-            found
-                .push("Change spark.executor.memory in step with the cores, so that each task keeps its share.".into());
+            found.push(
+                "Change spark.executor.memory in proportion to the cores, so that each task keeps as much memory."
+                    .into(),
+            );
         }
         if let Some(kind) = self
             .tuned
@@ -64,18 +69,18 @@ impl Choice<'_> {
             .filter(|_| self.tuned.instance_type() != self.model.instance_type())
         {
             found.push(format!(
-                "No Spark key picks hosts of type {}: ask your cluster manager for them. Tasks are taken to run as fast on them as now.",
+                "Ask your cluster manager for hosts of type {}, since no Spark property chooses them. This assumes that tasks run as fast there as now.",
                 kind.name
             ));
         }
         if master == Master::Databricks && self.space.size.of(&best.changes).is_some() {
             found.push(
-                "No Spark key sizes a Databricks cluster: set its workers (num_workers) in its own settings.".into(),
+                "On Databricks, set the number of workers (num_workers) in the cluster's settings, since no Spark property does that.".into(),
             );
         }
         if self.tuned.is_dynamic() && !self.model.releases_executors() && self.tuned.costs.executor_startup == 0 {
             found.push(
-                "This takes new executors to start at once. Real ones take seconds, which each new backlog waits for."
+                "This assumes that new executors start at once. Real ones take seconds, so each burst of work will wait a little longer."
                     .into(),
             );
         }

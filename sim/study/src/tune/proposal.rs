@@ -79,7 +79,7 @@ pub(super) fn without_pools(lab: &mut Lab, bases: &[Spec], best: &Trial) -> Opti
     let goal = lab.aim.objective();
     let value = goal.metric.show(lab.try_one(bases, &others).ok()?.sample(&goal).mean()?);
     Some(format!(
-        "With the same settings but no pools, which takes no change in any client, {goal} {} {value}.",
+        "Pools need a change in each client. With the other settings alone, {goal} {} {value}.",
         goal.metric.verb()
     ))
 }

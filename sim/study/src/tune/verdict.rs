@@ -81,32 +81,30 @@ impl Searched<'_> {
             details.extend(choice.conditions());
         }
         if !not_in_spark.is_empty() {
-            details.push(format!("Not in Spark: {}. Spark would not give this run.", list(not_in_spark)));
+            details.push(format!("Spark does not have {}, so it cannot give this result.", list(not_in_spark)));
         }
         details.extend(self.doubts.passed_over.iter().filter(|_| self.is_met()).map(|(changes, reason)| {
-            let first = if changes.is_empty() { "the present settings".into() } else { self.spelled(changes) };
-            format!("Going by the middle of its range, the search would choose {first}. But {reason}.")
+            format!("Another choice looked better, but {reason}. That was {}.", self.named(changes))
         }));
         details.extend(self.doubts.has_unproven_cores.then(|| resources::host_note(self.model)));
         details.extend(self.idle_outside_jobs());
         details.extend(self.slow_host().into_iter().chain(self.ignored_pools()));
         details.extend(self.fresh.rejected.first().map(|changes| {
-            let first = if changes.is_empty() { "the present settings".into() } else { self.spelled(changes) };
-            format!("The search's first choice, {first}, broke a constraint on fresh seeds.")
+            format!(
+                "The search first chose {}, but that missed a bound when checked on new seeds.",
+                self.named(changes)
+            )
         }));
         details.push(self.method());
         let failure =
             self.current.failure.as_ref().map(|first| match self.current.mean(Metric::FailedJobs).ceil() as u64 {
-                ..=1 => format!("As things stand, {first}."),
-                failed => format!("As things stand, {failed} jobs fail. First, {first}."),
+                ..=1 => format!("With the current settings, {first}."),
+                failed => format!("With the current settings, {failed} jobs fail. First, {first}."),
             });
         let failure = failure.or_else(|| {
             let mut jobs = self.model.recording.as_ref()?.jobs.iter();
             let (id, reason) = jobs.find_map(|job| Some((job.id, job.failure.as_deref()?)))?;
-            Some(format!(
-                "In the log, though not in its replay, job {id} failed: Spark said \"{}\".",
-                clipped(reason, 300)
-            ))
+            Some(format!("Job {id} failed in the log, but not in the replay: Spark said \"{}\".", clipped(reason, 300)))
         });
         details.splice(0..0, failure.is_some().then(|| answer.clone()));
         Verdict { headline: failure.unwrap_or(answer), details }
@@ -114,6 +112,10 @@ impl Searched<'_> {
 
     fn spelled(&self, changes: &[Change]) -> String {
         settings::in_spark_terms(self.setup, self.model, changes)
+    }
+
+    fn named(&self, changes: &[Change]) -> String {
+        if changes.is_empty() { "the current settings".into() } else { self.spelled(changes) }
     }
 
     /// "from 60 s to 62 s (+3.1% ±0.4%)".
@@ -131,8 +133,8 @@ impl Searched<'_> {
         let (size, changes) = (&self.space.size, &self.best.changes);
         let is_fixed = !self.model.releases_executors() && !self.tuned.releases_executors();
         let what = match size.of(changes).filter(|count| is_fixed && changes.len() == 1 && *count < size.now) {
-            Some(count) => format!("{} will do, not {}: with {},", size.words(count), size.now, self.spelled(changes)),
-            None => format!("Set {}:", self.spelled(changes)),
+            Some(count) => format!("Use {} instead of {}: set {}.", size.words(count), size.now, self.spelled(changes)),
+            None => format!("Set {}.", self.spelled(changes)),
         };
         let [cost, time] = [self.aim.cost, Metric::AppTime].map(Measure::overall);
         let time = match (self.fresh.before.mean(time.metric), self.fresh.after.mean(time.metric)) {
@@ -140,7 +142,7 @@ impl Searched<'_> {
             _ => format!("goes {}", self.movement(&time)),
         };
         let goes = if cost.metric == Metric::Cost { "cost goes" } else { "core-hours go" };
-        format!("{what} the application's {goes} {}, and its time {time}.", self.movement(&cost))
+        format!("{what} The application's {goes} {}, and its run time {time}.", self.movement(&cost))
     }
 
     fn keep_the_size(&self) -> String {
@@ -148,7 +150,7 @@ impl Searched<'_> {
         let fewer = self.curve.iter().rfind(|(count, _)| *count < size.now);
         let longer = |point: &Point| point.time_ms / self.current.mean(Metric::Makespan).max(1.0) - 1.0;
         let reason = match fewer {
-            None if size.now == 1 => format!("the application cannot do with less than its {}", size.words(1)),
+            None if size.now == 1 => format!("the application already has only {}", size.words(1)),
             Some((count, Point { failure: Some(failure), .. } | Point { memory_risk: Some(failure), .. })) => {
                 format!("with {count}, {failure}")
             }
@@ -156,14 +158,14 @@ impl Searched<'_> {
                 format!("with {count} the jobs take {} longer", percent(longer(point)))
             }
             _ => format!(
-                "nothing that was tried reliably saves {} of the {} and keeps the jobs within {} of their time",
+                "nothing that was tried reliably saves {} of the {} without making the jobs over {} slower",
                 percent(SAVING),
                 if self.aim.cost == Metric::Cost { "cost" } else { "core-hours" },
                 percent(TOLERANCE)
             ),
         };
         let what = if self.model.releases_executors() || size.now == 1 {
-            "present settings".into()
+            "current settings".into()
         } else {
             size.words(size.now)
         };
@@ -171,23 +173,23 @@ impl Searched<'_> {
     }
 
     fn improvement(&self, goal: &Measure) -> String {
-        let within = if self.aim.constraints.is_empty() { "" } else { " within the constraints" };
+        let within = if self.aim.constraints.is_empty() { "" } else { " within your bounds" };
         if self.best.changes.is_empty() {
             let value = goal.metric.show(self.fresh.before.sample(goal).mean().unwrap_or(0.0));
             return format!(
-                "Keep the present settings: nothing that was tried clearly improves on {goal} of {value}{within}."
+                "Keep the current settings: nothing that was tried clearly improves on {goal} of {value}{within}."
             );
         }
         let (changes, movement) = (self.spelled(&self.best.changes), self.movement(goal));
         match self.fresh.before.score(&self.fresh.before).is_feasible() && self.doubts.present.is_none() {
-            true => format!("Set {changes}: that takes {goal} {movement}{within}."),
+            true => format!("Set {changes}. That changes {goal} {movement}{within}."),
             false => format!(
-                "Set {changes}: that meets the constraints, which the present settings do not, and takes {goal} {movement}."
+                "Set {changes}. That meets your bounds, which the current settings miss. It changes {goal} {movement}."
             ),
         }
     }
 
-    /// "Pool bi's p95 is 8 s, and under 10 s on all 10 fresh seeds."
+    /// "Pool bi's p95 is 8 s, and under 10 s on all 10 seeds."
     fn held(&self, constraint: &Expectation) -> String {
         let (measure, bound, after) = (constraint.measure(), constraint.bound, &self.fresh.after);
         let value = pair(measure.metric, after.sample(&measure).mean().unwrap_or(0.0), bound.limit()).0;
@@ -195,8 +197,8 @@ impl Searched<'_> {
             (after.values_of(constraint).filter(|value| bound.holds(*value)).count(), bound.show(measure.metric));
         sentence(&match after.values_of(constraint).count() {
             1 => format!("{measure} {} {value}, which is {wanted}", measure.metric.verb()),
-            seeds if kept == seeds => format!("{measure} averages {value}, and is {wanted} on all {seeds} fresh seeds"),
-            seeds => format!("{measure} averages {value}, but is {wanted} on only {kept} of {seeds} fresh seeds"),
+            seeds if kept == seeds => format!("{measure} averages {value}, and is {wanted} on all {seeds} seeds"),
+            seeds => format!("{measure} averages {value}, but is {wanted} on only {kept} of {seeds} seeds"),
         })
     }
 
@@ -227,10 +229,12 @@ impl Searched<'_> {
         let parts =
             parts.into_iter().filter(|(ms, _)| *ms >= 1_000).map(|(ms, when)| format!("{} {when}", show_duration(ms)));
         Some(format!(
-            "Of the core-hours, {} go to executors that idle while the driver spends {}. To save those, hold the \
-             SparkSession only while there are jobs to run.",
+            "{} of the core-hours go to executors that sit idle {}. To save those, keep the SparkSession open only \
+             while there are jobs to run.",
             percent(share),
-            list(parts)
+            Some(list(parts))
+                .filter(|it| !it.is_empty())
+                .map_or("before or after the jobs".into(), |it| format!("for {it}"))
         ))
     }
 
@@ -265,13 +269,11 @@ impl Searched<'_> {
             (Some(failure), _) if self.best.fails_more_than(self.current) => failure.clone(),
             (_, broken) if broken.is_empty() => {
                 let doubt = self.best.memory_risk.as_ref().or(self.doubts.objection.as_ref());
-                doubt.map_or("a constraint has no value", String::as_str).into()
+                doubt.map_or("a bound's metric has no value", String::as_str).into()
             }
             (_, broken) => broken,
         };
-        let closest =
-            if self.best.changes.is_empty() { "the present settings".into() } else { self.spelled(&self.best.changes) };
-        format!("Nothing that was tried meets the constraints. At the closest, with {closest}, {reason}.")
+        format!("Nothing that was tried meets your bounds. At best, with {}, {reason}.", self.named(&self.best.changes))
     }
 
     /// What stands in the way of the constraints, if it is plain to see.
@@ -288,7 +290,7 @@ impl Searched<'_> {
             }),
             size.of(&self.best.changes).filter(|_| self.space.is_at_the_edge(&self.best.changes)).map(|most| {
                 format!(
-                    "The search went up to {}; --vary {}={most}..{}:x2 goes further.",
+                    "The search went up to {}. To try more, add --vary {}={most}..{}:x2.",
                     size.words(most),
                     size.group(),
                     most * 16
@@ -296,7 +298,7 @@ impl Searched<'_> {
             }),
             (size.is_capped && !self.space.is_given).then(|| {
                 format!(
-                    "The application may have more than its {} already, so no higher number was tried.",
+                    "The application was already allowed more than the {} that it used, so no higher number was tried.",
                     size.words(size.now)
                 )
             }),
@@ -306,18 +308,17 @@ impl Searched<'_> {
 
     fn method(&self) -> String {
         let tried = counted(self.candidates, "candidate");
-        let search = if self.exhaustive {
-            format!("Tried the whole space, {tried}")
-        } else {
-            format!("Tried {tried} by local search")
-        };
+        let search = format!(
+            "The search tried {tried}, {}",
+            if self.exhaustive { "which is every combination" } else { "not every combination" }
+        );
         match self.random {
             true => format!(
-                "{search}, on {}; the figures here are from {} more.",
+                "{search}, on {}. The figures here come from {} other seeds.",
                 counted(self.seeds, "seed"),
                 self.fresh.seeds
             ),
-            false => format!("{search}, on one seed, since nothing in the input is random."),
+            false => format!("{search}. Nothing in the input is random, so one seed was enough."),
         }
     }
 }

@@ -27,7 +27,10 @@ pub(super) fn of(comparison: &Comparison, paste: Result<Paste, Problem>, range: 
         Ok(paste) => {
             decision.files = to_copy(&paste);
             decision.notes.extend(not_for_spark(&paste));
-            let clients = paste.clients.iter().map(|it| format!("{} runs first: `{}`", text::name(&it.jobs), it.line));
+            let clients = paste
+                .clients
+                .iter()
+                .map(|it| format!("For {}, run this before the jobs: `{}`", text::name(&it.jobs), it.line));
             decision.notes.extend(clients);
             decision.notes.extend(decision.files.is_empty().then(|| "It needs no change to Spark's settings.".into()));
         }
@@ -42,7 +45,7 @@ pub(in crate::views) fn over_seeds(measure: &Measure, Estimate { mean, margin }:
     let seeds = text::counted(seeds, "seed");
     match margin.filter(|margin| *margin > 0.0) {
         Some(margin) => format!(
-            "{name}: {} over {seeds}, or {} to {} with 95% confidence. That covers the scenario's luck, and not how it differs from your cluster.",
+            "{name}: {} over {seeds}, or {} to {} with 95% confidence. That covers the scenario's randomness, but not how it differs from your cluster.",
             show(mean),
             show((mean - margin).max(0.0)),
             show(mean + margin)

@@ -28,13 +28,13 @@ pub(super) fn doubts(origin: &SharedOrigin, run: &SharedRun, forecast: &Forecast
     if let Some(worst) = off.iter().max_by(|a, b| error(a).total_cmp(&error(b))) {
         let [replayed, recorded] = [worst.replayed, worst.recorded].map(show_duration);
         doubts.push(format!(
-            "The answer is rough, since {} poorly: unchanged, the jobs of `{}` take {replayed}, against the real {recorded}.",
+            "The answer is rough, since {} poorly: unchanged, the jobs of `{}` take {replayed}, but they really took {recorded}.",
             if off.len() == 1 { "a log replays".into() } else { format!("{} logs replay", off.len()) },
             text::name(&worst.application),
         ));
     }
     if forecast.is_prediction {
-        doubts.push("This is a prediction from logs. Each range is meant to hold nine real reruns in ten, under the assumptions below.".into());
+        doubts.push("This is a prediction from logs. Nine in ten real runs should fall in each range, if the assumptions below hold.".into());
     }
     doubts
 }

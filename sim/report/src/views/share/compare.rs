@@ -49,7 +49,8 @@ pub(super) fn answer(SharedCompareResult { comparison, bounds, .. }: &SharedComp
         let worse = words::worse(forecast(comparison, comparison.baseline), forecast(comparison, comparison.best));
         let [best, baseline] = [comparison.best, comparison.baseline].map(|variant| label(comparison, variant));
         answer.extend(
-            (!worse.is_empty()).then(|| format!("The price of {best} against {baseline}: {}.", some_of(worse))),
+            (!worse.is_empty())
+                .then(|| format!("Compared with {baseline}, {best} has a drawback: {}.", some_of(worse))),
         );
     }
     let failed =
@@ -78,9 +79,11 @@ fn by_deadlines(comparison: &SharedComparison) -> String {
         (count, 0) => format!("Every deadline {met} in all {}.", counted(count, "variant")),
         _ => {
             let (missing, doubtful): (Vec<_>, Vec<_>) = others.into_iter().partition(is_missed);
-            let groups = [("not", missing), ("not surely", doubtful)].into_iter().filter(|(_, it)| !it.is_empty());
-            let others = Vec::from_iter(groups.map(|(not, group)| format!("{not} with {}", labels(&group))));
-            format!("Every deadline {met} with {}; {}.", labels(&sure), others.join("; "))
+            let groups =
+                [("is missed", missing), ("is at risk", doubtful)].into_iter().filter(|(_, it)| !it.is_empty());
+            let others =
+                Vec::from_iter(groups.map(|(how, group)| format!(" A deadline {how} with {}.", labels(&group))));
+            format!("Every deadline {met} with {}.{}", labels(&sure), others.concat())
         }
     }
 }
@@ -105,11 +108,11 @@ fn by_measure(comparison: &SharedComparison) -> Vec<String> {
     };
     let (all, sure) = (comparison.forecasts().count(), comparison.forecasts().filter(|(_, it)| it.is_sure()).count());
     let among = match sure {
-        1 if all > 1 => format!("is the only one of {} that keeps every deadline", counted(all, "variant")),
-        2.. if sure < all => format!("wins among the {sure} of {} that keep every deadline", counted(all, "variant")),
-        _ => format!("wins among {}", counted(all, "variant")),
+        1 if all > 1 => format!("is the only one of {} that meets every deadline", counted(all, "variant")),
+        2.. if sure < all => format!("is the best of the {sure} variants that meet every deadline"),
+        _ => format!("is the best of {}", counted(all, "variant")),
     };
-    let present = if comparison.present.is_some() { "the present " } else { "" };
+    let present = if comparison.present.is_some() { "the current " } else { "" };
     let level = some_of(ties.iter().map(|variant| label(comparison, *variant)));
     let cannot_tell = if spec.has_logs() { "the logs cannot tell" } else { "these seeds do not tell" };
     let headline = match mean(*baseline).filter(|_| best != baseline) {
@@ -119,7 +122,7 @@ fn by_measure(comparison: &SharedComparison) -> Vec<String> {
             ))];
         }
         Some(before) => format!(
-            "{name} {among}: against {present}{} it takes {by} from {before} to {own}.",
+            "{name} {among}. Compared with {present}{}, it changes {by} from {before} to {own}.",
             label(comparison, *baseline)
         ),
         None => format!("{name} {among}: {by} is {own}."),
@@ -145,7 +148,7 @@ pub(super) fn sections<'a>(result: &SharedCompareResult, rows: usize) -> Vec<Sec
     let usual = [SharedMetric::Finish, SharedMetric::MeanTime, paid].map(SharedMeasure::overall);
     let usual = Vec::from_iter(usual.into_iter().filter(|measure| *measure != comparison.by));
     let row = |(variant, forecast): (usize, &Forecast)| {
-        let marks = [(variant == comparison.best, "best"), (Some(variant) == comparison.present, "present")];
+        let marks = [(variant == comparison.best, "best"), (Some(variant) == comparison.present, "current")];
         let marks = Vec::from_iter(marks.into_iter().filter(|(is, _)| *is).map(|(_, mark)| mark)).join(", ");
         let mean = |measure: &SharedMeasure| {
             let cell = |mean| Cell::figure(words::value(measure.metric, mean, spec), mean.clamp(f64::MIN, f64::MAX));
@@ -170,7 +173,7 @@ pub(super) fn sections<'a>(result: &SharedCompareResult, rows: usize) -> Vec<Sec
     let mut table =
         Table::new(header.chain(usual.iter().map(SharedMeasure::title)), shown.map(row)).without_blank_columns();
     table.note = (!spec.has_logs() && comparison.seeds > 1)
-        .then(|| format!("Means over {} seeds. The range is from the least to the most.", comparison.seeds));
+        .then(|| format!("Means over {} seeds. The range is from the lowest value to the highest.", comparison.seeds));
     let table = table.part_of(comparison.forecasts().count(), "the first variants and the best", "variants.csv");
     vec![run::expectations(bounds, spec), Section::new("Variants", [Block::Table(table)])]
 }

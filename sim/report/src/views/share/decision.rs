@@ -31,7 +31,7 @@ pub(super) fn card(
     let clauses = range.into_iter().chain(words::trouble(after, &[]));
     let mut worse = words::worse(before, after);
     if worse.is_empty() && !changes.is_empty() {
-        worse.push("no application ends notably later".into());
+        worse.push("no application ends much later".into());
     }
     Decision {
         title,

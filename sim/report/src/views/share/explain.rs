@@ -69,13 +69,13 @@ pub(super) fn sections<'a>(result: &SharedExplainResult, rows: usize) -> Vec<Sec
     };
     let advice = match &result.remedies[..] {
         [] => vec![Block::Text(
-            "More hosts, other limits and other start times do not help it. For its own jobs, give its file alone to `explain`.".into(),
+            "More hosts, other limits and other start times do not help it. To look inside its jobs, run `stagesim explain` on its own file.".into(),
         )],
         remedies => vec![Block::List(remedies.iter().map(|remedy| advice(&result.share, remedy)).collect())],
     };
     vec![
         Section::new(
-            "Its course",
+            "When it ran",
             table(&["Application", "Submitted", "First executor", "Ends", "Takes", "Alone"], steps.collect()),
         ),
         Section::new("Why it waited", table(&["Waiting", "For", "With no executor", "Because"], causes.collect())),
@@ -89,12 +89,12 @@ pub(super) fn sections<'a>(result: &SharedExplainResult, rows: usize) -> Vec<Sec
 
 pub(super) fn advice(share: &ShareResult, Remedy { change, forecast, application }: &Remedy) -> String {
     let standing = match forecast.standing(*application) {
-        Some(Standing::Met) => ", in time",
+        Some(Standing::Met) => ", which is in time",
         Some(Standing::AtRisk) => ", which may still be late",
-        Some(Standing::Missed) => ", still late",
+        Some(Standing::Missed) => ", which is still late",
         None => "",
     };
     let worse = Some(words::worse(&share.forecast, forecast)).filter(|worse| !worse.is_empty());
-    let worse = worse.map(|worse| format!("; but {}", some_of(worse))).unwrap_or_default();
+    let worse = worse.map(|worse| format!(". But {}", some_of(worse))).unwrap_or_default();
     sentence(&format!("with `{}` it {}{standing}{worse}", words::setting(change), words::ends(forecast, *application)))
 }

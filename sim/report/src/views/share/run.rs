@@ -27,7 +27,7 @@ pub(super) fn answer(ShareResult { run, forecast, bounds, .. }: &ShareResult) ->
     let held = run.utilization().map(|share| format!(", and held {} of the cores", Metric::Utilization.show(share)));
     let cost = run.cost().map(|cost| format!(" At your prices that costs {}.", Metric::Cost.show(cost)));
     answer.push(format!(
-        "{} ran on {}{}, at seed {}.{}",
+        "{} ran on {}{} (seed {}).{}",
         counted(run.applications.len(), "application"),
         words::cluster(&forecast.spec),
         held.unwrap_or_default(),
@@ -96,13 +96,13 @@ pub(super) fn why(run: &SharedRun, application: AppId) -> Option<String> {
     let culprit = waited_for(run, application).into_iter().rev().max_by_key(|id| run.delay(*id))?;
     let subject = match culprit == application {
         true => format!("`{}`", name(application)),
-        false => format!("`{}` comes after `{}`, which", name(application), name(culprit)),
+        false => format!("`{}` has to wait for `{}`, which", name(application), name(culprit)),
     };
     let own = &run.applications[culprit];
     let [shared, alone] = [own.duration()?, own.alone?].map(show_duration);
     let time = match shared == alone {
         true => format!("{alone} even with the cluster to itself"),
-        false => format!("{shared}, against {alone} alone"),
+        false => format!("{shared}, and would take {alone} alone"),
     };
     let crowded = || (shared != alone).then(|| "waits for no executor, but shares its hosts".into());
     let reason = words::held_up(run, culprit).or_else(crowded).map(|reason| format!(": it {reason}"));

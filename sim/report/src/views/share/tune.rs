@@ -16,7 +16,7 @@ use crate::plot::cluster::{self, Shown};
 use crate::text::{self, counted};
 
 pub(super) fn shown(SharedTuneResult { tuning, runs: [present, chosen], .. }: &SharedTuneResult) -> Vec<Shown<'_>> {
-    let mut shown = vec![Shown { label: "present settings".into(), run: present, forecast: &tuning.present }];
+    let mut shown = vec![Shown { label: "current settings".into(), run: present, forecast: &tuning.present }];
     if !tuning.changes.is_empty() {
         let label = if tuning.holds { "tuned settings" } else { "closest settings" };
         shown.push(Shown { label: label.into(), run: chosen, forecast: &tuning.chosen });
@@ -53,12 +53,18 @@ pub(super) fn answer(result: &SharedTuneResult) -> Vec<String> {
     answer.extend(tuning.cut_short.then(|| "The search was cut short, so a better answer may exist.".into()));
     let tried = counted(tuning.trials.len(), "candidate");
     answer.push(match (tuning.chosen.is_prediction, tuning.holds) {
-        (true, _) => format!("Tried {tried}. One passes only if the slow end of its range does."),
+        (true, _) => format!("The search tried {tried}. To pass, one must hold even at the slow end of its range."),
         (false, true) => {
-            format!("Tried {tried} on {}; the answer also holds on as many fresh ones.", counted(tuning.seeds, "seed"))
+            format!(
+                "The search tried {tried} on {}, and checked the answer on as many new ones.",
+                counted(tuning.seeds, "seed")
+            )
         }
         (false, false) => {
-            format!("Tried {tried}. One passes only if it holds on each of {}.", counted(2 * tuning.seeds, "seed"))
+            format!(
+                "The search tried {tried}. To pass, one must hold on each of {}.",
+                counted(2 * tuning.seeds, "seed")
+            )
         }
     });
     answer
@@ -79,17 +85,17 @@ fn success(tuning: &SharedTuning, wanted: &str) -> Vec<String> {
             format!("Use {}, {} {side} than now: {fewest}.", counted(chosen, "host"), chosen.abs_diff(now))
         }
         SharedGoal::Queues if tuning.changes.is_empty() => {
-            format!("Keep the present shares: the cluster {meets} {wanted} with them.")
+            format!("Keep the current shares: the cluster {meets} {wanted} with them.")
         }
         SharedGoal::Queues => format!("Set the capacities to {}: that {meets} {wanted}.", described(&tuning.changes)),
     }];
     answer.extend(words::closest(&tuning.chosen).map(|closest| sentence(&closest)));
     if let Some(fewer) = &tuning.one_fewer {
-        let trouble = trouble(tuning, fewer).unwrap_or("it held at first, but not on fresh seeds".into());
+        let trouble = trouble(tuning, fewer).unwrap_or("it passed at first, but failed on new seeds".into());
         answer.push(format!("With {}, {trouble}.", counted(chosen - 1, "host")));
     }
     if tuning.goal == SharedGoal::Queues || chosen > now + 1 {
-        answer.extend(trouble(tuning, &tuning.present).map(|trouble| format!("With the present settings, {trouble}.")));
+        answer.extend(trouble(tuning, &tuning.present).map(|trouble| format!("With the current settings, {trouble}.")));
     }
     answer
 }
@@ -113,11 +119,11 @@ fn failure(SharedTuneResult { tuning, runs: [_, run], .. }: &SharedTuneResult, w
             )
         }
         SharedGoal::Queues if tuning.changes.is_empty() => {
-            ("No division of the queues that was tried".into(), "the present shares".into())
+            ("No division of the queues that was tried".into(), "the current shares".into())
         }
         SharedGoal::Queues => ("No division of the queues that was tried".into(), described(&tuning.changes)),
     };
-    let trouble = trouble(tuning, chosen).unwrap_or("it held at first, but not on fresh seeds".into());
+    let trouble = trouble(tuning, chosen).unwrap_or("it passed at first, but failed on new seeds".into());
     let mut answer = vec![format!("{nothing} {verb} {wanted}. At best, with {at_best}, {trouble}.")];
     answer.extend(words::worst(chosen).map(|worst| AppId(worst as u32)).and_then(|id| {
         run.applications[id].why.as_ref().map(|why| sentence(&why.to_string())).or_else(|| run::why(run, id))
@@ -155,7 +161,7 @@ pub(super) fn files(SharedTuneResult { tuning, scheduler_file, .. }: &SharedTune
 
 /// `None` if nothing was found.
 pub(super) fn decision(SharedTuneResult { tuning, scheduler_properties, .. }: &SharedTuneResult) -> Option<Decision> {
-    let title = if tuning.changes.is_empty() { "Keep the present settings" } else { "The chosen settings" };
+    let title = if tuning.changes.is_empty() { "Keep the current settings" } else { "The chosen settings" };
 
     let mut card =
         decision::card(title.into(), &tuning.changes, [&tuning.present, &tuning.chosen], &main_measure(tuning));
@@ -191,7 +197,7 @@ pub(super) fn sections<'a>(SharedTuneResult { tuning, .. }: &SharedTuneResult, r
         tuning.bounds.iter().map(|it| it.measure.title()).chain(usual.map(|it| SharedMeasure::overall(it).title()));
     let header = ["Candidate".into(), "Result".into()].into_iter().chain(measures);
     let table = Table::new(header, nearest(tuning, rows / 3).into_iter().map(row)).without_blank_columns();
-    let table = table.part_of(tuning.trials.len(), "the nearest", "curve.csv");
+    let table = table.part_of(tuning.trials.len(), "those nearest to the answer", "curve.csv");
     vec![bounds, Section::new("Candidates", [Block::Table(table)])]
 }
 
@@ -207,7 +213,7 @@ fn is_chosen(tuning: &SharedTuning, trial: &Trial) -> bool {
 }
 
 fn trial_label(trial: &Trial) -> String {
-    if trial.changes.is_empty() { "present shares".into() } else { described(&trial.changes).replace('`', "") }
+    if trial.changes.is_empty() { "current shares".into() } else { described(&trial.changes).replace('`', "") }
 }
 
 /// So many trials around the chosen one, in the order of their settings.

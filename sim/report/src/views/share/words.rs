@@ -114,10 +114,10 @@ pub(super) fn bound(checked: &CheckedBound, spec: &SharedSpec) -> String {
     format!("{measure} is {found}, and must be {}", checked.bound.show_limit(spec.clock))
 }
 
-/// "the closest is `etl`, which ends at ...". `None` without deadlines.
+/// "the tightest is `etl`, which ends at ...". `None` without deadlines.
 pub(super) fn closest(forecast: &Forecast) -> Option<String> {
     let first = *forecast.standing_so(Standing::Met).first()?;
-    Some(format!("the closest is {}, which {}", name(forecast, first), ends_against_deadline(forecast, first)))
+    Some(format!("the tightest is {}, which {}", name(forecast, first), ends_against_deadline(forecast, first)))
 }
 
 /// Why it took longer than alone: "waited 40 min for executors, while `etl` held 64 cores". `None` if it never waited.

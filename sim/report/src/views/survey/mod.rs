@@ -68,13 +68,13 @@ impl SurveyReport {
         let runs = format!("{} of {}", counted(survey.runs, "run"), counted(survey.groups().len(), "application"));
         let (cost, idle) = (amount(spending.total()), percent(spending.idle_share()));
         let mut answer = vec![match survey.runs {
-            0 => "No log could be read, so there is no cost to tell.".into(),
+            0 => "No log could be read, so the cost is unknown.".into(),
             _ => format!("{runs} cost {cost}, and {idle} of that paid for idle cores."),
         }];
         answer.extend((survey.runs > 0).then(|| match advice.first() {
-            None => "No change of size or allocation that was tried surely saves money and keeps the run time.".into(),
+            None => "Neither fewer executors nor dynamic allocation is sure to save money without slowing the jobs down.".into(),
             Some((group, _, largest)) => format!(
-                "Other settings would save {}, which is {} of the cost. The most, {}, is in {}.",
+                "Other settings would save {}, which is {} of the cost. The largest saving, {}, is in {}.",
                 with_range(saved),
                 percent(spending.share(saved[1])),
                 amount(largest.saved[1]),
@@ -88,13 +88,13 @@ impl SurveyReport {
         );
         answer.extend((survey.copies > 0).then(|| {
             format!(
-                "It counts {} of an application that another log has too: remove copies.",
+                "The same application appears again in {}, and is counted each time. Remove the copies.",
                 counted(survey.copies, "log")
             )
         }));
         let shard = self.journal.shard.filter(|shard| shard.of > 1);
         answer.extend(shard.map(|shard| {
-            format!("This is shard {}/{} alone. `survey --merge` joins the shards.", shard.number, shard.of)
+            format!("This covers only shard {}/{}. `survey --merge` joins the shards.", shard.number, shard.of)
         }));
         answer
     }
@@ -114,9 +114,9 @@ impl SurveyReport {
             Section::new("Settings to paste", settings),
             Section::new("Where the money goes", plots.chain([Block::Table(sections::costliest(survey, rows))])),
             Section::new("Got slower", [Block::Table(sections::slowdowns(survey, rows))]),
-            Section::new("Runs that bear no advice", [Block::Table(sections::unchecked(survey))]),
+            Section::new("Runs without advice", [Block::Table(sections::unchecked(survey))]),
             Section::new("Unreadable logs", [Block::Table(sections::unreadable(survey, rows))]),
-            Section::new("How this was reckoned", [Block::List(sections::method(survey, &self.journal.prices))]),
+            Section::new("How this was calculated", [Block::List(sections::method(survey, &self.journal.prices))]),
         ];
         Document { title: "stagesim survey".into(), question: None, answer: self.answer(), sections: all }
     }
@@ -144,7 +144,7 @@ fn total_saved(advice: &[Advised]) -> [f64; 3] {
 
 fn slower(group: &Group, slowdown: &Slowdown) -> String {
     let [usual, latest] = slowdown.busy_ms.map(stagesim_model::units::show_duration);
-    format!("The latest run of {} got slower: its jobs took {latest}, against {usual} before.", name(group))
+    format!("The latest run of {} got slower: its jobs took {latest} instead of the usual {usual}.", name(group))
 }
 
 fn name(group: &Group) -> String {

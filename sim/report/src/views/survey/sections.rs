@@ -70,7 +70,10 @@ fn checked_runs(cohort: &Cohort) -> String {
 
 fn conditions((group, cohort, advice): &Advised) -> Vec<String> {
     let later = group.has_moved_on_from(cohort).then(|| {
-        format!("A later run had other settings. This is for those of {}.", text::clipped(&cohort.example, 80))
+        format!(
+            "A later run had other settings. This advice is for the settings of {}.",
+            text::clipped(&cohort.example, 80)
+        )
     });
     advice.settings.conditions.iter().cloned().chain(later).collect()
 }
@@ -79,7 +82,7 @@ fn conditions((group, cohort, advice): &Advised) -> Vec<String> {
 pub(super) fn decision<'a>((rank, advised @ (group, cohort, advice)): (usize, &Advised)) -> Block<'a> {
     let settings = &advice.settings;
     let [low, time, high] = settings.app_time.map(|factor| signed_percent(factor - 1.0));
-    let worst = if cohort.checked > 1 { ", in the worst of them" } else { "" };
+    let worst = if cohort.checked > 1 { " in the worst run" } else { "" };
     let slower = [("Run time", settings.app_time[1]), ("Mean job time", settings.mean_job)].into_iter();
     let slower = slower.filter(|(_, factor)| *factor >= 1.0 + Loss::NOTABLE);
     let worse = Vec::from_iter(slower.map(|(name, factor)| format!("{name}: {}.", signed_percent(factor - 1.0))));
@@ -104,7 +107,7 @@ pub(super) fn decision<'a>((rank, advised @ (group, cohort, advice)): (usize, &A
 pub(super) fn settings<'a>((rank, advised @ (group, cohort, advice)): (usize, &Advised)) -> Vec<Block<'a>> {
     let (settings, runs) = (&advice.settings, checked_runs(cohort));
     let [low, time, high] = settings.app_time.map(|factor| signed_percent(factor - 1.0));
-    let worst = if cohort.checked > 1 { " in the worst of them" } else { "" };
+    let worst = if cohort.checked > 1 { " in the worst run" } else { "" };
     let jobs = (settings.mean_job > NOTICEABLE)
         .then(|| format!(", and mean job time by {}", signed_percent(settings.mean_job - 1.0)));
     let lead = format!(
@@ -140,7 +143,7 @@ pub(super) fn costliest(survey: &Survey, most: usize) -> Table {
             main_cause(spending),
         ]
     });
-    let table = Table::new(["Application", "User", "Runs", "Cost", "Of all", "Idle", "Main cause"], rows);
+    let table = Table::new(["Application", "User", "Runs", "Cost", "Share", "Idle", "Main cause"], rows);
     table.without_blank_columns().part_of(survey.groups().len(), "the costliest", APPLICATIONS)
 }
 
@@ -201,17 +204,17 @@ pub(super) fn method(survey: &Survey, prices: &Prices) -> Vec<String> {
         Prices::Hosts { .. } => "packed on whole hosts of the first instance type that is large enough".into(),
     };
     let mut notes = vec![
-        format!("Cost is what each log shows that the driver and the executors held from start to end, {rates}."),
-        "Savings are simulated, and keep the makespan within 5% and the mean job time within 10%. A range is where nine real reruns in ten should fall.".into(),
+        format!("The cost covers the driver and the executors for as long as each log shows them, {rates}."),
+        "Savings are simulated. They may lengthen the run by up to 5%, and the average job by up to 10%. Nine in ten real runs should fall in each range.".into(),
         "Only fewer executors and dynamic allocation were tried. `stagesim tune LOG` searches further, and lists its assumptions.".into(),
     ];
     notes.extend((survey.unfinished > 0).then(|| {
-        format!("The cost of {} without an end is counted up to the last event.", counted(survey.unfinished, "run"))
+        format!("The cost of {} that never ended is counted up to the last event.", counted(survey.unfinished, "run"))
     }));
     notes.extend((survey.strays > 0).then(|| {
         let names: Vec<String> = survey.first_strays.iter().take(STRAYS_NAMED).map(|file| text::name(file)).collect();
         let more = if survey.strays > names.len() as u64 { ", ..." } else { "." };
-        format!("Passed over {} without events: {}{more}", counted(survey.strays, "file"), names.join(", "))
+        format!("Skipped {} with no Spark events: {}{more}", counted(survey.strays, "file"), names.join(", "))
     }));
     notes
 }
