@@ -194,28 +194,6 @@ fn the_schema_and_the_completions_know_the_product() {
 }
 
 #[test]
-fn the_manual_names_every_flag_file_and_column() {
-    let [commands, outputs] =
-        ["docs/commands.md", "docs/outputs.md"].map(|page| fs::read_to_string(in_project(page)).unwrap());
-    for command in ["run", "compare", "explain", "tune", "plan", "expand", "import", "example"] {
-        let help = succeeded(&mut stagesim(&format!("{command} -h")));
-        let words = help.split(|c: char| c != '-' && !c.is_ascii_lowercase());
-        words.filter(|word| word.starts_with("--")).for_each(|flag| assert!(commands.contains(flag), "{flag}"));
-    }
-    let vary = format!("{EVENTFUL} --vary cores=1,2");
-    for line in [format!("run {EVENTFUL} --perfetto"), format!("compare {vary}"), format!("tune {vary}")] {
-        let out = Scratch::report(&line);
-        let summary: serde_json::Map<_, _> = serde_json::from_str(&out.read("summary.json")).unwrap();
-        let tables = out.names().into_iter().filter(|name| name.ends_with(".csv"));
-        let columns =
-            tables.flat_map(|name| out.rows(&name).remove(0).into_keys()).filter(|name| !name.ends_with("_margin"));
-        for name in out.names().into_iter().chain(columns).chain(summary.keys().cloned()) {
-            assert!(outputs.contains(&format!("`{name}`")), "{line}: {name}");
-        }
-    }
-}
-
-#[test]
 fn show_picks_the_variants_that_are_drawn_and_refuses_others() {
     let line = format!("compare {SMALL} --vary executors=1..4 --seeds 1");
     let timeline = Scratch::report(&format!("{line} --show 1,2")).read("timeline.svg");

@@ -10,7 +10,7 @@ mod settings;
 use std::ffi::OsString;
 use std::sync::LazyLock;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use stagesim_engine::Policies;
 use stagesim_session::Progress;
 
@@ -45,4 +45,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, policies: Policies, e
             2
         }
     }
+}
+
+/// The commands and their flags, from which a test keeps the docs page current.
+pub fn definition() -> clap::Command {
+    args::Cli::command()
 }

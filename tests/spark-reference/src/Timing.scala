@@ -7,7 +7,7 @@ import org.apache.spark.scheduler.TaskInfo
 /** When an attempt reaches its executor and ends, and whether it fails. Spark has no say in these. */
 case class Course(arrives: Long, ends: Long, fails: Boolean)
 
-/** Stands in for the work of tasks, by the rules of docs/explicit-form.md. */
+/** Stands in for the work of tasks, by the rules of docs/scenarios.md. */
 class Timing(costs: Costs) {
   private var driverFree = 0L
   private val executorWarmAt = mutable.Map.empty[Executor, Long]

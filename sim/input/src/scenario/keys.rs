@@ -114,39 +114,39 @@ sections! {
     SCENARIO "scenario" "the scenario" open=false {
         ? "version": Count, "the version of the format, 1";
         ? "question" | "description" | "title" | "name": Text, "what the scenario asks, in words";
-        ? "seed": Count, "the seed of all draws";
+        ? "seed": Count, "the seed of all random draws (default 0)";
         ? "seeds" | "runs" | "repeats": Count, "how many seeds a comparison takes";
         ? "rank_by" | "by" | "metric": Text, "what a comparison ranks by, such as \"pool.queries.p95\"";
-        ? "spark_version" | "spark": Text, "the release of Spark whose keys and defaults apply, such as \"3.5\"";
+        ? "spark_version" | "spark": Text, "the release of Spark whose keys and defaults apply (default \"4.3\")";
         ? "conf" | "config" | "settings": Settings, "Spark's keys and their values";
-        ? "model" | "costs": Table(&MODEL), "costs that Spark's scheduler does not decide";
-        ? "cluster": Table(&CLUSTER), "equal hosts and executors, by count";
-        ? "hosts" | "nodes": Several(&Table(&HOST)), "hosts, one by one";
-        ? "executors": Several(&Table(&EXECUTOR)), "executors, one by one";
+        ? "model" | "costs": Table(&MODEL), "overheads that Spark's scheduler does not decide; times are 0 by default";
+        ? "cluster": Table(&CLUSTER), "equal hosts and executors, by count; executors go to hosts in turn, and hosts to racks";
+        ? "hosts" | "nodes": Several(&Table(&HOST)), "hosts, one by one; a host may hold data and have no executor";
+        ? "executors": Several(&Table(&EXECUTOR)), "executors, one by one; under dynamic allocation, the places that the cluster manager can fill";
         ? "profiles": Several(&Table(&PROFILE)), "resource profiles";
-        ? "pools" | "queues": Several(&Table(&POOL)), "scheduler pools, as in fairscheduler.xml";
+        ? "pools" | "queues": Several(&Table(&POOL)), "scheduler pools, as in fairscheduler.xml; without any, Spark has no allocation file";
         ? "rdds": Several(&Table(&RDD)), "RDDs that any job can read";
         ? "shuffles": Several(&Table(&SHUFFLE)), "named shuffles that several RDDs and jobs can share";
         ? "jobs" | "templates": Several(&Table(&JOB)), "the jobs to run, each under [[jobs]]";
-        ? "workload": Table(&WORKLOAD), "jobs from TPC-H or from Alibaba's trace, beside or in the place of `jobs`";
+        ? "workload": Table(&WORKLOAD), "jobs from TPC-H or from Alibaba's trace";
         ? "cancellations": Several(&Table(&CANCELLATION)), "jobs or groups to cancel";
         ? "faults" | "failures": Table(&FAULTS), "failures, stragglers, slow hosts and losses";
-        ? "variants": Several(&Table(&VARIANT)), "named settings to compare";
+        ? "variants": Several(&Table(&VARIANT)), "named sets of settings to compare";
         ? "vary" | "sweep" | "grid": Settings, "settings to compare, each with a list of values";
-        ? "expect" | "expectations": Several(&Either(&[Text, Table(&EXPECTATION)])), "bounds on metrics, which set the exit code";
-        ? "log": Derived(SchemaGenerator::subschema_for::<LogKnowledge>), "written by `import`: what the event log told";
+        ? "expect" | "expectations": Several(&Either(&[Text, Table(&EXPECTATION)])), "bounds on metrics, each a text such as \"p95 < 10s\" or a table";
+        ? "log": Derived(SchemaGenerator::subschema_for::<LogKnowledge>), "what `import` learned from an event log";
         ? "$schema": Text, "where an editor finds the schema";
     }
     LEVELS "levels" "a table of locality levels" open=false {
-        ? "process_local" | "process": AMOUNTS, "on an executor that caches the input, or without preferences";
+        ? "process_local" | "process": AMOUNTS, "on an executor that caches the input, or for a task without preferences";
         ? "node_local" | "node" | "local": AMOUNTS, "on a host that holds the input";
         ? "rack_local" | "rack": AMOUNTS, "in a rack that holds the input";
         ? "any" | "remote": AMOUNTS, "anywhere else";
     }
     CLUSTER "cluster" "[cluster]" open=false {
-        ? "hosts" | "nodes": Count, "how many hosts, named host1, host2, ...";
+        ? "hosts" | "nodes": Count, "how many hosts, named host1, host2, ... (default one for each executor)";
         ? "racks": Count, "how many racks, named rack1, rack2, ...";
-        ? "executors": Count, "how many executors in all, with ids 1, 2, ...";
+        ? "executors": Count, "how many executors in all, with ids 1, 2, ... (default one on each host)";
         ? "executors_per_host": Count, "how many executors on each host";
         ! "cores" | "cores_per_executor" | "cpus": Count, "the cores of each executor";
         ? "gpus": Count, "the GPUs of each executor";
@@ -155,47 +155,47 @@ sections! {
     POOL "pool" "a pool" open=true {
         ! "name": Text, "the name that jobs call it by";
         ? "parent": Text, "the pool that holds it";
-        ? "mode": Text, "the policy that orders its children";
-        ? "weight": Count, "its share against its siblings under FAIR";
-        ? "min_share": Count, "running tasks below which it goes first under FAIR";
+        ? "mode": Text, "the policy that orders its children (default \"FIFO\")";
+        ? "weight": Count, "its share against its siblings under FAIR (default 1)";
+        ? "min_share": Count, "Spark's minShare (default 0)";
     }
     DISTRIBUTION "distribution" "a distribution" open=false {
-        ! "dist" | "distribution" | "kind" | "type": Word(DISTRIBUTIONS), "its kind, such as \"lognormal\"";
-        ? "value": Amount, "the only value of a constant";
-        ? "mean" | "average": Amount, "the mean";
-        ? "median": Amount, "the median of a log-normal";
+        ! "dist" | "distribution" | "kind" | "type": Word(DISTRIBUTIONS), "\"constant\", \"uniform\", \"exponential\", \"lognormal\", \"pareto\", \"empirical\" or \"skewed\"";
+        ? "value": Amount, "a constant's value";
+        ? "mean" | "average": Amount, "the mean of an exponential, log-normal or skewed distribution";
+        ? "median": Amount, "a log-normal's median, instead of its mean";
         ? "sigma": Number(0.0, 10.0), "the deviation of a log-normal's logarithm, such as 0.5";
-        ? "shape" | "alpha": Number(0.01, 1e3), "a Pareto's shape, such as 1.5; smaller is heavier";
-        ? "skew" | "exponent": Number(0.0, 100.0), "the Zipf exponent of skewed keys, such as 1";
-        ? "values" | "samples": List(&Amount), "the values to draw from";
-        ? "min" | "low" | "scale": Amount, "the smallest value";
-        ? "max" | "high": Amount, "the largest value";
+        ? "shape" | "alpha": Number(0.01, 1e3), "a Pareto's shape, such as 1.5; a smaller one has a heavier tail";
+        ? "skew" | "exponent": Number(0.0, 100.0), "the Zipf exponent of skewed keys (default 1)";
+        ? "values" | "samples": List(&Amount), "the values that an empirical distribution draws from";
+        ? "min" | "low" | "scale": Amount, "the smallest value, which a uniform or Pareto distribution needs";
+        ? "max" | "high": Amount, "the largest value, which a uniform distribution needs";
     }
     PLACEMENT "placement" "a placement" open=false {
-        ? "replicas" | "replication": Count, "how many hosts hold each block";
-        ? "hosts": SOME_HOSTS, "the hosts that hold blocks: the first so many, or by name";
-        ? "hot_hosts": SOME_HOSTS, "the hosts that hold the hot blocks: the first so many, or by name";
-        ? "hot_share": Share, "the share of blocks that are hot";
+        ? "replicas" | "replication": Count, "how many hosts hold each block (default 3)";
+        ? "hosts": SOME_HOSTS, "the hosts that hold blocks, as a count or names (default all)";
+        ? "hot_hosts": SOME_HOSTS, "the hosts that hold the hot blocks, as a count or names";
+        ? "hot_share": Share, "the share of blocks that are hot (default 1)";
     }
     SHUFFLE "shuffle" "a shuffle" open=false {
         ! "name": Text, "the name that RDDs and jobs call it by";
-        ! "rdd": Text, "its map side";
+        ! "rdd": Text, "the RDD on its map side";
         ! "partitions" | "reducers": Count, "how many reducers it has";
     }
     ARRIVALS "arrivals" "`arrivals`" open=false {
-        ! "kind" | "type" | "process": Word(ARRIVAL_KINDS), "\"periodic\", \"poisson\" or \"closed\"";
+        ! "kind" | "type" | "process": Word(ARRIVAL_KINDS), "\"periodic\", \"poisson\", or \"closed\" for users who wait for each answer";
         ? "every" | "period" | "interval" | "mean": DRAWN, "the time between arrivals; for Poisson, its mean";
         ? "count" | "jobs": Count, "how many jobs arrive in all";
         ? "until" | "end": Amount, "the time before which jobs arrive";
-        ? "users" | "clients": Count, "how many users take turns at submitting and thinking";
-        ? "think" | "think_time": DRAWN, "from the end of a user's job to the next";
+        ? "users" | "clients": Count, "how many users submit jobs (default 1)";
+        ? "think" | "think_time": DRAWN, "the time from the end of a user's job to the next (default 0)";
     }
     WORKLOAD "workload" "[workload]" open=false {
         ! "source" | "name" | "kind": Word(SOURCES), "\"tpch\" or \"alibaba\"";
         ? "count" | "jobs": Count, "how many jobs to take";
         ? "arrivals": Word(PACES), "\"batch\", \"poisson\" or, for a trace, \"recorded\"";
         ? "load" | "utilization": Share, "the share of the cluster's cores that Poisson arrivals keep busy, such as 0.8";
-        ? "pool_per_job": Flag, "each job asks for a pool of its own, so that FAIR shares between jobs";
+        ? "pool_per_job": Flag, "gives each job its own pool, so that FAIR shares between jobs";
         ? "queries" | "query": Several(&Count), "the TPC-H queries to draw from, by number";
         ? "sizes" | "size" | "scale": Several(&Count), "the TPC-H scale factors to draw from";
         ? "file" | "path": Text, "the path of batch_task.csv";
@@ -209,11 +209,11 @@ sections! {
     }
     FAULTS "faults" "[faults]" open=false {
         ? "task_failures" | "failures": Table(&TASK_FAILURES), "launches that fail at random";
-        ? "stragglers": Table(&STRAGGLERS), "first launches that run long at random";
+        ? "stragglers": Table(&STRAGGLERS), "tasks whose first launch runs long, at random";
         ? "slow_hosts": Table(&SLOW_HOSTS), "hosts on which every task is slow";
         ? "executor_losses": Table(&EXECUTOR_LOSSES), "executors lost at random";
         ? "losses": Several(&Table(&LOSS)), "executors, hosts or racks lost at given times";
-        ? "healthy_executors": Several(&Table(&EXECUTOR)), "written by `expand`: the executors before these faults";
+        ? "healthy_executors": Several(&Table(&EXECUTOR)), "the executors before these faults, written by `expand`";
     }
     TASK_FAILURES "task_failures" "`task_failures`" open=false {
         ! "rate" | "probability": Share, "the chance that a launch fails, such as 0.01";
@@ -221,10 +221,10 @@ sections! {
     STRAGGLERS "stragglers" "`stragglers`" open=false {
         ! "rate" | "probability": Share, "the chance that a task straggles, such as 0.02";
         ? "slowdown" | "factor": FACTOR, "multiplies a straggler's work";
-        ? "delay": DRAWN, "is added to a straggler's work";
+        ? "delay": DRAWN, "time added to a straggler's work";
     }
     SLOW_HOSTS "slow_hosts" "`slow_hosts`" open=false {
-        ? "hosts" | "count": SOME_HOSTS, "the slow hosts: the first so many, or by name";
+        ? "hosts" | "count": SOME_HOSTS, "the slow hosts, as a count or names";
         ? "rate" | "probability": Share, "the chance that a host is slow";
         ! "slowdown" | "factor": FACTOR, "multiplies the work of their tasks";
     }
@@ -233,8 +233,8 @@ sections! {
         ? "executor": Text, "the id of the executor that is lost";
         ? "host": Text, "the host whose executors are lost";
         ? "rack": Text, "the rack whose executors are lost";
-        ? "replace_after": Amount, "from the loss until new executors join in their places";
-        ? "crash" | "crashes": Flag, "the loss counts as a failure of each task that was running there";
+        ? "replace_after": Amount, "the time until replacements join";
+        ? "crash" | "crashes": Flag, "counts the loss as a failure of each running task";
     }
     VARIANT "variant" "a variant" open=true {
         ! "name": Text, "its name in reports";
@@ -245,34 +245,34 @@ sections! {
     }
     EXPECTATION "expectation" "an expectation" open=false {
         ! "metric": Text, "what is measured, such as \"p95\"";
-        ? "pool": Text, "the pool whose jobs it is measured over";
-        ? "job": Text, "the job or template that it is measured over";
-        ? "user": Text, "for an imported log, the user whose jobs or queries it is measured over";
-        ? "variant": Text, "the variant that it applies to";
+        ? "pool": Text, "measures only this pool";
+        ? "job": Text, "measures only this job";
+        ? "user": Text, "measures only this user of an imported log";
+        ? "variant": Text, "applies only to this variant";
         ? "under" | "below" | "less_than": Amount, "the metric must be less than this";
-        ? "at_most" | "max": Amount, "the metric must be this or less";
-        ? "at_least" | "min": Amount, "the metric must be this or more";
+        ? "at_most" | "max": Amount, "an inclusive upper bound";
+        ? "at_least" | "min": Amount, "an inclusive lower bound";
         ? "over" | "above" | "more_than": Amount, "the metric must be more than this";
     }
 }
 
 records! {
     MODEL "model" "[model]" for Costs(Costs::default()) {
-        ? "offer_order": Word(OFFER_ORDERS), "the order of executors in an offer round";
+        ? "offer_order": Word(OFFER_ORDERS), "the order of executors in an offer round: \"shuffled\" (default) or \"fixed\"";
         ? "locality_penalty" => locality_penalty: Levels(&Time), "time added to every task, by its locality";
         ? "bandwidth" | "network": Levels(&BANDWIDTH), "how fast a task reads an RDD's `bytes`, by its locality";
         ? "stage_delay" => stage_delay: Time, "the driver's time to prepare a stage";
-        ? "launch_delay" => launch_delay_us: MICROSECONDS, "the driver's time to send one task";
+        ? "launch_delay" => launch_delay_us: MICROSECONDS, "the driver's time to send one task, such as \"250us\"";
         ? "executor_warm_up" | "warm_up" => executor_warm_up: Time, "how long after its first launch an executor starts to work";
-        ? "executor_startup" | "startup" => executor_startup: Time, "from dynamic allocation's request to the executor's arrival";
+        ? "executor_startup" | "startup" => executor_startup: Time, "the time from requesting an executor to its arrival";
         ? "fetch_retry" => fetch_retry: Time, "how long a task holds its core before it gives up on a missing input";
-        ? "merge_delay" => merge_delay: Time, "from a map stage's last task until its output can be read";
-        ? "spill_rate" => spill_rate: BANDWIDTH, "how fast a task spills, and later reads back, what its memory cannot hold";
+        ? "merge_delay" => merge_delay: Time, "the time from a map stage's last task until its output can be read";
+        ? "spill_rate" => spill_rate: BANDWIDTH, "how fast a task spills and reads back (default \"64MB/s\")";
     }
     HOST "host" "a host" for Host(Host::new(String::new(), None)) {
         ! "name" | "id" => name: Text, "the name that executors and locations call it by";
         ? "rack": Text, "the name of its rack";
-        ? "capacity" => capacity: Table(&CAPACITY), "what the tasks on it share";
+        ? "capacity" => capacity: Table(&CAPACITY), "what the tasks on it share; anything left out has no limit";
     }
     CAPACITY "capacity" "`capacity`" for Capacity(Capacity::default()) {
         ? "cores" => cores: Whole(1, CORES), "physical cores, which can be fewer than those of its executors";
@@ -286,38 +286,38 @@ records! {
         ! "cores" | "cpus" => cores: Whole(1, CORES), "how many cores it has";
         ? "gpus" => gpus: Whole(0, GPUS), "how many GPUs it has";
         ? "profile": Text, "the resource profile that it was started for";
-        ? "joins" => joins: Time, "when it arrives";
-        ? "leaves" => leaves: Time, "when it goes, with its tasks, cache and map output";
-        ? "crashes": Time, "in the place of `leaves`: when it dies, which counts as a failure of each task that it runs";
-        ? "drains" => drains: Flag, "at `leaves` it finishes its tasks first, and its map output stays";
-        ? "slowdown" => slowdown: Number(0.0, SLOWDOWN), "multiplies the work of its tasks";
+        ? "joins" => joins: Time, "when it arrives (default 0)";
+        ? "leaves" => leaves: Time, "when it is lost, with its tasks, cache and map output";
+        ? "crashes": Time, "like `leaves`, but counts as a failure of each running task";
+        ? "drains" => drains: Flag, "lets it finish its tasks at `leaves`, and keeps its map output";
+        ? "slowdown" => slowdown: Number(0.0, SLOWDOWN), "multiplies the work of its tasks (default 1)";
         ? "warm_up" => warm_up: Time, "overrides `executor_warm_up`";
     }
     PROFILE "profile" "a profile" for Profile(Profile::default()) {
         ! "name": Text, "the name that RDDs and executors call it by";
         ? "task_cpus" => task_cpus: Number(Cpus::LEAST, CORES as f64), "cores that a task holds, which may be a fraction";
         ? "task_gpus" => task_gpus: Number(0.0, GPUS as f64), "GPUs that a task holds: whole, or a fraction of one";
-        ? "executor_cores" => executor_cores: Whole(1, CORES), "cores of the executors that it asks for";
-        ? "executor_gpus" => executor_gpus: Whole(0, GPUS), "GPUs of the executors that it asks for";
+        ? "executor_cores" => executor_cores: Whole(1, CORES), "cores of each of its executors";
+        ? "executor_gpus" => executor_gpus: Whole(0, GPUS), "GPUs of each of its executors";
     }
     RDD "rdd" "an RDD or stage" for Rdd(Rdd::default()) {
         ? "name": Text, "the name that RDDs and jobs call it by";
         ? "label": Text, "its name in reports, which need not be unique";
         ? "partitions" | "tasks": Count, "how many partitions, and so tasks, it has";
         + "cost" | "duration" | "time" | "work" => cost: Drawn(&Time), "the time to compute a partition, such as \"2s\"";
-        ? "narrow": NAMES, "parents whose partition i its partition i reads";
+        ? "narrow": NAMES, "parents that it reads partition by partition, as a map does";
         ? "union": NAMES, "parents whose partitions it lays end to end";
         ? "shuffle": NAMES, "parents that it reads, each through a shuffle of its own";
         ? "reads": NAMES, "named shuffles that it reads";
-        ? "locations" | "placement" | "blocks": Either(&[List(&NAMES), Table(&PLACEMENT)]), "each partition's hosts";
-        ? "cache" | "persist" => cache: Flag, "a computed partition stays on its executor";
+        ? "locations" | "placement" | "blocks": Either(&[List(&NAMES), Table(&PLACEMENT)]), "each partition's preferred hosts, or a table that places blocks at random";
+        ? "cache" | "persist" => cache: Flag, "keeps each partition on the executor whose task computed it successfully";
         ? "bytes" | "size": Drawn(&Size), "the size of a partition, read at the bandwidth of the task's locality";
         ? "locality_penalty" => locality_penalty: Levels(&Several(&Time)), "the time to read a partition, by the task's locality";
-        ? "output_bytes" => output_bytes: Drawn(&Size), "the size of a partition's map output";
-        ? "barrier" => barrier: Flag, "all tasks of its stage start together";
+        ? "output_bytes" => output_bytes: Drawn(&Size), "the size of a partition's map output (default all equal)";
+        ? "barrier" => barrier: Flag, "starts all tasks of its stage together";
         ? "profile": Text, "the resource profile of its stage";
         ? "failures" => failures: Several(&Count), "how many of a partition's first launches fail";
-        ? "fail_after" => fail_after: Several(&Time), "how long a failing launch runs";
+        ? "fail_after" => fail_after: Several(&Time), "how long a failing launch runs (default its full duration)";
         ? "stall" => stall: Several(&Time), "extra time for a partition's first launch alone";
         ? "records" => records: Drawn(&Count), "the records that a task reads, for speculation's efficiency check";
         ? "stage_delay" => stage_delay: Time, "overrides `stage_delay` of [model]";
@@ -329,33 +329,33 @@ records! {
         ? "disk_bytes" => disk_bytes: Several(&Size), "what a partition reads from and writes to disk";
         ? "network_bytes" => network_bytes: Several(&Size), "what a partition moves over the network";
         ? "memory_bytes" => memory_bytes: Several(&Size), "the execution memory that a partition needs in order not to spill";
-        ? "gc" => gc: Number(0.0, SLOWDOWN), "time in garbage collection for each unit of work, with the heap half full";
+        ? "gc" => gc: Number(0.0, SLOWDOWN), "garbage collection time per unit of work, with the heap half full";
         ? "cached_bytes" => cached_bytes: Several(&Size), "the size of a cached partition in memory";
-        ? "storage" => storage: Derived(SchemaGenerator::subschema_for::<StorageLevel>), "Spark's storage level";
+        ? "storage" => storage: Derived(SchemaGenerator::subschema_for::<StorageLevel>), "\"MEMORY_ONLY\" (default), \"MEMORY_AND_DISK\" or \"DISK_ONLY\"";
     }
     JOB "job" "a job" for Job(Job::new(String::new(), JobTarget::Result { rdd: RddId(0), partitions: None })) {
         ! "name": Text, "its name in reports and for other jobs";
         ? "label": Text, "its name in reports, which need not be unique";
         ? "rdd": Text, "the RDD that it computes";
-        ? "shuffle": Text, "the named shuffle whose map side alone it computes";
+        ? "shuffle": Text, "the named shuffle that it computes, as a map-stage job";
         ? "stages": Several(&Table(&RDD)), "a chain of stages of its own, such as [{ partitions = 8, cost = \"2s\" }]";
         ? "rdds": Several(&Table(&RDD)), "a graph of RDDs of its own";
-        ? "partitions": List(&Count), "the partitions to compute, if not all";
+        ? "partitions": List(&Count), "the partitions to compute (default all)";
         ? "pool" | "queue" => pool: Text, "the pool that it asks for";
         ? "group" => group: Text, "its job group";
-        ? "at" | "start" | "submit" => at: Time, "when it is submitted";
+        ? "at" | "start" | "submit" => at: Time, "when it is submitted (default 0)";
         ? "after" | "depends_on" | "parents": NAMES, "jobs that must have ended first";
-        ? "gap" => gap: Time, "the time from their end to its submission";
-        ? "arrivals": Table(&ARRIVALS), "makes it a template that arrives many times";
+        ? "gap" => gap: Time, "a further wait once the jobs in `after` have ended";
+        ? "arrivals": Table(&ARRIVALS), "repeats the job";
         ? "deadline" => deadline: Time, "how long after its submission it should be done";
         ? "timeout" => timeout: Time, "how long after its submission it is cancelled";
         ? "wrap_up" => wrap_up: Time, "the driver's time from its last task to its end";
-        ? "endless" => endless: Flag, "it runs until all other jobs have ended, as a streaming receiver does";
+        ? "endless" => endless: Flag, "runs it until all other jobs have ended, like a streaming receiver";
     }
     EXECUTOR_LOSSES "executor_losses" "`executor_losses`" for RandomLosses(RandomLosses::NONE) {
-        ! "per_hour" | "rate" => per_hour: Number(0.0, 3.6e6), "the mean number of losses in an hour of one executor's life";
+        ! "per_hour" | "rate" => per_hour: Number(0.0, 3.6e6), "the mean number of losses per executor and hour";
         + "until" => until: Time, "the time after which none is lost";
-        ? "replace_after" => replace_after: Time, "from a loss until a new executor joins in its place";
-        ? "crash" | "crashes" => crash: Flag, "a loss counts as a failure of each task that was running there";
+        ? "replace_after" => replace_after: Time, "the time until a replacement joins; it needs `until`";
+        ? "crash" | "crashes" => crash: Flag, "counts a loss as a failure of each running task";
     }
 }

@@ -68,49 +68,24 @@ fn no_value_is_passed_over() {
     }
 }
 
-fn page(name: &str) -> String {
-    std::fs::read_to_string(format!("{}/../../docs/{name}.md", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
-
 #[test]
-fn each_page_of_the_manual_opens_with_a_sound_scenario() {
-    for page in ["scenarios", "explicit-form"].map(page) {
-        let example = page.split("```").nth(1).unwrap().strip_prefix("toml").unwrap();
-        assert!(crate::read(example).warnings().is_empty());
-    }
-}
-
-#[test]
-fn the_shared_schema_accepts_what_its_reader_does_and_its_page_has_every_key() {
+fn the_shared_schema_accepts_what_its_reader_does_and_refuses_a_slip() {
     let schema: Value = serde_json::from_str(&stagesim_input::shared_json_schema()).unwrap();
     let mut scenario: Value = toml::from_str(crate::shared::EVERYTHING).unwrap();
     assert!(fits(&scenario, &schema, &schema));
     scenario["queues"][0]["capacty"] = json!(1);
     assert!(!fits(&scenario, &schema, &schema));
+}
 
-    let (page, of_one) = (page("shared-scenarios"), self::schema());
-    let example = page.split("```").nth(1).unwrap().strip_prefix("toml").unwrap();
-    assert!(crate::shared::try_read(example).unwrap().warnings.is_empty());
-    let own = schema["definitions"].as_object().unwrap().iter().filter(|(id, _)| of_one["definitions"][id].is_null());
-    for section in own.map(|(_, section)| section).chain([&schema]) {
-        for key in section["properties"].as_object().unwrap().keys() {
-            assert!([format!("`{key}`"), format!("[{key}]")].iter().any(|form| page.contains(form)), "{key}");
-        }
-    }
+fn examples(page: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(format!("{}/../../docs/{page}.md", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    text.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix("toml")).map(String::from).collect()
 }
 
 #[test]
-fn the_manual_has_every_key() {
-    let manual = page("scenarios") + &page("explicit-form") + &page("workloads");
-    let schema = schema();
-    let sections = schema["definitions"].as_object().unwrap().iter().filter(|(id, _)| {
-        // The types under [log] have capitals, and the schema alone describes them.
-        *id != "settings" && id.starts_with(char::is_lowercase)
-    });
-    for section in sections.map(|(_, section)| section).chain([&schema]) {
-        for key in section["properties"].as_object().unwrap().keys() {
-            let forms = [format!("`{key}`"), format!("[{key}]"), format!("{key} = ")];
-            assert!(forms.iter().any(|form| manual.contains(form)), "{key}");
-        }
+fn the_manual_s_scenarios_get_no_warning() {
+    examples("scenarios").iter().for_each(|example| assert!(crate::read(example).warnings().is_empty()));
+    for example in examples("cluster-managers") {
+        assert!(crate::shared::try_read(&example).unwrap().warnings.is_empty());
     }
 }

@@ -98,9 +98,9 @@ keys! {
     Mode = "spark.scheduler.mode", Mode, Is("FIFO"), "The root pool's policy. FIFO ignores pools.";
     ReviveInterval = "spark.scheduler.revive.interval", TICK, Is("1s"), "Time between offer rounds that nothing else prompts.";
     TaskCpus = "spark.task.cpus", Kind::Cpus, Is("1"), "Cores that a task holds. Since 4.3 it may be a fraction, with up to nine decimal places.";
-    ExecutorCores = "spark.executor.cores", CORES, Unset, "The executor size that dynamic allocation and speculation's duration threshold reckon with. As an override, it acts as --cores.";
-    MaxCores = "spark.cores.max", POSITIVE, Unset, "As an override on a standalone or Mesos master, the cores of all executors together.";
-    Master = "spark.master", Kind::LocalMaster, Unset, "With one executor, `local[N,F]` takes the place of spark.task.maxFailures with F, which defaults to 1. As an override on a log of local mode, it also gives N cores.";
+    ExecutorCores = "spark.executor.cores", CORES, Unset, "As an override, it acts as --cores. In [conf], it is only the executor size that dynamic allocation and speculation assume.";
+    MaxCores = "spark.cores.max", POSITIVE, Unset, "As an override on a standalone or Mesos master, it sets the cores of all executors together.";
+    Master = "spark.master", Kind::LocalMaster, Unset, "Only `local[N,F]` counts. With one executor, F (default 1) replaces spark.task.maxFailures. As an override on a log of local mode, N sets the cores.";
     TaskGpus = "spark.task.resource.gpu.amount", Kind::Number { least: 0.0, most: limits::GPUS as f64 }, Unset, "GPUs that a task holds: whole, or a fraction of one.",
         since(3, 0);
     ExecutorGpus = "spark.executor.resource.gpu.amount", Kind::Count { least: 0, most: limits::GPUS }, Is("0"), "GPUs of an executor that does not list its own.",
@@ -138,7 +138,7 @@ keys! {
         since(3, 4).before(3, 4, "false");
     EfficiencyRate = "spark.speculation.efficiency.processRateMultiplier", FRACTION, Is("0.75"), "The share of the finished tasks' rate that counts as fast enough.",
         since(3, 4);
-    EfficiencyLongRun = "spark.speculation.efficiency.longRunTaskFactor", FACTOR, Is("2"), "Past this multiple of the slow mark, no task is spared.",
+    EfficiencyLongRun = "spark.speculation.efficiency.longRunTaskFactor", FACTOR, Is("2"), "No task is spared once it has run this many times longer than what counts as slow.",
         since(3, 4);
 
     Exclusion = "spark.excludeOnFailure.enabled", Flag, Is("false"), "Executors and hosts where tasks fail are avoided.",
@@ -168,34 +168,34 @@ keys! {
         since(4, 0);
     BarrierCheckInterval = "spark.scheduler.barrier.maxConcurrentTasksCheck.interval", SECONDS, Is("15s"), "Time between tries of a barrier job that needs more slots than the cluster has.",
         since(2, 4);
-    BarrierCheckFailures = "spark.scheduler.barrier.maxConcurrentTasksCheck.maxFailures", Kind::Count { least: 1, most: 1_000_000 }, Is("40"), "Further tries before such a job fails.",
+    BarrierCheckFailures = "spark.scheduler.barrier.maxConcurrentTasksCheck.maxFailures", Kind::Count { least: 1, most: 1_000_000 }, Is("40"), "Further tries before a barrier job without enough slots fails.",
         since(2, 4);
 
     Dynamic = "spark.dynamicAllocation.enabled", Flag, Is("false"), "Executors are started for a backlog and released when idle.";
     MinExecutors = "spark.dynamicAllocation.minExecutors", COUNT, Is("0"), "The fewest executors to keep.";
     InitialExecutors = "spark.dynamicAllocation.initialExecutors", COUNT, SameAs(Key::MinExecutors), "Executors to ask for at the start.";
-    ExecutorInstances = "spark.executor.instances", Kind::Count { least: 0, most: limits::EXECUTORS }, Is("0"), "Under dynamic allocation, executors to ask for at the start, if more than the two above. Otherwise, as an override, it acts as --executors on the masters that read it.";
+    ExecutorInstances = "spark.executor.instances", Kind::Count { least: 0, most: limits::EXECUTORS }, Is("0"), "As an override, it acts as --executors on the masters that read it. Under dynamic allocation, it only raises the initial count.";
     MaxExecutors = "spark.dynamicAllocation.maxExecutors", POSITIVE, Is("2147483647"), "The most executors to ask for.";
     AllocationRatio = "spark.dynamicAllocation.executorAllocationRatio", Kind::Number { least: 1e-6, most: 1.0 }, Is("1"), "The share of the outstanding tasks to ask slots for.",
         since(2, 4);
     BacklogTimeout = "spark.dynamicAllocation.schedulerBacklogTimeout", POSITIVE_SECONDS, Is("1s"), "How long tasks wait before the first request.";
     SustainedBacklogTimeout = "spark.dynamicAllocation.sustainedSchedulerBacklogTimeout", POSITIVE_SECONDS, SameAs(Key::BacklogTimeout), "Time between further requests, each twice the last.";
     IdleTimeout = "spark.dynamicAllocation.executorIdleTimeout", SECONDS, Is("60s"), "How long an executor idles before it is released.";
-    CachedIdleTimeout = "spark.dynamicAllocation.cachedExecutorIdleTimeout", SECONDS, Unset, "The same for an executor with cached partitions; unset keeps it.";
+    CachedIdleTimeout = "spark.dynamicAllocation.cachedExecutorIdleTimeout", SECONDS, Unset, "How long an executor with cached partitions idles before it is released; unset keeps it.";
     ShuffleTracking = "spark.dynamicAllocation.shuffleTracking.enabled", Flag, Is("true"), "Without a shuffle service, an executor is kept for its map output.",
         since(3, 0).before(3, 4, "false");
     ShuffleTrackingTimeout = "spark.dynamicAllocation.shuffleTracking.timeout", MILLIS, Unset, "How long an executor idles for map output that no running job needs; unset keeps it.",
         since(3, 0);
 
-    ExecutorMemory = "spark.executor.memory", Kind::Bytes { bare_unit: 1 << 20, least: 450 << 20 }, Unset, "An executor's heap, which decides what spills and what stays cached. Unset, memory has no limit.";
+    ExecutorMemory = "spark.executor.memory", Kind::Bytes { bare_unit: 1 << 20, least: 450 << 20 }, Unset, "An executor's heap, which decides what spills and what stays cached. If it is unset, memory has no limit.";
     MemoryFraction = "spark.memory.fraction", FRACTION, Is("0.6"), "The share of the heap, less 300 MB, that running tasks and cached partitions share.",
         since(1, 6).before(2, 0, "0.75");
     StorageFraction = "spark.memory.storageFraction", FRACTION, Is("0.5"), "The share of that memory from which running tasks evict no cached partition.",
         since(1, 6);
 
-    ShufflePartitions = "spark.sql.shuffle.partitions", PARTITIONS, Is("200"), "In an event log, the partitions of SQL shuffles.";
-    DefaultParallelism = "spark.default.parallelism", PARTITIONS, Unset, "In an event log, the partitions of RDD shuffles that name no count. Unset, it is the cluster's cores.";
-    Adaptive = "spark.sql.adaptive.enabled", Flag, Is("true"), "In an event log, small partitions of SQL shuffles are coalesced. Plans stay as recorded.",
+    ShufflePartitions = "spark.sql.shuffle.partitions", PARTITIONS, Is("200"), "For an event log, it sets the partitions of SQL shuffles.";
+    DefaultParallelism = "spark.default.parallelism", PARTITIONS, Unset, "For an event log, it sets the partitions of RDD shuffles that name no count. The default is the cluster's cores.";
+    Adaptive = "spark.sql.adaptive.enabled", Flag, Is("true"), "For an event log, it coalesces small partitions of SQL shuffles. Plans stay as recorded.",
         since(1, 6).before(3, 2, "false");
     Coalesce = "spark.sql.adaptive.coalescePartitions.enabled", Flag, Is("true"), "Whether adaptive execution coalesces.",
         since(3, 0);
@@ -203,26 +203,26 @@ keys! {
         since(3, 0).formerly("spark.sql.adaptive.shuffle.targetPostShuffleInputSize", 1, 6);
     ParallelismFirst = "spark.sql.adaptive.coalescePartitions.parallelismFirst", Flag, Is("true"), "Coalescing leaves a partition for each core, down to 1 MB each.",
         since(3, 2);
-    MaxPartitionBytes = "spark.sql.files.maxPartitionBytes", BYTES, Is("128m"), "In an event log, the most that one task of a SQL file scan reads.",
+    MaxPartitionBytes = "spark.sql.files.maxPartitionBytes", BYTES, Is("128m"), "For an event log, it limits what one task of a SQL file scan reads.",
         since(2, 0);
 
     // From here on, the keys of `Key::SHARING`.
     DeployMode = "spark.submit.deployMode", Kind::Word(&["client", "cluster"]), Is("client"), "In `cluster` mode the driver takes room on a host.";
     DriverCores = "spark.driver.cores", CORES, Is("1"), "The cores of a driver in cluster mode.";
     DriverMemory = "spark.driver.memory", HEAP, Is("1g"), "The heap of a driver in cluster mode.";
-    DriverOverhead = "spark.driver.memoryOverhead", MEBIBYTES, Unset, "Added to that heap on YARN and Kubernetes. Unset, the next two keys decide.",
+    DriverOverhead = "spark.driver.memoryOverhead", MEBIBYTES, Unset, "Memory added to the driver's heap on YARN and Kubernetes. If it is unset, the overhead factor decides.",
         since(2, 3).formerly("spark.yarn.driver.memoryOverhead", 1, 1);
     DriverOverheadFactor = "spark.driver.memoryOverheadFactor", OVERHEAD, Is("0.1"), "The driver's overhead, as a share of its heap.",
         since(3, 3);
-    DriverLeastOverhead = "spark.driver.minMemoryOverhead", MEBIBYTES, Is("384m"), "The least that this share comes to.",
+    DriverLeastOverhead = "spark.driver.minMemoryOverhead", MEBIBYTES, Is("384m"), "The least overhead that the overhead factor can give.",
         since(4, 0);
-    ExecutorOverhead = "spark.executor.memoryOverhead", MEBIBYTES, Unset, "Added to an executor's heap on YARN and Kubernetes. Unset, the next two keys decide.",
+    ExecutorOverhead = "spark.executor.memoryOverhead", MEBIBYTES, Unset, "Memory added to an executor's heap on YARN and Kubernetes. If it is unset, the overhead factor decides.",
         since(2, 3).formerly("spark.yarn.executor.memoryOverhead", 1, 1);
     ExecutorOverheadFactor = "spark.executor.memoryOverheadFactor", OVERHEAD, Is("0.1"), "An executor's overhead, as a share of its heap.",
         since(3, 3);
-    ExecutorLeastOverhead = "spark.executor.minMemoryOverhead", MEBIBYTES, Is("384m"), "The least that this share comes to.",
+    ExecutorLeastOverhead = "spark.executor.minMemoryOverhead", MEBIBYTES, Is("384m"), "The least overhead that the overhead factor can give.",
         since(4, 0);
-    OffHeap = "spark.memory.offHeap.enabled", Flag, Is("false"), "The next key counts.",
+    OffHeap = "spark.memory.offHeap.enabled", Flag, Is("false"), "Off-heap memory is added to an executor's container or pod.",
         since(1, 6);
     OffHeapSize = "spark.memory.offHeap.size", Kind::Bytes { bare_unit: 1, least: 0 }, Is("0"), "Added to an executor's container or pod.",
         since(1, 6);
@@ -235,8 +235,8 @@ keys! {
 
     YarnQueue = "spark.yarn.queue", NAME, Unset, "The queue. Unset, it is `default`.";
     YarnAmCores = "spark.yarn.am.cores", CORES, Is("1"), "The cores of the application master in client mode.";
-    YarnAmMemory = "spark.yarn.am.memory", HEAP, Is("512m"), "Its heap.";
-    YarnAmOverhead = "spark.yarn.am.memoryOverhead", MEBIBYTES, Unset, "Added to that heap. Unset, it is worked out as a driver's is.";
+    YarnAmMemory = "spark.yarn.am.memory", HEAP, Is("512m"), "The heap of the application master in client mode.";
+    YarnAmOverhead = "spark.yarn.am.memoryOverhead", MEBIBYTES, Unset, "Memory added to the application master's heap. If it is unset, it is worked out as for a driver.";
 
     Namespace = "spark.kubernetes.namespace", NAME, Unset, "The namespace. Unset, it is `default`.",
         since(2, 3);
@@ -248,7 +248,7 @@ keys! {
         since(2, 4);
     PodBatchSize = "spark.kubernetes.allocation.batch.size", POSITIVE, Is("20"), "Pods that the driver asks for at once.",
         since(2, 3).before(4, 0, "5").before(4, 2, "10");
-    PodBatchDelay = "spark.kubernetes.allocation.batch.delay", TICK, Is("1s"), "Time between such batches.",
+    PodBatchDelay = "spark.kubernetes.allocation.batch.delay", TICK, Is("1s"), "Time between batches of pods.",
         since(2, 3);
     MaxPendingPods = "spark.kubernetes.allocation.maxPendingPods", POSITIVE, Is("2147483647"), "The most executor pods that wait for a node at once.",
         since(3, 2);
