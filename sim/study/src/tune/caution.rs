@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use stagesim_model::{Change, Key, Measure, Metric, Problem, RunTimes};
 
 use super::resources::is_estimated;
-use super::search::{Search, moved};
-use super::space::Position;
+use super::search::Search;
+use super::shrink::Edge;
+use super::space::{Position, moved};
 use super::trial::{Aim, TOLERANCE, Trial};
 use crate::Setup;
 use crate::outlook::{Outlook, Sensitivity, replayed};
@@ -147,22 +148,22 @@ impl<'a> Caution<'a> {
         if may_stay && best.changes.is_empty() {
             return Ok(best);
         }
-        let place = search.tried.values().find(|(_, trial)| trial.as_ref().is_ok_and(|it| it.changes == best.changes));
-        let position = place.map_or_else(|| space.start(), |(position, _)| position.clone());
+        let position = search.position_of(&best.changes);
         let (chosen, position) = (position.clone(), self.without_doubtful_gains(search, position));
         let first = search.trial(&position).clone().unwrap_or(best);
 
         let mut finalists = vec![first.clone()];
         if let Some(objection) = self.objection(&first, &search.lab.workers)? {
             self.pass_over(&first, objection.reason);
-            finalists.extend(self.enlarged(search, &position, may_stay)?);
             // Another candidate's range is about as wide, so it needs that much more room.
             let enough = first.strain(current) - objection.excess;
-            let feasible = || search.trials().filter(|trial| trial.score(current).is_feasible());
-            let roomy = feasible().filter(|trial| objection.excess > 0.0 && trial.strain(current) <= enough);
-            finalists.extend(roomy.min_by(|a, b| a.score(current).order(&b.score(current))).cloned());
-            let roomiest = feasible().min_by(|a, b| a.strain(current).total_cmp(&b.strain(current)));
-            finalists.extend(roomiest.filter(|_| !may_stay).cloned());
+            let feasible = Vec::from_iter(search.estimates().filter(|trial| trial.score(current).is_feasible()));
+            let roomy = feasible.iter().filter(|trial| objection.excess > 0.0 && trial.strain(current) <= enough);
+            let roomy = roomy.min_by(|a, b| a.score(current).order(&b.score(current)));
+            let roomiest = feasible.iter().min_by(|a, b| a.strain(current).total_cmp(&b.strain(current)));
+            finalists.extend(self.enlarged(search, &position, enough, may_stay)?);
+            finalists
+                .extend(roomy.into_iter().chain(roomiest.filter(|_| !may_stay)).flat_map(|it| search.completed(it)));
         }
         if position != chosen {
             // More memory and more partitions cure the same spill, so each may be put back for the other's sake.
@@ -226,26 +227,32 @@ impl<'a> Caution<'a> {
         position
     }
 
-    /// The same settings on the smallest larger cluster that is safe: by steps that double, and then by halving.
+    /// The same settings on about the smallest larger cluster that is safe. Each try costs a range, so the first is at
+    /// the size whose strain is `enough`.
     fn enlarged(
         &mut self,
         search: &mut Search<'a, '_>,
         position: &Position,
+        enough: f64,
         may_stay: bool,
     ) -> Result<Option<Trial<'a>>, Problem> {
         let (space, size) = (search.space, search.space.size);
         let Some(index) = space.axis(size.group()) else { return Ok(None) };
-        let (axis, mut unsafe_at) = (&space.axes[index], position[index]);
-        let mut end = if may_stay && unsafe_at < axis.start { axis.start + 1 } else { axis.choices.len() };
-        let (mut found, mut step) = (None, 1);
-        while unsafe_at + 1 < end {
-            let at = if found.is_some() { unsafe_at.midpoint(end) } else { (unsafe_at + step).min(end - 1) };
-            match search.trial(&moved(position, index, at)).clone() {
-                Ok(trial) if self.is_safe(&trial, &search.lab.workers)? => (found, end) = (Some(trial), at),
-                _ => (unsafe_at, step) = (at, step * 2),
-            }
-        }
-        self.too_small = size.of(&axis.choices[unsafe_at]).unwrap_or(size.now);
-        Ok(found)
+        let (axis, next) = (&space.axes[index], position[index] + 1);
+        let end = if may_stay && next <= axis.start { axis.start + 1 } else { axis.choices.len() };
+        let guess = search.roomier(position, enough).unwrap_or(end).min(end);
+        let (mut unsafe_at, mut fault) = (position[index], Ok(()));
+        let step = (guess.saturating_sub(next) / 4).max(guess / 16).max(1);
+        let found = Edge { places: next..end, guess, step, slack: guess / 16 }.find(|at| {
+            let trial = search.trial(&moved(position, index, at)).clone();
+            let is_safe = trial.map_or(Ok(false), |trial| self.is_safe(&trial, &search.lab.workers));
+            let is_safe = is_safe.map_err(|problem| fault = Err(problem)).unwrap_or(true);
+            unsafe_at = if is_safe { unsafe_at } else { at };
+            is_safe
+        });
+        fault?;
+        // The sizes just below the one that was found are not known to be safe.
+        self.too_small = size.of(&axis.choices[found.map_or(unsafe_at, |at| at - 1)]).unwrap_or(size.now);
+        Ok(found.and_then(|at| search.trial(&moved(position, index, at)).clone().ok()))
     }
 }

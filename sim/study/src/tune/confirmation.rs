@@ -34,17 +34,18 @@ pub(super) fn confirm<'a>(
     search: &mut Search<'a, '_>,
     caution: &mut Caution<'a>,
     mut best: Trial<'a>,
-    used: u32,
-    seeds: u32,
 ) -> Result<(Trial<'a>, Confirmation<'a>), Problem> {
     let (current, mut rejected) = (search.current, Vec::new());
+    let effort = if search.is_cut_short { search.effort.hurried() } else { search.effort };
+    let (used, seeds) = (effort.seeds, effort.fresh_seeds);
     for round in 1.. {
         let bases = search.lab.bases(used + (round - 1) * seeds..used + round * seeds)?;
-        let (before, after) = (search.lab.try_current(&bases)?, search.lab.try_one(&bases, &best.changes)?);
+        let before = if best.is_remade { search.lab.try_current(&bases)? } else { search.lab.try_one(&bases, &[])? };
+        let after = if best.changes.is_empty() { before.clone() } else { search.lab.try_one(&bases, &best.changes)? };
         let (strain, seen) = (after.strain(&before), best.strain(current));
         let tries_again = strain > 0.0 && seen <= 0.0 && round < CONFIRMATIONS;
         let next = tries_again.then(|| successor(search, &best, seen - strain, round + 1 == CONFIRMATIONS));
-        match next.flatten().cloned() {
+        match next.flatten().and_then(|next| search.completed(&next)) {
             Some(next) => rejected.push(std::mem::replace(&mut best, caution.settle(search, next)?).changes),
             None => return Ok((best, Confirmation { before, after, seeds, rejected })),
         }
@@ -54,12 +55,9 @@ pub(super) fn confirm<'a>(
 
 /// The best feasible candidate whose strain is at most `enough`. Failing that, any more room is worth a try, and the last
 /// try takes the most.
-fn successor<'a, 's>(
-    search: &'s Search<'a, '_>,
-    best: &Trial,
-    enough: f64,
-    is_last_try: bool,
-) -> Option<&'s Trial<'a>> {
+fn successor<'a>(search: &mut Search<'a, '_>, best: &Trial<'a>, enough: f64, is_last_try: bool) -> Option<Trial<'a>> {
+    search.guide = best.clone();
+    search.roomier(&search.position_of(&best.changes), enough);
     let (current, only_sizes) = (search.current, search.lab.aim.goal.is_none());
     // More cores are more room, even if the search's seeds do not show it.
     let has_more_room = |trial: &Trial| {
@@ -69,18 +67,19 @@ fn successor<'a, 's>(
             trial.strain(current) < best.strain(current)
         }
     };
-    let trials = search.trials().chain([current]);
+    let trials = Vec::from_iter(search.estimates().chain([current.clone()]));
     let mut roomier: Vec<_> =
-        trials.filter(|trial| trial.score(current).is_feasible() && has_more_room(trial)).collect();
+        trials.iter().filter(|trial| trial.score(current).is_feasible() && has_more_room(trial)).collect();
     roomier.sort_by(|a, b| a.score(current).order(&b.score(current)));
     let with_enough = roomier.iter().copied().find(|trial| trial.strain(current) <= enough);
-    match (is_last_try, only_sizes) {
+    let next = match (is_last_try, only_sizes) {
         (false, _) => with_enough.or(roomier.first().copied()),
         (true, true) => Some(current),
         (true, false) => {
             with_enough.or(roomier.into_iter().min_by(|a, b| a.strain(current).total_cmp(&b.strain(current))))
         }
-    }
+    };
+    next.cloned()
 }
 
 pub(super) fn confirmed(aim: &Aim, Confirmation { before, after, .. }: &Confirmation) -> Vec<Confirmed> {

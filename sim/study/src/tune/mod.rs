@@ -4,22 +4,26 @@ mod caution;
 mod conditions;
 mod confirmation;
 mod curve;
+mod descent;
+mod effort;
+mod lab;
 mod paste;
 mod proposal;
 mod resources;
 mod result;
 mod search;
 mod shortlist;
+mod shrink;
 mod size;
 mod space;
 mod trial;
 mod verdict;
 
-use std::collections::BTreeMap;
-
 use caution::Caution;
 use confirmation::{Confirmation, confirm, confirmed};
 use curve::{curve, point};
+use effort::Effort;
+use lab::Lab;
 pub use paste::Paste;
 pub use proposal::ClientLine;
 pub use result::{Confirmed, Point, Request, Tuning};
@@ -29,26 +33,15 @@ use size::Size;
 use space::{MOST_POOLS, Space};
 use stagesim_engine::Catalogue;
 use stagesim_model::Problem;
-use trial::{Aim, Lab, SAVING};
+use trial::{Aim, SAVING};
 
 use crate::metrics::user_measures;
 use crate::workers::Workers;
 use crate::{Setup, expect, settings};
 
-/// A search gets about this many simulated tasks, within these bounds on its candidates.
-const TASK_BUDGET: u64 = 30_000_000;
-const CANDIDATES: (u64, u64) = (150, 5_000);
-/// With no goal, time rises as the cluster shrinks, so a descent soon finds the edge.
-const CANDIDATES_WITHOUT_GOAL: usize = 40;
-/// A space that the user spelled out is worth this many times more.
-const GIVEN_SPACE_FACTOR: usize = 4;
 /// A setting that gains less than this is not worth changing, unless the user asked about it.
 const TRIFLE: f64 = 0.01;
-const SEARCH_SEEDS: u32 = 5;
 const MOST_SEEDS: u32 = 100;
-const FRESH_SEEDS: u32 = 10;
-/// From this many tasks on, a run is large: its noise is smaller and its seeds dearer, so it gets half as many.
-const LARGE_RUN: u64 = 50_000;
 
 /// `progress` is told the number of runs so far.
 pub fn tune(setup: &Setup, request: &Request, progress: &mut dyn FnMut(u64)) -> Result<Tuning, Problem> {
@@ -71,31 +64,15 @@ pub(crate) fn tune_within(
         return Err(Problem::new(format!("a search takes from 1 to {MOST_SEEDS} seeds"), "change --seeds"));
     }
     let random = request.all_policies || settings::is_random(setup, &first, &model, request.space.iter().flatten())?;
-    let tasks = settings::task_estimate(&model).max(1);
-    let usual = |seeds: u32| {
-        if !random {
-            1
-        } else if tasks < LARGE_RUN {
-            seeds
-        } else {
-            seeds.div_ceil(2)
-        }
-    };
-    let seeds = request.seeds.unwrap_or(usual(SEARCH_SEEDS));
+    let effort = Effort::new(request, settings::task_estimate(&model).max(1), random);
+    let effort = Effort { candidates: budget.unwrap_or(effort.candidates), ..effort };
 
     let mut lab = Lab { setup, aim: &aim, model: &model, workers: Workers::new(setup.threads)?, progress, runs: 0 };
-    let bases = lab.bases(0..seeds)?;
+    let bases = lab.bases(0..effort.seeds)?;
     let current = lab.try_current(&bases)?;
     let space = Space::new(setup, &model, request, Size::new(setup, &model, &current), aim.goal.is_none())?;
-    let affordable = (TASK_BUDGET / (tasks * u64::from(seeds))).clamp(CANDIDATES.0, CANDIDATES.1) as usize;
     let given = space.is_given;
-    let budget = budget.unwrap_or(match (given, &aim.goal) {
-        (true, _) => affordable * GIVEN_SPACE_FACTOR,
-        (false, Some(_)) => affordable,
-        (false, None) => CANDIDATES_WITHOUT_GOAL,
-    });
-    let mut search =
-        Search { lab: &mut lab, space: &space, bases: &bases, current: &current, budget, tried: BTreeMap::new() };
+    let mut search = Search::new(&mut lab, &space, (&bases, &current), effort, &request.hurry);
     let least = match (&aim.goal, given) {
         (None, _) => SAVING,
         (Some(_), true) => 0.0,
@@ -112,18 +89,18 @@ pub(crate) fn tune_within(
     };
     let mut caution = Caution::new(setup, &current, least)?;
     let best = caution.settle(&mut search, best)?;
-    let (mut best, mut fresh) = confirm(&mut search, &mut caution, best, seeds, usual(FRESH_SEEDS))?;
+    let (mut best, mut fresh) = confirm(&mut search, &mut caution, best)?;
     let may_stay = caution.is_safe(&current, &search.lab.workers)? && fresh.before.score(&fresh.before).is_feasible();
     if may_stay && !fresh.after.is_worth_it(&fresh.before, least) {
         (best, fresh.after) = (current.clone(), fresh.before.clone());
     }
     let replayed = fresh.after.luckier_rival(&fresh.before).map(|anew| std::mem::replace(&mut fresh.before, anew));
-    let (candidates, exhaustive) = (search.tried.len(), search.is_exhaustive());
+    let (candidates, exhaustive, cut_short) = (search.candidates(), search.is_exhaustive(), search.is_cut_short);
     let doubts = verdict::Doubts {
         objection: caution.objection(&best, &search.lab.workers)?.map(|objection| objection.reason),
         present: caution.objection(&current, &search.lab.workers)?.map(|objection| objection.reason),
         passed_over: caution.passed_over.take().filter(|(changes, _)| *changes != best.changes),
-        has_unproven_cores: search.trials().any(|trial| trial.has_unproven_cores),
+        has_unproven_cores: search.estimates().any(|trial| trial.has_unproven_cores),
     };
     let mut curve = curve(&mut search, &best, &fresh.rejected);
     for (count, point) in &mut curve {
@@ -147,8 +124,9 @@ pub(crate) fn tune_within(
         replayed: replayed.as_ref(),
         candidates,
         exhaustive,
+        cut_short,
         random,
-        seeds,
+        effort,
     };
     let meets_constraints = searched.is_met();
     let paste = if meets_constraints { Paste::new(setup, &first, &for_spark, &tuned)? } else { Paste::default() };
@@ -178,6 +156,6 @@ pub(crate) fn tune_within(
         curve: curve.into_iter().map(|(_, point)| point).collect(),
         candidates,
         exhaustive,
-        cut_short: request.hurry.is_cancelled(),
+        cut_short,
     })
 }

@@ -6,8 +6,9 @@ use stagesim_model::{Change, DEFAULT_POOL, FAIR, JobLabels, Model, Pool, PoolRul
 use stagesim_spec::Spec;
 
 use super::Paste;
+use super::lab::Lab;
 use super::space::{MOST_POOLS, is_about_pools};
-use super::trial::{Lab, Trial};
+use super::trial::Trial;
 
 const LONGEST_NAME: usize = 40;
 

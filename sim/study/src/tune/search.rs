@@ -1,122 +1,206 @@
-//! Finds the best position in a space: by trying all of them if that is affordable, else by local search.
+//! Finds the best position in a space, and keeps every candidate that has run.
 //!
-//! The local search improves one axis at a time. That alone stops short where two settings pay only together, so it is
-//! also pushed off each optimum in the directions where that happens: another mode, whose pools then need tuning, and
-//! a smaller or differently cut cluster, whose settings must then make up for it.
+//! Each candidate is screened on the first of the search's seeds, and only one that leads runs on the others. A small
+//! space is tried whole. A larger one is searched by `shrink` if there is no goal, and else by `descent`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use stagesim_model::random::Stream;
-use stagesim_model::{Change, Key, Problem};
+use stagesim_model::{Change, Problem};
 use stagesim_spec::Spec;
 
-use super::space::{Position, Space};
-use super::trial::{Lab, SAVING, Score, Trial};
+use super::effort::Effort;
+use super::lab::Lab;
+use super::space::{Position, Space, moved};
+use super::trial::{SAVING, Score, Trial};
+use crate::Cancel;
 use crate::compare::position;
 use crate::settings::spelled;
 
-/// A longer axis is searched from coarse to fine.
-const SHORT_AXIS: usize = 16;
-const RESTARTS: u64 = 2;
 /// The search has few seeds, on which a gain this large is kept though it may be noise. The fresh seeds judge it.
 const LARGE_GAIN: f64 = 0.1;
+/// How many leaders may fall behind on the other seeds before the best of them is taken.
+const LEADERS: usize = 6;
+/// In a space that the user spelled out, whatever screens this close to the best gets all seeds too.
+const CLOSE: f64 = 0.05;
 
 pub(super) struct Search<'a, 'b> {
     pub(super) lab: &'b mut Lab<'a>,
     pub(super) space: &'b Space<'a>,
-    pub(super) bases: &'b [Spec],
     pub(super) current: &'b Trial<'a>,
-    /// Candidates to try, after which only the descent under way is finished.
-    pub(super) budget: usize,
+    pub(super) effort: Effort,
+    /// Whether a candidate was left out because the user stopped waiting.
+    pub(super) is_cut_short: bool,
+    /// The latest leader, by which a screened candidate's other seeds are estimated.
+    pub(super) guide: Trial<'a>,
+    bases: &'b [Spec],
+    hurry: &'b Cancel,
     /// By their changes, spelled out.
-    pub(super) tried: BTreeMap<String, (Position, Result<Trial<'a>, Problem>)>,
+    tried: BTreeMap<String, Candidate<'a>>,
 }
 
-/// At most about [`SHORT_AXIS`] places from the first to the last, closer together at the start.
-pub(super) fn ladder(length: usize) -> BTreeSet<usize> {
-    if length <= SHORT_AXIS {
-        return (0..length).collect();
-    }
-    let rung = |step: usize| libm::pow(length as f64, step as f64 / SHORT_AXIS as f64).round() as usize - 1;
-    (0..=SHORT_AXIS).map(rung).collect()
-}
-
-pub(super) fn moved(position: &[usize], axis: usize, at: usize) -> Position {
-    let mut position = position.to_vec();
-    position[axis] = at;
-    position
+struct Candidate<'a> {
+    position: Position,
+    trial: Result<Trial<'a>, Problem>,
 }
 
 fn key(changes: &[Change]) -> String {
     changes.iter().map(spelled).collect::<Vec<_>>().join("\n")
 }
 
-impl<'a> Search<'a, '_> {
+impl<'a, 'b> Search<'a, 'b> {
+    /// `current` is the input as it stands, on the `bases`.
+    pub(super) fn new(
+        lab: &'b mut Lab<'a>,
+        space: &'b Space<'a>,
+        (bases, current): (&'b [Spec], &'b Trial<'a>),
+        effort: Effort,
+        hurry: &'b Cancel,
+    ) -> Self {
+        let start = space.changes(&space.start()).is_empty().then(|| space.start());
+        let tried = start.map(|position| (key(&[]), Candidate { position, trial: Ok(current.clone()) }));
+        let (guide, tried) = (current.clone(), tried.into_iter().collect());
+        Self { lab, space, current, effort, is_cut_short: false, guide, bases, hurry, tried }
+    }
+
+    pub(super) fn candidates(&self) -> usize {
+        self.tried.len()
+    }
+
     pub(super) fn is_exhaustive(&self) -> bool {
-        self.space.len() <= self.budget
+        self.space.len() <= self.effort.candidates && !self.is_cut_short
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.tried.len() >= self.effort.candidates || self.is_cut_short
     }
 
     pub(super) fn run(&mut self) -> Position {
         let space = self.space;
-        if self.is_exhaustive() {
-            let lengths = || space.axes.iter().map(|axis| axis.choices.len());
-            return self.best_of((0..space.len()).map(|index| position(lengths(), index)).collect());
-        }
-        let mut best = self.descend(space.start(), &[]);
-        'improved: loop {
-            for (pushed, pinned) in self.pushes(&best) {
-                if self.tried.len() >= self.budget {
-                    break;
-                }
-                let settled = self.descend(pushed, &pinned);
-                let other = self.descend(settled, &[]);
-                if self.score(&other) < self.score(&best) {
-                    best = other;
-                    continue 'improved;
-                }
+        let only_shrinks = self.lab.aim.goal.is_none() && !space.is_given;
+        let lengths = || space.axes.iter().map(|axis| axis.choices.len());
+        let mut best = match (self.is_exhaustive(), only_shrinks) {
+            (true, _) => self.best_of((0..space.len()).map(|index| position(lengths(), index)).collect()),
+            (false, true) => self.shrink(),
+            (false, false) => self.explore(),
+        };
+        for _ in 0..LEADERS {
+            if !self.tried.get(&self.key(&best)).is_some_and(|it| self.is_screened_only(it)) {
+                break;
             }
-            return best;
+            if let Ok(leader) = self.trial(&best) {
+                self.guide = leader.clone();
+            }
+            // Its other seeds may call for another size.
+            best = match space.axis(space.size.group()) {
+                Some(_) if only_shrinks => self.smallest(&best, 1).unwrap_or(best),
+                Some(axis) => self.best_along(best, axis),
+                None => best,
+            };
+            best = self.best_of([best].into_iter().chain(self.positions(|_| true)).collect());
         }
+        if let (true, Ok(leader)) = (space.is_given, self.trial(&best).clone()) {
+            let is_close = |other: &Trial| other.strain(self.current) <= CLOSE && leader.gain_over(other).0 < CLOSE;
+            let close = self.positions(|it| it.trial.as_ref().is_ok_and(|trial| is_close(&self.estimate(trial))));
+            self.complete(if self.is_cut_short { &[] } else { &close });
+        }
+        self.complete(std::slice::from_ref(&best));
+        self.best_of([best].into_iter().chain(self.positions(|it| !self.is_screened_only(it))).collect())
     }
 
     /// Puts back each setting that gains no more than `least`, or whose gain is within the noise.
     pub(super) fn simplify(&mut self, mut position: Position, least: f64) -> Position {
         let (Ok(best), current) = (self.trial(&position).clone(), self.current) else { return position };
-        for (index, axis) in self.space.axes.iter().enumerate().filter(|_| best.score(current).is_feasible()) {
-            let plainer = moved(&position, index, axis.start);
-            let Ok(other) = self.trial(&plainer) else { continue };
+        self.guide = best.clone();
+        let will_do = |other: &Trial| {
             let (gain, is_clear) = best.gain_over(other);
             let is_cheap = other.cost() <= best.cost() * (1.0 + SAVING);
-            if other.score(current).is_feasible() && is_cheap && (gain <= least || (!is_clear && gain < LARGE_GAIN)) {
+            other.score(current).is_feasible() && is_cheap && (gain <= least || (!is_clear && gain < LARGE_GAIN))
+        };
+        for (index, axis) in self.space.axes.iter().enumerate().filter(|_| best.score(current).is_feasible()) {
+            let plainer = moved(&position, index, axis.start);
+            let is_far_worse = self.screened(&plainer).is_some_and(|other| best.gain_over(&other).0 >= LARGE_GAIN);
+            if !is_far_worse && self.trial(&plainer).as_ref().is_ok_and(will_do) {
                 position = plainer;
             }
         }
         position
     }
 
+    /// On all of the search's seeds, even in a hurry.
     pub(super) fn trial(&mut self, position: &Position) -> &Result<Trial<'a>, Problem> {
-        self.try_all(std::slice::from_ref(position));
-        &self.tried[&self.key(position)].1
+        let changes = self.space.changes(position);
+        if !self.tried.contains_key(&key(&changes)) {
+            let trial = self.lab.try_all(self.bases, std::slice::from_ref(&changes)).remove(0);
+            self.tried.insert(key(&changes), Candidate { position: position.clone(), trial });
+        }
+        self.complete(std::slice::from_ref(position));
+        &self.tried[&key(&changes)].trial
     }
 
-    /// Those that could run.
-    pub(super) fn trials(&self) -> impl Iterator<Item = &Trial<'a>> {
-        self.tried.values().filter_map(|(_, trial)| trial.as_ref().ok())
+    /// With estimates for the seeds that it has not run on. `None` if it cannot run, or is left out in a hurry.
+    pub(super) fn screened(&mut self, position: &Position) -> Option<Trial<'a>> {
+        self.screen(std::slice::from_ref(position));
+        Some(self.estimate(self.tried.get(&self.key(position))?.trial.as_ref().ok()?))
     }
 
-    /// Candidates that need not be in the space. Those that were tried do not run again.
-    pub(super) fn try_beside(&mut self, candidates: &[Vec<Change>]) -> Vec<Result<Trial<'a>, Problem>> {
+    /// Those that could run, with estimates for the seeds that they have not run on.
+    pub(super) fn estimates(&self) -> impl Iterator<Item = Trial<'a>> {
+        self.tried.values().filter_map(|it| Some(self.estimate(it.trial.as_ref().ok()?)))
+    }
+
+    /// Where these changes were tried, or else the input's own position.
+    pub(super) fn position_of(&self, changes: &[Change]) -> Position {
+        self.tried.get(&key(changes)).map_or_else(|| self.space.start(), |it| it.position.clone())
+    }
+
+    /// One of the [`estimates`](Self::estimates), now on all seeds.
+    pub(super) fn completed(&mut self, estimate: &Trial) -> Option<Trial<'a>> {
+        match estimate.changes.is_empty() {
+            true => Some(self.current.clone()),
+            false => self.trial(&self.position_of(&estimate.changes)).clone().ok(),
+        }
+    }
+
+    /// Screens candidates that need not be in the space. Those that were tried do not run again.
+    pub(super) fn screen_beside(&mut self, candidates: &[Vec<Change>]) -> Vec<Option<Trial<'a>>> {
         let new = Vec::from_iter(candidates.iter().filter(|changes| !self.tried.contains_key(&key(changes))).cloned());
-        let mut new = self.lab.try_all(self.bases, &new).into_iter();
-        let known = candidates.iter().map(|changes| self.tried.get(&key(changes)).map(|(_, trial)| trial.clone()));
-        known.filter_map(|trial| trial.or_else(|| new.next())).collect()
+        let mut new = self.lab.try_until(self.screening_bases(), &new, self.hurry).into_iter();
+        let known = candidates.iter().map(|changes| self.tried.get(&key(changes)).map(|it| it.trial.clone()));
+        known.map(|trial| Some(self.estimate(&trial.or_else(|| new.next())?.ok()?))).collect()
+    }
+
+    pub(super) fn score(&mut self, position: &Position) -> Score {
+        self.screened(position).map_or(Score::CANNOT_RUN, |trial| trial.score(self.current))
+    }
+
+    /// The first of the best.
+    pub(super) fn best_of(&mut self, positions: Vec<Position>) -> Position {
+        self.screen(&positions);
+        let scored = positions.into_iter().map(|position| (self.score(&position), position));
+        scored.min_by(|a, b| a.0.order(&b.0)).expect("there is a position").1
     }
 
     fn key(&self, position: &[usize]) -> String {
         key(&self.space.changes(position))
     }
 
-    fn try_all(&mut self, positions: &[Position]) {
+    fn positions(&self, wanted: impl Fn(&Candidate<'a>) -> bool) -> Vec<Position> {
+        self.tried.values().filter(|it| wanted(it)).map(|it| it.position.clone()).collect()
+    }
+
+    fn estimate(&self, trial: &Trial<'a>) -> Trial<'a> {
+        trial.extrapolated(&self.guide)
+    }
+
+    fn is_screened_only(&self, candidate: &Candidate) -> bool {
+        candidate.trial.as_ref().is_ok_and(|trial| trial.seeds() < self.bases.len())
+    }
+
+    fn screening_bases(&self) -> &'b [Spec] {
+        &self.bases[..self.effort.screening_seeds as usize]
+    }
+
+    fn screen(&mut self, positions: &[Position]) {
         let mut new = BTreeMap::new();
         for position in positions {
             let key = self.key(position);
@@ -125,95 +209,24 @@ impl<'a> Search<'a, '_> {
             }
         }
         let candidates: Vec<_> = new.values().map(|position| self.space.changes(position)).collect();
-        let trials = self.lab.try_all(self.bases, &candidates);
-        self.tried.extend(new.into_iter().zip(trials).map(|((key, position), trial)| (key, (position.clone(), trial))));
-    }
-
-    fn score(&mut self, position: &Position) -> Score {
-        let current = self.current;
-        self.trial(position).as_ref().map_or(Score::CANNOT_RUN, |trial| trial.score(current))
-    }
-
-    /// The first of the best.
-    fn best_of(&mut self, positions: Vec<Position>) -> Position {
-        self.try_all(&positions);
-        let scored = positions.into_iter().map(|position| (self.score(&position), position));
-        scored.min_by(|a, b| a.0.order(&b.0)).expect("there is a position").1
-    }
-
-    /// Improves one axis at a time until none can be.
-    fn descend(&mut self, mut position: Position, pinned: &[usize]) -> Position {
-        loop {
-            let before = position.clone();
-            for axis in (0..self.space.axes.len()).filter(|axis| !pinned.contains(axis)) {
-                position = self.best_along(position, axis);
-            }
-            if position == before || self.tried.len() >= self.budget {
-                return position;
+        let trials = self.lab.try_until(self.screening_bases(), &candidates, self.hurry);
+        for ((key, position), trial) in new.into_iter().zip(trials) {
+            if trial.is_err() && self.hurry.is_cancelled() {
+                self.is_cut_short = true;
+            } else {
+                self.tried.insert(key, Candidate { position: position.clone(), trial });
             }
         }
     }
 
-    /// Tries a ladder, then halves the gaps on both sides of the best place until none is left.
-    pub(super) fn best_along(&mut self, mut best: Position, axis: usize) -> Position {
-        let mut seen = BTreeSet::from([best[axis]]);
-        let mut next: Vec<usize> = ladder(self.space.axes[axis].choices.len()).into_iter().collect();
-        while !next.is_empty() {
-            let others = next.iter().map(|at| moved(&best, axis, *at));
-            best = self.best_of([best.clone()].into_iter().chain(others).collect());
-            seen.extend(next);
-            let at = best[axis];
-            let neighbours = seen.range(..at).next_back().into_iter().chain(seen.range(at + 1..).next());
-            next = neighbours.map(|neighbour| neighbour.midpoint(at)).filter(|middle| !seen.contains(middle)).collect();
+    /// Gives those that were screened their other seeds.
+    fn complete(&mut self, positions: &[Position]) {
+        let is_due = |changes: &Vec<Change>| self.tried.get(&key(changes)).is_some_and(|it| self.is_screened_only(it));
+        let due = Vec::from_iter(positions.iter().map(|position| self.space.changes(position)).filter(is_due));
+        let others = self.lab.try_all(&self.bases[self.screening_bases().len()..], &due);
+        for (changes, others) in due.iter().zip(others) {
+            let trial = &mut self.tried.get_mut(&key(changes)).expect("it was screened").trial;
+            *trial = trial.clone().and_then(|first| Ok(first.followed_by(others?)));
         }
-        best
-    }
-
-    /// Places to start again from, each with the axes to hold still until the others have settled.
-    fn pushes(&self, best: &Position) -> Vec<(Position, Vec<usize>)> {
-        let space = self.space;
-        let others = |axis: usize| (0..space.axes[axis].choices.len()).filter(move |at| *at != best[axis]);
-        let (mode, executors, cores) =
-            (space.axis(Key::Mode.name()), space.axis(space.size.group()), space.axis("cores"));
-        let cores = cores.filter(|_| cores != executors);
-        let mut pushes = Vec::new();
-        let mut push =
-            |position, pinned: &[Option<usize>]| pushes.push((position, pinned.iter().flatten().copied().collect()));
-        if let Some(axis) = mode {
-            others(axis).for_each(|at| push(moved(best, axis, at), &[mode, executors, cores]));
-        }
-        if let Some(axis) = space.axis(Change::POOL_RULES) {
-            others(axis).for_each(|at| push(moved(best, axis, at), &[Some(axis), executors, cores]));
-        }
-        if let Some(axis) = executors {
-            let at = best[axis];
-            for smaller in
-                BTreeSet::from([at.saturating_sub(1), at * 3 / 4]).into_iter().rev().filter(|smaller| *smaller < at)
-            {
-                let smaller = moved(best, axis, smaller);
-                push(smaller.clone(), &[executors, cores]);
-                mode.into_iter().for_each(|axis| {
-                    others(axis).for_each(|at| push(moved(&smaller, axis, at), &[mode, executors, cores]))
-                });
-            }
-        }
-        if let Some((executors, cores)) = executors.zip(cores) {
-            let usual = self.current.total_cores / u64::from(self.current.executors.max(1));
-            let size = |axis: usize, at: usize| match &space.axes[axis].choices[at] {
-                choice if axis == cores => choice.iter().find_map(Change::cores).map_or(usual, u64::from),
-                choice => space.size.of(choice).unwrap_or(space.size.now).into(),
-            };
-            let total = size(executors, best[executors]) * size(cores, best[cores]);
-            for at in others(cores) {
-                let counts = 0..space.axes[executors].choices.len();
-                let same_total = counts.min_by_key(|count| (size(executors, *count) * size(cores, at)).abs_diff(total));
-                push(moved(&moved(best, cores, at), executors, same_total.unwrap_or(0)), &[Some(cores)]);
-            }
-        }
-        for restart in (0..RESTARTS).filter(|_| space.axes.len() > 1) {
-            let mut draws = Stream::new(0, "restart", [restart, 0]);
-            push(space.axes.iter().map(|axis| draws.below(axis.choices.len() as u64) as usize).collect(), &[]);
-        }
-        pushes
     }
 }

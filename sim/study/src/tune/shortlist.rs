@@ -8,16 +8,18 @@ use stagesim_spec::Spec;
 
 use super::caution::Caution;
 use super::conditions::Choice;
+use super::lab::Lab;
 use super::size::Size;
 use super::space::{INSTANCE_TYPE, Space};
-use super::trial::{Aim, Lab, SAVING, Trial};
-use super::{LARGE_RUN, Paste, Request};
+use super::trial::{Aim, SAVING, Trial};
+use super::{Paste, Request};
 use crate::range::{range, run_times};
 use crate::workers::Workers;
 use crate::{Setup, rounded, settings};
 
 /// A candidate is picked on one seed, and confirmed on so many others: of a usual run, and of a large one.
 const FRESH_SEEDS: [u32; 2] = [5, 3];
+const LARGE_RUN: u64 = 50_000;
 /// Jobs that come on a timer can all get slower and leave the makespan as it is, and nobody is there to set a bound.
 const MOST_MEAN_JOB: f64 = 1.1;
 /// Of the sizes that will do, this many of the smallest are kept, and above them the powers of two.

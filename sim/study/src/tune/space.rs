@@ -36,6 +36,21 @@ pub(super) const MOST_POOLS: usize = 6;
 pub(super) type Position = Vec<usize>;
 type Choices = Vec<Vec<Change>>;
 
+pub(super) fn moved(position: &[usize], axis: usize, at: usize) -> Position {
+    let mut position = position.to_vec();
+    position[axis] = at;
+    position
+}
+
+/// About so many `rungs` from the first place to the last, closer together at the start.
+pub(super) fn ladder(length: usize, rungs: usize) -> BTreeSet<usize> {
+    if length <= rungs {
+        return (0..length).collect();
+    }
+    let rung = |step: usize| libm::pow(length as f64, step as f64 / rungs as f64).round() as usize - 1;
+    (0..=rungs).map(rung).collect()
+}
+
 pub(super) struct Axis {
     pub(super) key: String,
     /// A choice without changes leaves the input as it is.
@@ -50,7 +65,7 @@ pub(super) struct Space<'a> {
     /// Whether the user spelled it out.
     pub(super) is_given: bool,
     /// The axis of every size from 1 up, unless the user lists the sizes or keeps the present one.
-    sizes: Option<usize>,
+    pub(super) sizes: Option<usize>,
     mode_now: String,
     /// Those that exist only under the rules that the search proposes.
     proposed_pools: Vec<String>,

@@ -1,18 +1,10 @@
-//! Runs candidates on a set of seeds, and scores them.
+//! What a candidate's runs gave, and its score.
 
 use std::cmp::Ordering;
-use std::ops::Range;
 
-use stagesim_engine::Catalogue;
-use stagesim_model::{Change, Expectation, Measure, Metric, Model, Problem, Scope};
-use stagesim_spec::{Spec, resolve_leaning};
+use stagesim_model::{Change, Expectation, Measure, Metric, Model, Scope};
 
-use super::resources;
-use crate::jobs::{job_name, why_failed};
-use crate::metrics::peak;
 use crate::stats::{Batch, Sample};
-use crate::workers::Workers;
-use crate::{Metrics, Setup, Slowdowns, settings};
 
 /// With no goal, how much longer the jobs may take, and how much a change must save.
 pub(super) const TOLERANCE: f64 = 0.05;
@@ -80,6 +72,8 @@ pub(super) struct Trial<'a> {
     /// The most that were there at once, on the first seed.
     pub(super) executors: u32,
     pub(super) total_cores: u64,
+    /// The cores that ran tasks, on average over the first seed's makespan.
+    pub(super) busy_cores: f64,
     /// A job that fails, and why.
     pub(super) failure: Option<String>,
     /// Why executors are likely to run out of memory.
@@ -89,13 +83,13 @@ pub(super) struct Trial<'a> {
     /// Whether its executors are larger than the log shows room for.
     pub(super) has_unproven_cores: bool,
     /// How many of its changes differ from the input.
-    novelty: usize,
+    pub(super) novelty: usize,
     /// Whether its cluster is another than the input's.
-    is_remade: bool,
+    pub(super) is_remade: bool,
     /// Of the input's own trial: the same settings on a cluster made anew, if that is another one.
-    control: Option<Box<Self>>,
+    pub(super) control: Option<Box<Self>>,
     /// By measure, then by seed.
-    values: Vec<Vec<Batch>>,
+    pub(super) values: Vec<Vec<Batch>>,
 }
 
 /// Less is better, field by field.
@@ -126,6 +120,27 @@ impl Score {
 impl<'a> Trial<'a> {
     pub(super) fn sample(&self, measure: &Measure) -> Sample<'_> {
         Sample(&self.values[self.aim.measures.iter().position(|known| known == measure).expect("it is measured")])
+    }
+
+    pub(super) fn seeds(&self) -> usize {
+        self.values[0].len()
+    }
+
+    /// With the `later` seeds of the same candidate.
+    pub(super) fn followed_by(mut self, later: Self) -> Self {
+        self.values.iter_mut().zip(later.values).for_each(|(seeds, values)| seeds.extend(values));
+        Self { failure: self.failure.or(later.failure), ..self }
+    }
+
+    /// On as many seeds as `guide`. A seed that it has not run on is taken to move it as far as it moves the guide.
+    pub(super) fn extrapolated(&self, guide: &Self) -> Self {
+        let (mut whole, known) = (self.clone(), self.seeds());
+        for (own, guiding) in whole.values.iter_mut().zip(&guide.values) {
+            let (mean, base) = (Sample(own).mean(), Sample(&guiding[..known]).mean().filter(|mean| *mean > 0.0));
+            let scaled = |seed: &[Batch]| Some(Sample(seed).mean()? * (mean? / base?));
+            own.extend(guiding[known..].chunks(1).map(|seed| Batch::of(scaled(seed).or(mean))));
+        }
+        whole
     }
 
     pub(super) fn mean(&self, metric: Metric) -> f64 {
@@ -210,116 +225,5 @@ impl<'a> Trial<'a> {
             cost: self.cost(),
             novelty: self.novelty,
         }
-    }
-}
-
-/// Runs trials, and counts the runs.
-pub(super) struct Lab<'a> {
-    pub(super) setup: &'a Setup<'a>,
-    pub(super) aim: &'a Aim,
-    /// The input as it stands, on the first seed.
-    pub(super) model: &'a Model,
-    pub(super) workers: Workers,
-    pub(super) progress: &'a mut dyn FnMut(u64),
-    pub(super) runs: u64,
-}
-
-impl<'a> Lab<'a> {
-    /// The spec, drawn for these seeds of the setup.
-    pub(super) fn bases(&self, seeds: Range<u32>) -> Result<Vec<Spec>, Problem> {
-        let setup = self.setup;
-        self.workers
-            .map(&seeds.collect::<Vec<_>>(), |seed| setup.spec.drawn(setup.nth_seed(*seed)))
-            .into_iter()
-            .collect()
-    }
-
-    /// Each candidate on each base, in the keys that Spark obeys. One that cannot run on some seed gets the reason.
-    /// Larger executors get no more physical cores than a host is known to have.
-    pub(super) fn try_all(&mut self, bases: &[Spec], candidates: &[Vec<Change>]) -> Vec<Result<Trial<'a>, Problem>> {
-        let (setup, own) = (self.setup, self.model);
-        self.try_models(bases, candidates, |base, changes| {
-            let model = setup.advised(base, changes)?;
-            setup.check_obeyed(own, &model)?;
-            let Some(lean) = resources::unproven_cores(setup, own, &model) else { return Ok((model, false)) };
-            let settings = setup.spec.for_spark(&[setup.changes, changes].concat());
-            Ok((resolve_leaning(base, &settings, base.seed(), setup.policies.infos(), Some(lean))?, true))
-        })
-    }
-
-    /// The runs that `run` would give.
-    pub(super) fn try_one(&mut self, bases: &[Spec], changes: &[Change]) -> Result<Trial<'a>, Problem> {
-        let (setup, own) = (self.setup, self.model);
-        let model_of = |base: &Spec, changes: &[Change]| {
-            let model = setup.advised(base, changes)?;
-            setup.check_obeyed(own, &model).map(|()| (model, false))
-        };
-        self.try_models(bases, &[changes.to_vec()], model_of).remove(0)
-    }
-
-    /// The input as it stands.
-    pub(super) fn try_current(&mut self, bases: &[Spec]) -> Result<Trial<'a>, Problem> {
-        let (setup, current) = (self.setup, self.try_one(bases, &[])?);
-        let remade = Vec::from_iter(settings::remade(setup, self.model, current.executors));
-        let control = self.try_models(bases, &remade, |base, changes| Ok((setup.vary(base, changes)?, false))).pop();
-        Ok(Trial { control: control.and_then(Result::ok).map(Box::new), is_remade: false, ..current })
-    }
-
-    /// `model_of` also tells whether the model has unproven cores.
-    fn try_models(
-        &mut self,
-        bases: &[Spec],
-        candidates: &[Vec<Change>],
-        model_of: impl Fn(&Spec, &[Change]) -> Result<(Model, bool), Problem> + Sync,
-    ) -> Vec<Result<Trial<'a>, Problem>> {
-        let (setup, aim, own) = (self.setup, self.aim, self.model);
-        let slowdowns = Slowdowns::for_metrics(aim.measures.iter().map(|measure| measure.metric));
-        let run = |candidate: usize, base: &Spec| -> Result<Trial<'a>, Problem> {
-            let changes = &candidates[candidate];
-            let (model, has_unproven_cores) = model_of(base, changes)?;
-            let trace = setup.simulate(&model)?;
-            let metrics = Metrics::new(&model, &trace, setup.policies, slowdowns);
-            // One that succeeded in the log tells more than one that fails in any case.
-            let failed = trace.jobs.ids().filter(|id| metrics.jobs[*id].failed);
-            let failed = failed
-                .min_by_key(|id| model.recorded_job(trace.jobs[*id].spec).is_some_and(|job| job.failure.is_some()));
-            let is_novel = |change: &&Change| !settings::is_current(own, change, setup.policies.infos());
-            Ok(Trial {
-                aim,
-                changes: changes.clone(),
-                executors: peak(&trace, |_| 1) as u32,
-                total_cores: peak(&trace, |executor| executor.cores),
-                failure: failed.and_then(|id| {
-                    Some(format!("job {} fails: {}", job_name(&model, &trace, id), why_failed(&model, &trace, id)?))
-                }),
-                memory_risk: model.memory_risk().map(|risk| risk.cause),
-                memory: resources::heap(setup, &model).map(|heap| heap.saturating_mul(peak(&trace, |_| 1))),
-                has_unproven_cores,
-                novelty: changes.iter().filter(is_novel).count(),
-                is_remade: !changes.is_empty()
-                    && (model.cluster != own.cluster || model.is_dynamic() != own.is_dynamic()),
-                control: None,
-                values: aim.measures.iter().map(|measure| vec![Batch::of(metrics.value(&model, measure))]).collect(),
-            })
-        };
-        let mut trials: Vec<Result<Trial, Problem>> = Vec::new();
-        let runs = (0..candidates.len()).flat_map(|candidate| bases.iter().map(move |base| (candidate, base)));
-        let work = |(candidate, base)| (candidate, run(candidate, base));
-        let streamed = self.workers.stream(runs, work, |(candidate, outcome)| {
-            match (trials.get_mut(candidate), outcome) {
-                (None, first) => trials.push(first),
-                (Some(Ok(trial)), Ok(next)) => {
-                    trial.values.iter_mut().zip(next.values).for_each(|(seeds, value)| seeds.extend(value));
-                    trial.failure = trial.failure.take().or(next.failure);
-                }
-                (Some(trial @ Ok(_)), Err(problem)) => *trial = Err(problem),
-                (Some(Err(_)), _) => {}
-            }
-            self.runs += 1;
-            (self.progress)(self.runs);
-            Ok(())
-        });
-        streamed.expect("taking a result cannot fail");
-        trials
     }
 }

@@ -6,6 +6,7 @@ use stagesim_model::units::show_duration;
 use stagesim_model::{Change, Expectation, Key, Measure, Metric, Model, Scope};
 
 use super::conditions::Choice;
+use super::effort::Effort;
 use super::space::Space;
 use super::trial::{Aim, SAVING, TOLERANCE, Trial};
 use super::{Confirmation, Point, resources};
@@ -43,8 +44,9 @@ pub(super) struct Searched<'a> {
     pub(super) replayed: Option<&'a Trial<'a>>,
     pub(super) candidates: usize,
     pub(super) exhaustive: bool,
+    pub(super) cut_short: bool,
     pub(super) random: bool,
-    pub(super) seeds: u32,
+    pub(super) effort: Effort,
 }
 
 impl Searched<'_> {
@@ -106,6 +108,8 @@ impl Searched<'_> {
             let (id, reason) = jobs.find_map(|job| Some((job.id, job.failure.as_deref()?)))?;
             Some(format!("Job {id} failed in the log, but not in the replay: Spark said \"{}\".", clipped(reason, 300)))
         });
+        let hurried = "The search was stopped early, so better settings may exist, and another try may choose others.";
+        details.splice(0..0, self.cut_short.then(|| hurried.into()));
         details.splice(0..0, failure.is_some().then(|| answer.clone()));
         Verdict { headline: failure.unwrap_or(answer), details }
     }
@@ -312,10 +316,12 @@ impl Searched<'_> {
             "The search tried {tried}, {}",
             if self.exhaustive { "which is every combination" } else { "not every combination" }
         );
+        let (screening, seeds) = (counted(self.effort.screening_seeds, "seed"), self.effort.seeds);
+        let best = (seeds > self.effort.screening_seeds).then(|| format!(", and the best of them on {seeds}"));
         match self.random {
             true => format!(
-                "{search}, on {}. The figures here come from {} other seeds.",
-                counted(self.seeds, "seed"),
+                "{search}, on {screening}{}. The figures here come from {} other seeds.",
+                best.unwrap_or_default(),
                 self.fresh.seeds
             ),
             false => format!("{search}. Nothing in the input is random, so one seed was enough."),
