@@ -31,6 +31,13 @@ struct ExecutorData {
     has_room: bool,
 }
 
+/// Which executors had room at some moment.
+#[derive(Clone, Default)]
+pub(crate) struct Roster {
+    joined: usize,
+    with_room: Vec<u64>,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Executors {
     states: IdVec<ExecutorId, ExecutorData>,
@@ -171,6 +178,16 @@ impl Executors {
         self.count_with_room
     }
 
+    /// False if it was up to date.
+    pub(crate) fn update_roster(&self, roster: &mut Roster) -> bool {
+        let differs = roster.joined != self.states.len() || roster.with_room != self.with_room;
+        if differs {
+            roster.joined = self.states.len();
+            roster.with_room.clone_from(&self.with_room);
+        }
+        differs
+    }
+
     /// Appends the executors with room among the `block`th 64 places. False past the last block.
     pub(crate) fn extend_with_room(&self, block: usize, found: &mut Vec<ExecutorId>) -> bool {
         let Some(mut word) = self.with_room.get(block).copied() else { return false };
@@ -233,6 +250,10 @@ impl Executors {
 
     pub(crate) fn any_on_host(&self, host: HostId) -> bool {
         !self.alive_on_host[host].is_empty()
+    }
+
+    pub(crate) fn on_host(&self, host: HostId) -> &[ExecutorId] {
+        &self.alive_on_host[host]
     }
 
     /// With `past`, only the executors that the file lists after that one count.

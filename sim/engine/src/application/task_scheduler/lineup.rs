@@ -1,9 +1,10 @@
 //! The executors on offer in one round, in their order.
 
+use rustc_hash::FxHashSet;
 use stagesim_model::random::Stream;
 use stagesim_model::{Model, OfferOrder};
 
-use crate::application::scheduler_backend::Executors;
+use crate::application::scheduler_backend::{Executors, Roster};
 use crate::trace::ExecutorId;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,11 +33,13 @@ pub(super) struct Lineup {
     /// Time and launches so far: rounds that can differ in outcome differ in one of them.
     key: [u64; 2],
     draws: Option<Stream>,
+    /// Of a shuffled order: who is in it, and the position from which each settled one was drawn.
+    roster: Roster,
+    drawn_from: Vec<u32>,
 }
 
 impl Lineup {
     pub(super) fn begin(&mut self, key: [u64; 2]) {
-        self.executors.clear();
         (self.settled, self.next_block, self.key, self.draws) = (0, 0, key, None);
     }
 
@@ -57,20 +60,55 @@ impl Lineup {
         self.executors.get(position).copied()
     }
 
+    /// The position of the next executor, from `position` on, that is `wanted`, or else the end.
+    pub(super) fn find(
+        &mut self,
+        mut position: usize,
+        wanted: &FxHashSet<ExecutorId>,
+        executors: &Executors,
+        model: &Model,
+    ) -> usize {
+        while self.get(Offer::All, position, executors, model).is_some_and(|executor| !wanted.contains(&executor)) {
+            position += 1;
+        }
+        position
+    }
+
     fn settle_more(&mut self, executors: &Executors, model: &Model) {
-        let is_fixed = model.offer_order == OfferOrder::Fixed;
-        while !(is_fixed && self.executors.len() > self.settled)
-            && executors.extend_with_room(self.next_block, &mut self.executors)
-        {
-            self.next_block += 1;
+        if model.offer_order == OfferOrder::Fixed {
+            self.executors.truncate(self.settled);
+            while self.executors.len() == self.settled
+                && executors.extend_with_room(self.next_block, &mut self.executors)
+            {
+                self.next_block += 1;
+            }
+            self.settled = self.executors.len();
+            return;
+        }
+        if self.settled == 0 {
+            self.put_in_file_order(executors);
         }
         let left = self.executors.len() - self.settled;
-        if is_fixed || left <= 1 {
+        if left <= 1 {
             self.settled = self.executors.len();
             return;
         }
         let draws = self.draws.get_or_insert_with(|| Stream::new(model.seed, "offer order", self.key));
-        self.executors.swap(self.settled, self.settled + draws.below(left as u64) as usize);
+        let drawn = self.settled + draws.below(left as u64) as usize;
+        self.executors.swap(self.settled, drawn);
+        self.drawn_from.push(drawn as u32);
         self.settled += 1;
+    }
+
+    /// On an idle cluster the same executors have room in each round, and a few swaps are quicker to undo.
+    fn put_in_file_order(&mut self, executors: &Executors) {
+        if executors.update_roster(&mut self.roster) {
+            self.executors.clear();
+            (0..).take_while(|block| executors.extend_with_room(*block, &mut self.executors)).for_each(drop);
+        } else {
+            let swaps = self.drawn_from.iter().enumerate().rev();
+            swaps.for_each(|(position, drawn)| self.executors.swap(position, *drawn as usize));
+        }
+        self.drawn_from.clear();
     }
 }

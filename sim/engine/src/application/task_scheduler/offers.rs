@@ -176,8 +176,10 @@ impl TaskScheduler {
         let mut launched = false;
         // Worked out at the first offer that fits, and again after each launch: nothing else changes it.
         let mut allowed = None;
-        for position in 0.. {
-            let Some(executor) = self.lineup.get(offer, position, &self.executors, cx.model) else { break };
+        let (mut next, mut on_its_hosts) = (0, None);
+        while let Some(executor) = self.lineup.get(offer, next, &self.executors, cx.model) {
+            let position = next;
+            next += 1;
             let site = self.executors.site(executor);
             if !self.executors.fits(executor, &need) || (self.has_exclusions && self.is_excluded(set, site)) {
                 if WATCHED && cap == Locality::Any {
@@ -231,6 +233,11 @@ impl TaskScheduler {
                 || (self.is_time_to_look(position) && set.declines_the_rest(executor, worst, &self.executors, cx.model))
             {
                 break;
+            } else if offer == Offer::All && self.is_long_pass(set, position) && set.wants_only_its_hosts(worst) {
+                let hosts = || set.pending.hosts_in_use();
+                let wanted = on_its_hosts
+                    .get_or_insert_with(|| hosts().flat_map(|host| self.executors.on_host(host)).copied().collect());
+                next = self.lineup.find(next, wanted, &self.executors, cx.model);
             }
         }
         if !launched && !is_listed && !WATCHED {
@@ -243,6 +250,11 @@ impl TaskScheduler {
     fn is_time_to_look(&self, position: usize) -> bool {
         const FIRST: usize = 16;
         position >= FIRST && position.is_power_of_two() && self.executors.count_with_room() as usize > 2 * position
+    }
+
+    /// Whether it pays to list the executors on the task set's hosts, and to offer it no others.
+    fn is_long_pass(&self, set: &TaskSetManager, position: usize) -> bool {
+        position >= 32 && self.executors.count_with_room() as usize > set.task_count()
     }
 
     pub(super) fn is_excluded(&self, set: &TaskSetManager, site: Site) -> bool {

@@ -316,11 +316,14 @@ impl TaskSetManager {
     /// Whether it would decline all that a full pass offers after `executor`, as far as its preferred hosts can tell.
     pub(crate) fn declines_the_rest(&self, after: ExecutorId, worst: Locality, all: &Executors, model: &Model) -> bool {
         let past = (model.offer_order == OfferOrder::Fixed).then_some(after);
+        self.wants_only_its_hosts(worst) && !self.pending.hosts_in_use().any(|host| all.any_room_on(host, past))
+    }
+
+    pub(crate) fn wants_only_its_hosts(&self, worst: Locality) -> bool {
         worst <= Locality::NoPref
             && !self.wants_copies()
             && !(worst == Locality::NoPref && self.pending.has_unplaced_entries())
             && self.exclude_list.is_none()
-            && !self.pending.hosts_in_use().any(|host| all.any_room_on(host, past))
     }
 
     /// A waiting task for the site at `worst` or better, or else a copy of a slow one (`dequeueTask`).

@@ -43,6 +43,10 @@ pub(super) struct Run {
 
 /// Whether a file starts as such a table does.
 pub(crate) fn is_table(head: &[u8]) -> bool {
+    // A JSON scenario on one line would be a row of many thousand cells.
+    if head.starts_with(b"{") {
+        return false;
+    }
     let head = &head[..head.len().min(TRACE_ROW_BYTES as usize)];
     let first = ReaderBuilder::new().has_headers(false).from_reader(head).into_records().next();
     first.and_then(Result::ok).is_some_and(|row| {
