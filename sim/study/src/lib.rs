@@ -8,6 +8,7 @@ mod cancel;
 mod causes;
 mod compare;
 mod diff;
+mod edge;
 mod expect;
 mod explain;
 mod frontier;

@@ -7,6 +7,7 @@ use stagesim_model::{Change, Key, Master, Metric, limits};
 
 use super::judge::failures;
 use super::{Advice, Case, Remedy, Suspicion, WORTHWHILE};
+use crate::edge::Edge;
 use crate::metrics::peak;
 use crate::words::percent;
 use crate::{Cause, Metrics, settings};
@@ -106,13 +107,13 @@ pub(super) fn savings(case: &Case) -> Option<Advice> {
     let (finding, remedy, cheaper) =
         if case.model.releases_executors() { earlier_release(case)? } else { fewer_executors(case)? };
     let (baseline, premise) = case.baseline(&remedy);
-    let (before, after) = (cost(&baseline)?, cost(&cheaper)?);
+    let (before, after) = (cost(baseline)?, cost(&cheaper)?);
     let stick = case.yardsticks()[0];
     let likely = case.likely(stick, &remedy, stick.read(&cheaper)?);
-    let time = stick.tell(stick.read(&baseline)?, stick.read(&cheaper)?, likely);
+    let time = stick.tell(stick.read(baseline)?, stick.read(&cheaper)?, likely);
     let outcome = format!("{time}{premise}, for {} fewer core-hours", percent(1.0 - after / before));
     let suspicion = Suspicion { topic: "idle_executors", finding, remedies: Vec::new(), is_slip: false };
-    let worthwhile = after < cost(&case.metrics)?.min(cost(&case.control(&remedy, 0)?)?) * (1.0 - WORTHWHILE);
+    let worthwhile = after < cost(&case.metrics)?.min(cost(case.control(&remedy, 0)?)?) * (1.0 - WORTHWHILE);
     let advice = case.advice(&suspicion, &remedy, &outcome, Metric::AppCoreHours.column(), before, after);
     worthwhile.then_some(Advice { likely, ..advice })
 }
@@ -137,19 +138,19 @@ fn fewer_executors(case: &Case) -> Option<(String, Remedy, Metrics)> {
     let remedy = |count| resized(case, count);
     // A log's cluster is made anew when it is resized. Fewer must match that too, or they only escape its bad luck.
     let as_many = case.control(&remedy(1), 0)?;
-    let matches_both = |metrics: &Metrics| keeps_up(case, metrics, &case.metrics) && keeps_up(case, metrics, &as_many);
-    let (mut too_few, mut enough, mut best) = (0, executors, None);
-    while enough - too_few > 1 {
-        let middle = too_few.midpoint(enough);
-        match case
-            .try_out(&remedy(middle), 0)
-            .filter(matches_both)
-            .filter(|_| !case.nears_memory_cliff(&remedy(middle)))
-        {
-            Some(metrics) => (enough, best) = (middle, Some(metrics)),
-            None => too_few = middle,
-        }
-    }
+    let matches_both = |metrics: &Metrics| keeps_up(case, metrics, &case.metrics) && keeps_up(case, metrics, as_many);
+    // No fewer cores than are busy on average can do the work, so the search starts halfway from there.
+    let overall = &case.metrics.overall;
+    let cores = peak(case.trace, |executor| executor.cores) as f64;
+    let busy_share = overall.work.busy_core_ms / (overall.makespan as f64 * cores).max(1.0);
+    let (end, mut best) = (executors as usize, None);
+    let idle = end - (f64::from(executors) * busy_share.min(1.0)) as usize;
+    let edge = Edge { places: 1..end, guess: end - idle / 2, step: (idle / 4).max(1), slack: end / 50 };
+    let enough = edge.find(|count| {
+        let metrics = case.try_out(&remedy(count as u32), 0).filter(matches_both);
+        let metrics = metrics.filter(|_| !case.nears_memory_cliff(&remedy(count as u32)));
+        metrics.map(|metrics| best = Some(metrics)).is_some()
+    })? as u32;
     let spare = executors - enough;
     let finding = format!(
         "the jobs do not need {spare} of the {executors} {}",
@@ -162,6 +163,6 @@ fn earlier_release(case: &Case) -> Option<(String, Remedy, Metrics)> {
     let timeout = case.model.conf.time(Key::IdleTimeout);
     let shorter = settings::IDLE_TIMEOUTS.into_iter().find(|shorter| *shorter * 2 <= timeout)?;
     let remedy = Remedy::settings(vec![Change::set(Key::IdleTimeout, spark_duration(shorter))]);
-    let metrics = case.try_out(&remedy, 0).filter(|metrics| keeps_up(case, metrics, &case.baseline(&remedy).0))?;
+    let metrics = case.try_out(&remedy, 0).filter(|metrics| keeps_up(case, metrics, case.baseline(&remedy).0))?;
     Some((format!("idle executors are kept for {} before they are released", show_duration(timeout)), remedy, metrics))
 }

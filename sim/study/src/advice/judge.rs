@@ -1,5 +1,7 @@
 //! Puts a suspicion's remedies to the test of a simulation.
 
+use std::sync::OnceLock;
+
 use stagesim_model::{JobIndex, Measure, Metric, Model, Ms, OfferOrder};
 
 use super::{Advice, Case, Remedy, Suspicion, WORTHWHILE};
@@ -16,6 +18,9 @@ const SIDE_EFFECT: f64 = 0.05;
 /// Further orders of offers that a small gain must hold on, lest it be the luck of one.
 const OTHER_ORDERS: u32 = 2;
 const SMALL_GAIN: f64 = 0.2;
+
+/// Runs of the present settings, by whether the cluster is made anew and then by order of offers.
+pub(super) type Controls = [[OnceLock<Option<Metrics>>; 1 + OTHER_ORDERS as usize]; 2];
 
 /// A time that advice is judged by.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,25 +95,31 @@ impl Case<'_> {
     }
 
     /// The present settings, on a cluster made anew if the remedy makes it anew: it has to beat that too.
-    pub(super) fn control(&self, remedy: &Remedy, order: u32) -> Option<Metrics> {
-        let is_remade = self
-            .setup
-            .advised(&self.base, &remedy.changes)
-            .is_ok_and(|model| model.cluster != self.model.cluster || model.is_dynamic() != self.model.is_dynamic());
+    pub(super) fn control(&self, remedy: &Remedy, order: u32) -> Option<&Metrics> {
+        let is_other =
+            |model: Model| model.cluster != self.model.cluster || model.is_dynamic() != self.model.is_dynamic();
+        let is_remade =
+            self.setup.spec.log.is_some() && self.setup.advised(&self.base, &remedy.changes).is_ok_and(is_other);
         let remade =
             is_remade.then(|| settings::remade(self.setup, self.model, peak(self.trace, |_| 1) as u32)).flatten();
-        self.measure(self.setup.vary(&self.base, &remade.unwrap_or_default()).ok()?, order)
+        if remade.is_none() && order == 0 {
+            return Some(&self.metrics);
+        }
+        let known = &self.controls[usize::from(remade.is_some())][order as usize];
+        known
+            .get_or_init(|| self.measure(self.setup.vary(&self.base, &remade.unwrap_or_default()).ok()?, order))
+            .as_ref()
     }
 
     /// What a remedy's result is told against, and the words that say so. No setting is credited with a cluster's luck.
-    pub(super) fn baseline(&self, remedy: &Remedy) -> (Metrics, &'static str) {
+    pub(super) fn baseline(&self, remedy: &Remedy) -> (&Metrics, &'static str) {
         let time = |metrics: &Metrics| self.yardsticks()[0].read(metrics).unwrap_or(0.0);
         let control = self.model.recording.as_ref().and_then(|_| self.control(remedy, 0));
         match control.filter(|control| time(control) < time(&self.metrics) * (1.0 - WORTHWHILE)) {
             Some(control) => {
                 (control, " (both figures assume that executors start on time and stay, which the log's did not)")
             }
-            None => (self.metrics.clone(), ""),
+            None => (&self.metrics, ""),
         }
     }
 
@@ -128,10 +139,10 @@ impl Case<'_> {
         }
         let told = |stick: Yardstick, (remedy, metrics): &(&Remedy, Metrics)| {
             let (baseline, premise) = self.baseline(remedy);
-            let (before, after) = (stick.read(&baseline)?, stick.read(metrics)?);
+            let (before, after) = (stick.read(baseline)?, stick.read(metrics)?);
             let likely = self.likely(stick, remedy, after);
             let is_in_doubt = likely.is_some_and(|[_, high]| high as f64 >= before);
-            let outcome = stick.tell(before, after, likely) + premise + &self.side_effects(stick, &baseline, metrics);
+            let outcome = stick.tell(before, after, likely) + premise + &self.side_effects(stick, baseline, metrics);
             let advice = Advice { likely, ..self.advice(suspicion, remedy, &outcome, stick.column(), before, after) };
             (suspicion.is_slip || !is_in_doubt).then_some(advice)
         };
@@ -162,7 +173,7 @@ impl Case<'_> {
         let gains = |order| {
             Some(
                 stick.read(&self.try_out(remedy, order)?)?
-                    <= stick.read(&self.control(remedy, order)?)? * (1.0 - WORTHWHILE / 2.0),
+                    <= stick.read(self.control(remedy, order)?)? * (1.0 - WORTHWHILE / 2.0),
             )
         };
         let may_be_luck = gain < SMALL_GAIN && self.model.offer_order == OfferOrder::Shuffled;

@@ -57,6 +57,7 @@ struct Case<'a> {
     replayed: Option<RunTimes>,
     /// The task sets on the critical paths in focus, with their part of the causes.
     critical: Vec<(TaskSetId, Causes)>,
+    controls: judge::Controls,
 }
 
 /// Something that may be wrong, and ways to put it right, the simplest first.
@@ -111,7 +112,8 @@ pub(crate) fn advise(
         Some(_) if setup.changes.is_empty() => Some(run_times(model, trace)),
         Some(_) => Some(crate::outlook::replayed(setup)?),
     };
-    let case = Case { replayed, setup, base, model, trace, metrics, job, query, causes, critical };
+    let controls = Default::default();
+    let case = Case { replayed, setup, base, model, trace, metrics, job, query, causes, critical, controls };
     let finders = [locality::suspicions, pools::suspicions, tasks::suspicions, cluster::suspicions];
     let mut suspicions: Vec<Suspicion> = finders.iter().flat_map(|find| find(&case)).collect();
     // These grow with the data, so they are worth knowing even while no cure is sure to pay.

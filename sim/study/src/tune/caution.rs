@@ -8,10 +8,10 @@ use stagesim_model::{Change, Key, Measure, Metric, Problem, RunTimes};
 
 use super::resources::is_estimated;
 use super::search::Search;
-use super::shrink::Edge;
 use super::space::{Position, moved};
 use super::trial::{Aim, TOLERANCE, Trial};
 use crate::Setup;
+use crate::edge::Edge;
 use crate::outlook::{Outlook, Sensitivity, replayed};
 use crate::settings::spelled;
 use crate::words::{pair, percent};

@@ -13,8 +13,8 @@ const CURVE_RUNGS: [usize; 3] = [16, 6, 3];
 /// A candidate is screened on as many seeds as give it about this many tasks.
 const TASKS_TO_SCREEN: u64 = 10_000;
 /// Screening gets about this many tasks, but no fewer or more candidates than these.
-const TASK_BUDGET: u64 = 3_000_000;
-const CANDIDATES: (u64, u64) = (60, 5_000);
+const TASK_BUDGET: u64 = 2_000_000;
+const CANDIDATES: (u64, u64) = (40, 5_000);
 /// With no goal only a space this small is tried whole, since the smallest size that will do is quicker to find.
 const CANDIDATES_WITHOUT_GOAL: u64 = 16;
 /// A space that the user spelled out is worth this many times more.

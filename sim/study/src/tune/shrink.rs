@@ -3,45 +3,11 @@
 //! Time rises as a cluster shrinks, so the smallest size that will do takes a few runs to find, however many sizes
 //! there are.
 
-use std::ops::Range;
-
 use super::descent::SHORT_AXIS;
 use super::search::Search;
 use super::space::{Position, ladder, moved};
 use super::trial::TOLERANCE;
-
-/// Where to look for the first place that will do, if all places after it will do too.
-pub(super) struct Edge {
-    pub(super) places: Range<usize>,
-    /// The place to try first.
-    pub(super) guess: usize,
-    /// How far the guess may be off. Steps double from this until the edge is between two places, and then halve.
-    pub(super) step: usize,
-    /// It is enough to know the edge to within this many places.
-    pub(super) slack: usize,
-}
-
-impl Edge {
-    pub(super) fn find(self, mut will_do: impl FnMut(usize) -> bool) -> Option<usize> {
-        let Self { places: Range { mut start, mut end }, guess, mut step, slack } = self;
-        let (mut at, mut found, mut has_missed) = (guess, None, false);
-        while start < end && (found.is_none() || end - start > slack) {
-            at = at.clamp(start, end - 1);
-            if will_do(at) {
-                (found, end) = (Some(at), at);
-            } else {
-                (has_missed, start) = (true, at + 1);
-            }
-            at = match (found, has_missed) {
-                (Some(_), true) => start.midpoint(end),
-                (Some(_), false) => at.saturating_sub(step),
-                (None, _) => at + step,
-            };
-            step *= 2;
-        }
-        found
-    }
-}
+use crate::edge::Edge;
 
 impl Search<'_, '_> {
     pub(super) fn shrink(&mut self) -> Position {
@@ -81,31 +47,5 @@ impl Search<'_, '_> {
             let trial = self.screened(&moved(position, axis, at));
             trial.is_some_and(|trial| trial.score(current).is_feasible() && trial.strain(current) <= enough)
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Edge;
-
-    #[test]
-    fn the_edge_is_found_from_any_guess_in_few_tries() {
-        for (edge, guess, step) in (0..=100).flat_map(|edge| [(edge, 0, 1), (edge, 40, 10), (edge, 500, 1)]) {
-            let mut tries = 0;
-            let found = Edge { places: 0..100, guess, step, slack: 0 }.find(|at| {
-                tries += 1;
-                at >= edge
-            });
-            assert_eq!(found, (edge < 100).then_some(edge));
-            assert!(tries <= 14, "{tries} tries for {edge} from {guess}");
-        }
-    }
-
-    #[test]
-    fn slack_errs_on_the_side_that_will_do() {
-        for edge in 0..100 {
-            let found = Edge { places: 0..100, guess: 50, step: 1, slack: 4 }.find(|at| at >= edge).unwrap();
-            assert!((edge..=edge + 4).contains(&found));
-        }
     }
 }

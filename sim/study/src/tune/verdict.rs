@@ -137,6 +137,9 @@ impl Searched<'_> {
         let (size, changes) = (&self.space.size, &self.best.changes);
         let is_fixed = !self.model.releases_executors() && !self.tuned.releases_executors();
         let what = match size.of(changes).filter(|count| is_fixed && changes.len() == 1 && *count < size.now) {
+            Some(count) if size.words(count) == self.spelled(changes) => {
+                format!("Use {} instead of {}.", size.words(count), size.now)
+            }
             Some(count) => format!("Use {} instead of {}: set {}.", size.words(count), size.now, self.spelled(changes)),
             None => format!("Set {}.", self.spelled(changes)),
         };
