@@ -30,8 +30,9 @@ const SHARED_TEXT: &[u8] = include_bytes!("../seeds/shared.toml");
 static SCENARIO: LazyLock<Spec> = LazyLock::new(|| {
     Scenario::from_bytes("test", include_bytes!("../seeds/small.toml"), policies()).unwrap().spec().clone()
 });
-static LOG: LazyLock<Spec> =
-    LazyLock::new(|| read_stream(&include_bytes!("../../cases/tune-standalone.log")[..], &mut |_| Ok(())).unwrap().spec);
+static LOG: LazyLock<Spec> = LazyLock::new(|| {
+    read_stream(&include_bytes!("../../cases/tune-standalone.log")[..], &mut |_| Ok(())).unwrap().spec
+});
 static SHARED: LazyLock<SharedSpec> = LazyLock::new(|| {
     SharedScenario::from_bytes("test", SHARED_TEXT, policies(), &mut |_| Ok(LOG.clone())).unwrap().spec
 });
@@ -193,7 +194,8 @@ pub(crate) fn expressions(bytes: &[u8]) {
 
 /// Only the last of a key's values is run.
 fn vary(text: &str) {
-    for last in accepted(settings::grid(&[text.into()], policies(), &mut drop)).iter().flatten().flat_map(|it| it.last())
+    for last in
+        accepted(settings::grid(&[text.into()], policies(), &mut drop)).iter().flatten().flat_map(|it| it.last())
     {
         apply(Some(Settings { changes: vec![last.clone()], ..Settings::default() }));
     }

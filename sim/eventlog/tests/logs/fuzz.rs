@@ -1,7 +1,6 @@
-//! Damaged logs get a model or a message, never a panic. `tests/fuzz` runs these for longer.
+//! Damaged logs get a model or a message, never a panic. `tests/fuzz` searches for longer, with coverage guidance.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Instant;
 
 use serde_json::{Value, json};
 use stagesim_engine::{Catalogue, Options, Policies, simulate};
@@ -11,15 +10,11 @@ use crate::packing::{self, Packer};
 use crate::writer::two_jobs;
 use crate::{arrivals, changes, clusters, graph, locality, model, read, try_read, work};
 
-fn fuzz(name: &str, quick_cases: u64, case: impl Fn(&mut Stream)) {
-    let seconds: Option<u64> = std::env::var("STAGESIM_FUZZ_SECONDS").ok().map(|text| text.parse().unwrap());
-    let started = Instant::now();
-    let go_on = |seed: &u64| seconds.map_or(*seed < quick_cases, |seconds| started.elapsed().as_secs() < seconds);
-    let cases = (0..).take_while(go_on).inspect(|seed| {
-        let outcome = catch_unwind(AssertUnwindSafe(|| case(&mut Stream::new(*seed, name, [0; 2]))));
+fn fuzz(name: &str, cases: u64, case: impl Fn(&mut Stream)) {
+    for seed in 0..cases {
+        let outcome = catch_unwind(AssertUnwindSafe(|| case(&mut Stream::new(seed, name, [0; 2]))));
         assert!(outcome.is_ok(), "{name} failed on seed {seed}");
-    });
-    println!("{name}: {} cases", cases.count());
+    }
 }
 
 fn below(random: &mut Stream, bound: usize) -> usize {

@@ -30,7 +30,7 @@ impl Settings {
 
 fn rules_of(file: &TextFile, found: &mut Diagnostics) -> Vec<PoolRule> {
     let (mut rules, mut start) = (Vec::new(), 0);
-    for line in file.text.split_inclusive('\n') {
+    for line in file.text.split_inclusive(['\n', '\r']) {
         match PoolRule::parse_list(if line.trim_start().starts_with('#') { "" } else { line }) {
             Ok(more) => rules.extend(more),
             Err(problem) => {

@@ -1,7 +1,6 @@
-//! Damaged files get a model or a message, never a panic. `tests/fuzz` runs these for longer.
+//! Damaged files get a model or a message, never a panic. `tests/fuzz` searches for longer, with coverage guidance.
 
 use std::sync::LazyLock;
-use std::time::Instant;
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -144,59 +143,48 @@ fn check_settings(read: Reader, bytes: &[u8]) {
     assert_presentable(&read(&path, &policies()).map_or_else(|errors| errors, |settings| settings.warnings));
 }
 
-/// One batch of cases, or as many as `STAGESIM_FUZZ_SECONDS` has time for, each batch from a seed of its own.
-fn fuzz<S: Strategy>(name: &str, cases: S, check: impl Fn(S::Value)) {
-    const BATCH: u32 = 60;
-    let seconds: Option<u64> = std::env::var("STAGESIM_FUZZ_SECONDS").ok().map(|text| text.parse().unwrap());
-    let started = Instant::now();
-    let go_on = |seed: &u64| *seed == 1 || seconds.is_some_and(|seconds| started.elapsed().as_secs() < seconds);
-    let batches = (1..).take_while(go_on).inspect(|seed| {
-        let outcome =
-            TestRunner::new(Config { rng_seed: RngSeed::Fixed(*seed), ..seeded(BATCH) }).run(&cases, |case| {
-                check(case);
-                Ok(())
-            });
-        outcome.unwrap_or_else(|error| panic!("{name} failed on seed {seed}: {error}"));
+fn fuzz<S: Strategy>(cases: S, check: impl Fn(S::Value)) {
+    let outcome = TestRunner::new(Config { rng_seed: RngSeed::Fixed(1), ..seeded(60) }).run(&cases, |case| {
+        check(case);
+        Ok(())
     });
-    println!("{name}: {} cases", batches.count() * BATCH as usize);
+    outcome.unwrap_or_else(|error| panic!("{error}"));
 }
 
 #[test]
 fn toml() {
-    fuzz("toml", rough(), |edits| check_scenario(&edited(EVERYTHING, &edits)));
+    fuzz(rough(), |edits| check_scenario(&edited(EVERYTHING, &edits)));
 }
 
 #[test]
 fn json() {
-    fuzz("json", rough(), |edits| check_scenario(&edited(&JSON, &edits)));
+    fuzz(rough(), |edits| check_scenario(&edited(&JSON, &edits)));
 }
 
 #[test]
 fn properties() {
-    fuzz("properties", rough(), |edits| check_settings(Settings::read_properties, &edited(PROPERTIES, &edits)));
+    fuzz(rough(), |edits| check_settings(Settings::read_properties, &edited(PROPERTIES, &edits)));
 }
 
 #[test]
 fn pools() {
-    fuzz("pools", rough(), |edits| check_settings(Settings::read_pools, &edited(POOLS, &edits)));
+    fuzz(rough(), |edits| check_settings(Settings::read_pools, &edited(POOLS, &edits)));
 }
 
 #[test]
 fn capacity_scheduler() {
-    fuzz("capacity_scheduler", rough(), |edits| {
-        match YarnFiles::from_bytes("test", &edited(&yarn::nested(), &edits)) {
-            Ok(read) => {
-                assert_eq!(read.yarn.check(), []);
-                assert_presentable(&read.warnings);
-            }
-            Err(errors) => assert_presentable(&errors),
+    fuzz(rough(), |edits| match YarnFiles::from_bytes("test", &edited(&yarn::nested(), &edits)) {
+        Ok(read) => {
+            assert_eq!(read.yarn.check(), []);
+            assert_presentable(&read.warnings);
         }
+        Err(errors) => assert_presentable(&errors),
     });
 }
 
 #[test]
 fn shared_scenario() {
-    fuzz("shared_scenario", rough(), |edits| match shared::try_read(edited(shared::EVERYTHING, &edits)) {
+    fuzz(rough(), |edits| match shared::try_read(edited(shared::EVERYTHING, &edits)) {
         Ok(read) => {
             assert_eq!(read.spec.cluster.check(), []);
             assert_presentable(&read.warnings);
@@ -207,12 +195,12 @@ fn shared_scenario() {
 
 #[test]
 fn alibaba() {
-    fuzz("alibaba", rough(), |edits| check_scenario(&edited(crate::workloads::TRACE, &edits)));
+    fuzz(rough(), |edits| check_scenario(&edited(crate::workloads::TRACE, &edits)));
 }
 
 #[test]
 fn scenario_to_run() {
-    fuzz("scenario_to_run", (prop::collection::vec(gentle(), 0..5), 0..1000u64), |(edits, seed)| {
+    fuzz((prop::collection::vec(gentle(), 0..5), 0..1000u64), |(edits, seed)| {
         if let Ok(model) = try_read(edited(EVERYTHING, &edits)).and_then(|read| read.checked(seed, &[], &policies())) {
             match simulate(&model, &Policies::default(), Options::default()) {
                 Ok(trace) => assert_eq!(trace.jobs.len(), model.workload.jobs.len()),

@@ -163,3 +163,15 @@ fn a_flag_is_checked_and_its_slips_are_warnings() {
         flag("spark.task.cpus", "0").unwrap_err().to_string().contains("`--conf spark.task.cpus`: `0` is too small")
     );
 }
+
+#[test]
+fn a_file_of_pool_rules_may_end_its_lines_in_any_way() {
+    for end in ["\n", "\r\n", "\r"] {
+        let folder = TempDir::new().unwrap();
+        let path = folder.path().join("rules.txt");
+        std::fs::write(&path, ["# Dashboards", "bi:user=dash", "etl:group=nightly", ""].join(end)).unwrap();
+        let read = Settings::read_pool_rules(&[path.to_str().unwrap()]).unwrap();
+        let [Change::PoolRules { rules, .. }] = &read.changes[..] else { panic!("{:?}", read.changes) };
+        assert_eq!(Vec::from_iter(rules.iter().map(ToString::to_string)), ["bi:user=dash", "etl:group=nightly"]);
+    }
+}
