@@ -1,162 +1,159 @@
 #!/usr/bin/env python3
-"""Measures the times of docs/performance.md, and prints its tables."""
+"""Measures the times of docs/performance.md, and prints its first three tables."""
 
 import argparse
-import json
-import os
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-STAGESIM = ROOT / "target/release/stagesim"
+from timing import ROOT, STAGESIM, Command, Cost, best, cost, output, row, table
+
 REFERENCE = ROOT / "tests/spark-reference"
-WORKLOADS = ("batch", "hotspot", "shared")
-# In one JVM and in this order, so that the longest finds it warm.
-SPARK_RUNS = {"batch": 3, "hotspot": 2, "shared": 1}
-ROUNDS = 5
-
-Word = str | Path | int
-Command = list[Word]
-
-
-@dataclass(order=True)
-class Cost:
-    ms: float
-    megabytes: float
+FIRST_RELEASE = "d6cea3d"
+# How often Spark runs each, in one JVM and in this order. It is warm from about the third run.
+SPARK_RUNS = {"batch": 4, "hotspot": 4, "shared": 2}
+SHAPES = {
+    "log": ("stream", "thrift", "pools", "dyn", "wide", "spec", "deep"),
+    "scenario": ("stream", "thrift", "pools", "dyn", "wide", "spec", "deep", "chain"),
+}
 
 
-@dataclass
-class Engine:
-    tasks: int
-    engine_ms: float
-    floor_ms: float
+class Inputs:
+    """Makes each large input on first use."""
+
+    def __init__(self, corpus: Path, work: Path) -> None:
+        self.corpus, self.work = corpus, work
+
+    def shape(self, kind: str, name: str, size: int = 1) -> Path:
+        path = self.work / f"{name}-{size}.{'toml' if kind == 'scenario' else kind}"
+        if not path.exists():
+            with path.open("wb") as file:
+                maker = self.corpus / f"cases/big_{kind}.py"
+                subprocess.run([sys.executable, maker, name, str(size)], stdout=file, check=True)
+        return path
+
+    def workload(self, name: str, size: int) -> Path:
+        path = self.work / f"{name}-x{size}.json"
+        if not path.exists():
+            output(REFERENCE / "workloads.py", self.work, size)
+        return path
+
+    def public_logs(self) -> list[Path]:
+        """Those that hold a run."""
+        paths = sorted((self.corpus / "eventlogs/public").iterdir())
+        return [path for path in paths if not subprocess.run([STAGESIM, "run", path], capture_output=True).returncode]
+
+    def idle(self, tenth: bool) -> Path:
+        path, text = self.work / f"idle-{tenth}.toml", (ROOT / "benches/idle-executors.toml").read_text()
+        path.write_text(text.replace("100_000", "10_000").replace("2_000", "200") if tenth else text)
+        return path
 
 
-def output(*command: Word) -> str:
-    words = [str(word) for word in command]
-    return subprocess.run(words, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+def first_release() -> Path:
+    folder = ROOT / "target" / FIRST_RELEASE
+    if not (folder / "Cargo.toml").exists():
+        folder.mkdir()
+        output("git", "archive", "--output", folder / "source.tar", FIRST_RELEASE)
+        output("tar", "-xf", "source.tar", cwd=folder)
+    output("cargo", "build", "--quiet", "--release", "--locked", cwd=folder)
+    return folder / "target/release/stagesim"
 
 
-def cost(*commands: Command) -> Cost:
-    """Of whole stagesim processes that run at once."""
-    started, megabytes = time.perf_counter(), 0.0
-    quiet = subprocess.DEVNULL
-    for child in [subprocess.Popen([STAGESIM, *map(str, words)], stdout=quiet, stderr=quiet) for words in commands]:
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            sys.exit(f"{child.args!r} failed")
-        megabytes += usage.ru_maxrss / 1024
-    return Cost((time.perf_counter() - started) * 1e3, megabytes)
-
-
-def best(*contenders: list[Command]) -> list[Cost]:
-    """They take turns of a second or more, so that a busy spell of the machine hits all alike."""
-    costs: list[list[Cost]] = [[] for _ in contenders]
-    for _ in range(ROUNDS):
-        for commands, own in zip(contenders, costs, strict=True):
-            until = time.perf_counter() + 1
-            while time.perf_counter() < until:
-                own.append(cost(*commands))
-    return [min(own) for own in costs]
-
-
-def engine(*paths: Path) -> list[Engine]:
-    lines = map(json.loads, output("cargo", "bench", "--quiet", "--bench", "engine", "--", *paths).splitlines())
-    return [Engine(line["tasks"], line["engine_ms"], line["floor_ms"]) for line in lines]
-
-
-def spark_ms(work: Path) -> dict[str, float]:
+def spark_seconds(inputs: Inputs) -> list[float]:
     names = [name for name, runs in SPARK_RUNS.items() for _ in range(runs)]
-    lines = output(REFERENCE / "run", "--unpinned", *[work / f"{name}-x1.json" for name in names]).splitlines()
-    times = [(name, float(line.split()[-2]) * 1e3) for name, line in zip(names, lines, strict=True)]
-    return {name: min(ms for other, ms in times if other == name) for name in WORKLOADS}
+    lines = output(REFERENCE / "run", "--unpinned", *[inputs.workload(name, 1) for name in names]).splitlines()
+    times = [(name, float(line.split()[-2])) for name, line in zip(names, lines, strict=True)]
+    return [min(seconds for other, seconds in times if other == name) for name in SPARK_RUNS]
 
 
-def row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
+def in_plain_runs(inputs: Inputs) -> None:
+    commands: dict[str, Command] = {
+        "`tune`": ["tune"],
+        "`explain`": ["explain"],
+        "`tune --goal mean`": ["tune", "--goal", "mean"],
+    }
+    ratios: dict[str, list[tuple[float, str]]] = {name: [] for name in commands}
+    for kind, shapes in SHAPES.items():
+        for shape in shapes:
+            path = inputs.shape(kind, shape)
+            plain, *others = best(["run", path], *[[*command, path] for command in commands.values()], rounds=2)
+            for name, other in zip(commands, others, strict=True):
+                ratios[name].append((other.cpu_s / plain.cpu_s, f"the `{shape}` {kind}"))
+    for name, own in ratios.items():
+        (most, where), median = max(own), statistics.median(ratio for ratio, _ in own)
+        row(f"{name}, in plain runs", f"median {median:.0f}, at most {most:.0f} ({where})")
 
 
-def table(*heads: str) -> None:
-    print()
-    row(*heads)
-    print("|---" * len(heads) + "|")
-
-
-def at_scale(work: Path) -> dict[str, tuple[Engine, Cost]]:
-    """Returns the figures at scale 1."""
-    table("Workload at scale 10", "Engine", "Over scale 1", "Whole process", "Over scale 1", "Memory")
-    at_one = {}
-    for name in WORKLOADS:
-        paths = [work / f"{name}-x{scale}.json" for scale in (1, 10)]
-        small, large = engine(*paths)
-        runs: list[Command] = [["run", path, "--out", work / path.stem, "--format", "csv"] for path in paths]
-        one, ten = best(*[[run] for run in runs])
-        cells = [f"{large.engine_ms:.0f} ms", f"{large.engine_ms / small.engine_ms:.1f}×"]
-        row(f"`{name}`", *cells, f"{ten.ms:.0f} ms", f"{ten.ms / one.ms:.1f}×", f"{ten.megabytes:.0f} MB")
-        at_one[name] = (small, one)
-    return at_one
-
-
-def at_scale_one(ours: dict[str, tuple[Engine, Cost]]) -> None:
-    table("Workload", "Engine", "Whole process", "Floor", "Engine over floor")
-    for name, (alone, whole) in ours.items():
-        cells = [f"{alone.engine_ms:.0f} ms", f"{whole.ms:.0f} ms", f"{alone.floor_ms:.1f} ms"]
-        row(f"`{name}`", *cells, f"{alone.engine_ms / alone.floor_ms:.1f}×")
-
-
-def against_spark(work: Path, ours: dict[str, tuple[Engine, Cost]]) -> None:
-    table("Workload", "Spark's loop", "The engine is faster by", "The whole process is faster by")
-    for name, spark in spark_ms(work).items():
-        alone, whole = ours[name]
-        row(f"`{name}`", f"{spark / 1e3:.1f} s", f"{spark / alone.engine_ms:,.0f}×", f"{spark / whole.ms:,.0f}×")
-
-
-def sweep(out: Path, threads: int) -> Command:
-    return ["compare", ROOT / "benches/sweep.toml", "--out", out, "--format", "csv", "--threads", threads]
-
-
-def other_figures(work: Path, logs: list[Path]) -> None:
-    month, hours = ROOT / "benches/idle-month.toml", work / "hours.toml"
-    hours.write_text(month.read_text().replace('every = "1h"', 'every = "1min"'))
-    slow, quick, *on_logs = engine(month, hours, *logs)
+def answers(inputs: Inputs, with_spark: bool) -> None:
     table("What", "Measured")
-    for log, figures in zip(logs, on_logs, strict=True):
-        row(f"The engine on `{log.name}`", f"{figures.tasks / figures.engine_ms / 1e3:.1f} million tasks a second")
-    row(f"A month with {slow.tasks:,} tasks", f"{slow.engine_ms:.0f} ms; {quick.engine_ms:.0f} ms in 12 hours")
+    in_plain_runs(inputs)
+    thrift = inputs.shape("log", "thrift", 10)
+    now, then = (cost("tune", thrift, binary=binary).cpu_s for binary in (STAGESIM, first_release()))
+    row("`tune` on the `thrift` log at size 10", f"{now:.0f} s, {now / then:.0%} of release 0.1.0's {then:.0f} s")
+    public = [cost("tune", log).cpu_s for log in inputs.public_logs()]
+    row(f"`tune` on {len(public)} public logs", f"median {statistics.median(public):.2f} s, at most {max(public):.1f} s")
 
-    first, second = work / "sweep", work / "other-sweep"
-    one, two, pair = best([sweep(first, 1)], [sweep(first, 2)], [sweep(first, 1), sweep(second, 1)])
-    speeds = f"{two.ms / 1e3:.1f} s on two cores, {one.ms / 1e3:.1f} s on one: {one.ms / two.ms:.2f}×"
-    row("1,000 variants of 10,000 tasks", speeds)
-    row("Two such sweeps at once, each on one thread", f"{2 * one.ms / pair.ms:.2f}× the work of one")
+    def whole(name: str, size: int) -> Command:
+        return ["run", inputs.workload(name, size), "--out", inputs.work / f"{name}-{size}", "--format", "csv"]
 
-    reading = ["--example", "read_speed", "--", "scenarios/mixed-base.zstd", "2"]
-    row("Reading a log", "; ".join(output("cargo", "run", "--quiet", "--release", *reading).splitlines()))
+    pairs = [best(whole(name, 1), whole(name, 10), rounds=5) for name in SPARK_RUNS]
+    row("A whole run of `batch`, `hotspot`, `shared`", ", ".join(f"{one.cpu_s * 1e3:.0f} ms" for one, _ in pairs))
+    growth = ", ".join(f"{ten.cpu_s / one.cpu_s:.1f}×" for one, ten in pairs)
+    row("The same at ten times the size", f"{growth}, within {max(ten.megabytes for _, ten in pairs):.0f} MB")
+    if with_spark:
+        spark = spark_seconds(inputs)
+        row("Spark's warm loop on the same", ", ".join(f"{seconds:.1f} s" for seconds in spark))
+        gains = (seconds / one.cpu_s for seconds, (one, _) in zip(spark, pairs, strict=True))
+        row("The whole run is faster by", ", ".join(f"{gain:.0f}×" for gain in gains))
 
-    [report] = best([["run", work / "batch-x5.json", "--out", work / "report"]])
-    page = (work / "report/report.html").stat().st_size / 1e6
-    row("The full report at a million tasks", f"{report.ms / 1e3:.1f} s, with a page of {page:.1f} MB")
+
+def shapes(inputs: Inputs) -> None:
+    def sizes(shape: str) -> list[Path]:
+        return [inputs.shape("scenario", shape, size) for size in (1, 10)]
+
+    table("A plain run of", "Takes", "Against a tenth of the size")
+    for words, (small, large) in {
+        "A day of streaming: 50,000 batches": sizes("stream"),
+        "400,000 tasks with speculation": sizes("spec"),
+        "One job of 10,000 stages": sizes("chain"),
+        "2,000 jobs, each one shuffle deeper": sizes("deep"),
+        "2,000 small jobs on 100,000 idle executors": [inputs.idle(tenth) for tenth in (True, False)],
+    }.items():
+        one, ten = best(["run", small], ["run", large])
+        row(words, f"{ten.cpu_s:.2f} s", f"{ten.cpu_s / one.cpu_s:.0f}×")
+
+
+def other_figures(inputs: Inputs) -> None:
+    def seconds(own: Cost) -> str:
+        return f"{own.wall_s:.1f} s by the clock"
+
+    table("What", "Measured")
+    [sweep] = best(["compare", ROOT / "benches/sweep.toml", "--out", inputs.work / "sweep", "--format", "csv"])
+    row("`compare` with 1,000 variants of 10,000 tasks", seconds(sweep))
+    [month] = best(["run", ROOT / "benches/idle-month.toml"])
+    row("A mostly idle month with speculation on", f"{month.cpu_s:.2f} s")
+    log = inputs.shape("log", "thrift", 10)
+    [replay] = best(["run", log])
+    row(f"Replaying a log of {log.stat().st_size / 1e6:.0f} MB", f"{seconds(replay)}, in {replay.megabytes:.0f} MB")
+    [report] = best(["run", inputs.workload("batch", 5), "--out", inputs.work / "report"])
+    row("The full report of a million tasks", seconds(report))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("logs", nargs="*", type=Path, metavar="LOG", help="an event log to time the engine on as well")
-    parser.add_argument("--no-spark", action="store_true", help="leave out the table that needs Java 17 and pip")
+    parser.add_argument("--corpus", type=Path, default=ROOT / "../shared", help="the folder of cases/ and eventlogs/")
+    parser.add_argument("--no-spark", action="store_true", help="leave out the rows that need Java 17 and pip")
     arguments = parser.parse_args()
+    if not (arguments.corpus / "cases").is_dir():
+        parser.error(f"there is no corpus in {arguments.corpus}; give its folder with --corpus")
     output("cargo", "build", "--quiet", "--release")
     with tempfile.TemporaryDirectory() as folder:
-        work = Path(folder)
-        for scale in (1, 5, 10):
-            output(REFERENCE / "workloads.py", work, scale)
-        ours = at_scale(work)
-        at_scale_one(ours)
-        other_figures(work, [log.resolve() for log in arguments.logs])
-        if not arguments.no_spark:
-            against_spark(work, ours)
+        inputs = Inputs(arguments.corpus.resolve(), Path(folder))
+        answers(inputs, with_spark=not arguments.no_spark)
+        shapes(inputs)
+        other_figures(inputs)
 
 
 if __name__ == "__main__":

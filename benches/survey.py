@@ -5,28 +5,19 @@ The logs are copies of the .zstd files in FOLDER, in turn. A survey examines eac
 """
 
 import itertools
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-STAGESIM = ROOT / "target/release/stagesim"
+from timing import ROOT, cost
 
 
 def survey(logs: Path, out: Path) -> str:
     """The cells of one pass: wall time, CPU time and peak memory."""
-    command: list[str | Path] = [STAGESIM, "survey", logs, "--core-price", "0.04", "--threads", "2", "--out", out]
-    started = time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{child.args!r} failed")
-    wall, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    return f"{wall:.2f} s | {cpu:.2f} s | {usage.ru_maxrss / 1024:.0f} MB"
+    own = cost("survey", logs, "--core-price", "0.04", "--threads", "2", "--out", out)
+    return f"{own.wall_s:.2f} s | {own.cpu_s:.2f} s | {own.megabytes:.0f} MB"
 
 
 def main() -> None:
