@@ -56,7 +56,8 @@ fn usage(argument: &clap::Arg) -> String {
     let choices: Vec<_> = argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
     let name = argument.get_value_names().map_or(argument.get_id().as_str(), |names| names[0].as_str());
     let value = if choices.is_empty() { name.to_uppercase() } else { choices.join("|") };
-    match argument.get_long() {
+    let aliases = argument.get_visible_aliases().unwrap_or_default();
+    match argument.get_long().map(|long| [&[long], &aliases[..]].concat().join(", --")) {
         Some(long) if argument.get_action().takes_values() => format!("--{long} {value}"),
         Some(long) => format!("--{long}"),
         None if argument.is_required_set() => value,

@@ -100,7 +100,7 @@ fn databricks_is_sized_by_its_workers_and_by_no_spark_key() {
     let vendor = r#""DBCEventLoggingListenerMetadata","SparkContext Id":7"#;
     let log = case("tune-standalone.log", &[(r#""SparkListenerLogStart""#, vendor)]);
     let tuned = log.tune("");
-    says(answer(&tuned), "1 worker will do");
+    says(answer(&tuned), "Use 1 worker instead of 4. The");
     assert_eq!(pasted(&tuned), [""; 0]);
     assert_eq!(log.defaults(), "# Not in Spark: only stagesim reads what follows.\nstagesim.executors  1\n");
 }
@@ -108,7 +108,7 @@ fn databricks_is_sized_by_its_workers_and_by_no_spark_key() {
 #[test]
 fn local_mode_is_sized_by_its_master_and_keeps_its_retries() {
     // It lives for 6 s at the very best, and a deadline has to hold at the high end of the range.
-    says(answer(&case("tune-local.log", &[]).tune("--deadline 6s")), "At the closest, with --master local[8]");
+    says(answer(&case("tune-local.log", &[]).tune("--deadline 6s")), "At best, with --master local[8]");
     let tuned = case("tune-local.log", &[]).tune("--deadline 8s");
     assert_eq!(pasted(&tuned), ["master=local[8]"]);
     assert_eq!(tuned["spark_submit_flags"], "--master 'local[8]'");

@@ -14,7 +14,7 @@ fn a_prediction_shows_the_error_of_the_plain_replay_and_its_assumptions() {
     let assumption = prediction["assumptions"].as_array().unwrap().last().unwrap().as_str().unwrap();
     for command in ["run --executors 1 --cores 1", "compare --vary executors=1,2 --cores 1 --seeds 1"] {
         let text = succeeded(&mut stagesim(&format!("{command} {LOG}")));
-        assert!(text.contains("does not show that a prediction is right") && text.contains(assumption), "{text}");
+        assert!(text.contains("A prediction can still be wrong") && text.contains(assumption), "{text}");
     }
 }
 

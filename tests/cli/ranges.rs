@@ -39,7 +39,7 @@ fn a_bound_on_time_is_met_by_the_high_end_of_the_range_that_run_gives() {
     assert!(high(&tuning) <= bound);
     assert_eq!([&tuning["current"]["meets_constraints"], &tuning["curve"][0]["meets_constraints"]], [false, false]);
     assert_says(&tuning, ", likely ");
-    assert_says(&tuning, "which the present settings do not");
+    assert_says(&tuning, "which the current settings miss");
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn partitions_are_searched_and_a_gain_within_the_doubt_is_left_out() {
     let tuning = tune("");
     assert!(tuning["candidates"].as_u64() > Some(1));
     assert!(tuning["spark_defaults"].get("spark.sql.shuffle.partitions").is_none(), "{tuning}");
-    assert_says(&tuning, "spark.sql.shuffle.partitions=8. But what it gains");
+    assert_says(&tuning, "estimates. That was spark.sql.shuffle.partitions=8.");
     assert_eq!(tune(",partitions")["candidates"], 1);
 }
 
@@ -112,7 +112,7 @@ fn a_comparison_gives_the_range_of_its_winner() {
 fn a_lead_within_the_doubt_wins_nothing() {
     let compare = format!("compare {SORT_LOG} --seeds 1 --vary cores=2,4");
     let text = succeeded(&mut stagesim(&compare));
-    assert!(text.starts_with("No clear winner") && text.contains("doubt") && !text.contains(" best "), "{text}");
+    assert!(text.starts_with("No clear winner") && text.contains("uncertainty") && !text.contains(" best "), "{text}");
     assert_eq!(json(&format!("{compare} --vary host-cores=8"))["variants"][0]["ties_with_best"], false);
 }
 

@@ -157,7 +157,7 @@ fn every_layout_is_one_row_and_a_damaged_log_stops_nothing() {
     assert!(status[3].contains("no Spark event log") && status[4].contains("cut short"), "{status:?}");
     assert_eq!([0, 1, 2, 3, 4, 6].map(|row| cost[row].as_str()), ["9", "9", "9", "", "", "4.5"]);
     assert_eq!([&why[2], &why[6]], ["it is still running, or was killed", "it ran no job"]);
-    assert!(text.contains("leaves out 2 logs") && text.contains("1 file without events: README.txt."), "{text}");
+    assert!(text.contains("leaves out 2 logs") && text.contains("1 file with no Spark events: README.txt."), "{text}");
 }
 
 #[test]
@@ -182,7 +182,7 @@ fn a_run_whose_jobs_fail_gets_no_advice() {
 fn a_run_that_got_slower_is_pointed_out() {
     let days = |last| history(&[ETL, App { day: 1, ..ETL }, App { day: 2, task_ms: last, ..ETL }]);
     let (_, text) = survey(&days(2 * HOUR), "");
-    assert!(text.contains("The latest run of etl got slower: its jobs took 2 h, against 1 h before."), "{text}");
+    assert!(text.contains("The latest run of etl got slower: its jobs took 2 h instead of the usual 1 h."), "{text}");
     assert!(!survey(&days(HOUR + HOUR / 10), "").1.contains("slower"));
 }
 

@@ -124,6 +124,14 @@ fn the_readme_links_to_every_page() {
     assert_none(&missing.map(|page| format!("{}: the README does not link here", page.place(0))).collect::<Vec<_>>());
 }
 
+/// A rule that only a maintainer needs belongs beside its code.
+#[test]
+fn the_manual_stays_short() {
+    let words: usize =
+        manual().iter().map(|page| fs::read_to_string(&page.path).unwrap().split_whitespace().count()).sum();
+    assert!(words <= 21_000, "{words} words");
+}
+
 #[test]
 fn a_command_is_told_from_a_mention() {
     for line in ["stagesim run a", "$ stagesim example", "cat a | stagesim run -", "A=1 target/release/stagesim run a"]

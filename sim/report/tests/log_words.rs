@@ -116,7 +116,7 @@ fn a_replay_that_is_far_off_says_so_straight_after_the_answer() {
     // The replay's 4 s are 7% under 4.3 s, 9.1% under 4.4 s and 20% under 5 s.
     let close = [
         "Replaying the log unchanged gives 4 s; it really took 4.3 s.",
-        "The log is of the application \"nightly\", on Spark 3.5.1.",
+        "The log comes from the application \"nightly\", on Spark 3.5.1.",
     ];
     assert_eq!(lines(1300, &[])[..2], close);
     assert!(lines(1400, &[])[1].starts_with("This answer is rough: "));

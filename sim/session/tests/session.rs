@@ -81,8 +81,8 @@ fn the_reading_of_a_log_stops_at_once() {
     let log = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenarios/mixed-base.zstd");
     let reports = |cancels: bool| {
         let (cancel, mut reports) = (Cancel::default(), 0);
-        let outcome = Input::open(&log, &[], &cancel, &mut |_| {
-            reports += 1;
+        let outcome = Input::open(&log, &[], &cancel, &mut |progress| {
+            reports += u32::from(progress != Progress::Opening);
             if cancels {
                 cancel.cancel();
             }

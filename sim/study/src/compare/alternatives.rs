@@ -141,7 +141,7 @@ mod tests {
             ("0..8:x2", "start above 0"),
             ("0.5..0.9", "needs a step"),
             ("1..4000000000", "limit"),
-            ("a..b", "no range"),
+            ("a..b", "not a range"),
             ("1,5s", "ambiguous"),
             ("1,000", "ambiguous"),
             ("1,,2", "missing"),

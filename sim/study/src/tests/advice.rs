@@ -15,15 +15,17 @@ const FAIR: &str = "conf.'spark.scheduler.mode' = 'FAIR'\n";
 fn a_locality_wait_that_idles_cores() {
     assert_eq!(
         told(HOT_HOST, Some("scan"), "locality_wait"),
-        "Cores idle while tasks wait: this job spends 3 s declining free cores for locality. \
-         With spark.locality.wait=0s this job takes 12 s, not 15 s."
+        "Cores idle while tasks wait: this job spends 3 s waiting for locality. \
+         With spark.locality.wait=0s this job takes 12 s instead of 15 s."
     );
 }
 
 #[test]
 fn a_wait_that_pays_is_left_alone_and_a_longer_one_advised() {
     let dear = HOT_HOST.replace("'2s'", "'60s'");
-    assert!(told(&dear, None, "remote_reads").ends_with("With spark.locality.wait=10s the run takes 20 s, not 73 s."));
+    assert!(
+        told(&dear, None, "remote_reads").ends_with("With spark.locality.wait=10s the run takes 20 s instead of 73 s.")
+    );
     let patient = Fixture::new(&format!("conf.'spark.locality.wait' = '30s'{dear}")).explain(None, None);
     assert!(patient.advice.iter().all(|advice| advice.topic != "locality_wait"));
 }
@@ -32,7 +34,7 @@ fn a_wait_that_pays_is_left_alone_and_a_longer_one_advised() {
 fn fifo_with_the_price_of_leaving_it() {
     assert!(
         told(LONG_AND_SHORT, Some("short"), "fifo")
-            .ends_with("With spark.scheduler.mode=FAIR this job takes 5 s, not 20 s.")
+            .ends_with("With spark.scheduler.mode=FAIR this job takes 5 s instead of 20 s.")
     );
 }
 
@@ -40,7 +42,7 @@ fn fifo_with_the_price_of_leaving_it() {
 fn fair_with_every_job_in_one_fifo_pool() {
     let text = told(&format!("{FAIR}{}", LONG_AND_SHORT.replace("'bi'", "'etl'")), Some("short"), "one_fifo_pool");
     assert!(text.starts_with("FAIR is on, but every job is in pool etl, which is FIFO"), "{text}");
-    assert!(text.ends_with("With schedulingMode=FAIR for pool etl this job takes 5 s, not 20 s."), "{text}");
+    assert!(text.ends_with("With schedulingMode=FAIR for pool etl this job takes 5 s instead of 20 s."), "{text}");
 }
 
 #[test]
@@ -56,7 +58,7 @@ fn a_misspelt_pool() {
     );
     let text = told(&text, Some("j"), "misspelt_pool");
     assert!(text.starts_with("Pool urgnet is not declared"), "{text}");
-    assert!(text.ends_with("With its jobs in pool urgent, this job takes 2.5 s, not 4.5 s."), "{text}");
+    assert!(text.ends_with("With its jobs in pool urgent, this job takes 2.5 s instead of 4.5 s."), "{text}");
 }
 
 #[test]
@@ -64,7 +66,7 @@ fn min_shares_beyond_the_cluster() {
     let text = format!("{FAIR}pools = [{{ name = 'etl', min_share = 100 }}]{LONG_AND_SHORT}");
     let text = told(&text, Some("short"), "min_shares");
     assert!(text.starts_with("The minShares add up to 100 tasks, but the cluster runs 2 at once"), "{text}");
-    assert!(text.ends_with("With minShare=1 for pool etl this job takes 5 s, not 20 s."), "{text}");
+    assert!(text.ends_with("With minShare=1 for pool etl this job takes 5 s instead of 20 s."), "{text}");
 }
 
 fn one_stage(stage: &str) -> String {
@@ -74,7 +76,7 @@ fn one_stage(stage: &str) -> String {
 #[test]
 fn skew_is_not_blamed_on_stragglers() {
     let text = one_stage("partitions = 4, cost = ['1s', '1s', '1s', '9s']");
-    assert!(told(&text, None, "skew").ends_with("the run takes 3 s, not 9 s."));
+    assert!(told(&text, None, "skew").ends_with("the run takes 3 s instead of 9 s."));
     assert!(Fixture::new(&text).explain(None, None).advice.iter().all(|advice| advice.topic != "stragglers"));
 }
 
@@ -82,7 +84,7 @@ fn skew_is_not_blamed_on_stragglers() {
 fn too_few_partitions() {
     assert!(
         told(&one_stage("partitions = 2, cost = '8s'"), None, "few_partitions")
-            .ends_with("With 4 partitions there, the run takes 4 s, not 8 s.")
+            .ends_with("With 4 partitions there, the run takes 4 s instead of 8 s.")
     );
 }
 
@@ -98,14 +100,17 @@ fn splitting_keeps_unions_shuffles_and_partial_jobs_whole() {
           { name = 'sum', partitions = 2, cost = '4s', shuffle = ['both'] },
         ]
         jobs = [{ name = 'j', rdd = 'sum', partitions = [1] }]";
-    assert!(told(text, None, "few_partitions").ends_with("the run takes 2.5 s, not 12 s."));
+    assert!(told(text, None, "few_partitions").ends_with("the run takes 2.5 s instead of 12 s."));
 }
 
 #[test]
 fn stragglers() {
     // Three of four tasks are done at 1 s. The copy starts at the first check past 1.5 s, and takes 1 s.
     let text = told(&one_stage("partitions = 4, cost = '1s', stall = [0, 0, 0, '30s']"), None, "stragglers");
-    assert!(text.contains("spark.speculation=true") && text.ends_with("the run takes 2.6 s, not 31 s."), "{text}");
+    assert!(
+        text.contains("spark.speculation=true") && text.ends_with("the run takes 2.6 s instead of 31 s."),
+        "{text}"
+    );
 }
 
 #[test]
@@ -135,7 +140,7 @@ fn a_task_that_spills() {
     assert_eq!(
         told(&text, None, "spill"),
         "Tasks spill with a heap of 1.3 GB: that takes 48% of the time, most of all in j.s. \
-         With spark.executor.memory=3g the run takes 10 s, not 19.4 s."
+         With spark.executor.memory=3g the run takes 10 s instead of 19.4 s."
     );
 }
 
@@ -161,5 +166,5 @@ fn splitting_divides_what_tasks_demand() {
     // In halves, neither of which spills on an executor of its own.
     let text = one_stage("partitions = 2, cost = '8s', demands = { memory_bytes = ['700m', '800m'] }");
     let text = format!("conf.'spark.executor.memory' = '1300m'\n{text}");
-    assert!(told(&text, None, "few_partitions").ends_with("the run takes 4 s, not 17.4 s."));
+    assert!(told(&text, None, "few_partitions").ends_with("the run takes 4 s instead of 17.4 s."));
 }

@@ -115,10 +115,7 @@ fn a_task_lists_the_offers_that_it_declined_with_the_timer() {
     let mut timers: Vec<_> = task.declines.iter().map(|decline| (decline.time, decline.waited, decline.wait)).collect();
     timers.dedup();
     assert_eq!(timers, [(0, 0, 3000), (1000, 1000, 3000), (2000, 2000, 3000)]);
-    assert_eq!(
-        task.headline,
-        "Task 1 waited 3 s, declining free cores for locality, then ran ANY for 12 s on executor 2."
-    );
+    assert_eq!(task.headline, "Task 1 spent 3 s waiting for locality, then ran for 12 s on executor 2 at ANY.");
 }
 
 prop_compose! {

@@ -23,7 +23,7 @@ fn verdict(fixture: &Fixture, lists: &[&str], seeds: Option<u32>) -> Vec<String>
 fn the_verdict_names_the_winner_who_gains_and_who_pays() {
     assert_eq!(
         verdict(&Fixture::new(LONG_AND_SHORT), &[MODES], None)[0],
-        "FAIR wins: against FIFO it cuts pool bi's p95 from 20 s to 5 s and makes pool etl 5% slower."
+        "FAIR wins. Compared with FIFO, it cuts pool bi's p95 from 20 s to 5 s and makes pool etl 5% slower."
     );
 }
 
@@ -92,7 +92,7 @@ fn more_executors_win_only_while_they_buy_something() {
     );
     let lines = verdict(&fixture, &["executors=1..8"], None);
     assert!(lines[0].starts_with("executors=4 "), "{lines:?}");
-    let bargain = "If cost matters, executors=3 takes 22% fewer core-hours than executors=4";
+    let bargain = "If cost matters, choose executors=3. It uses 22% fewer core-hours than executors=4";
     assert!(lines.iter().any(|line| line.starts_with(bargain)), "{lines:?}");
 }
 
@@ -103,7 +103,7 @@ fn failing_early_is_not_winning() {
     );
     assert_eq!(
         verdict(&fixture, &["spark.task.maxFailures=1,4"], None)[0],
-        "task.maxFailures=4 wins: against task.maxFailures=1 it cuts failed jobs from 1 to 0."
+        "task.maxFailures=4 wins. Compared with task.maxFailures=1, it cuts failed jobs from 1 to 0."
     );
 }
 

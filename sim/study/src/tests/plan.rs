@@ -17,7 +17,7 @@ fn a_stage_runs_for_one_job_is_shared_by_the_next_and_skipped_by_the_last() {
     assert_eq!(first.stages[0].boundary, "shuffles map into 1 partition for left");
     assert_eq!(fate(&first, 0), (StageStatus::Ran, None));
     assert_eq!(fate(&second, 0), (StageStatus::Shared, Some("job first needs it too and came first, so it runs once")));
-    assert_eq!(fate(&third, 0), (StageStatus::Skipped, Some("job first left its map output")));
+    assert_eq!(fate(&third, 0), (StageStatus::Skipped, Some("job first already wrote its shuffle output")));
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn with_no_goal_it_gives_the_fewest_executors_that_keep_the_time() {
     let tuning = tuned(&Fixture::new(WAVES), &Request::default());
     assert_eq!(tuning.changes, [Change::Executors(6)]);
     assert_eq!(tuning.paste.settings[0], ("spark.executor.instances".into(), "6".into()));
-    assert!(tuning.verdict.headline.starts_with("6 executors will do, not 11"), "{}", tuning.verdict.headline);
+    assert!(tuning.verdict.headline.starts_with("Use 6 executors instead of 11"), "{}", tuning.verdict.headline);
     let point = |executors| {
         tuning.curve.iter().find(|point| point.executors == executors).map(|point| (point.time_ms, point.chosen))
     };
@@ -103,7 +103,7 @@ fn it_says_so_when_nothing_meets_the_constraints() {
     assert!(!tuning.meets_constraints);
     assert_eq!(
         tuning.verdict.headline,
-        "Nothing that was tried meets the constraints. At the closest, with spark.executor.instances=12, makespan is 5 s, and should be at most 4 s."
+        "Nothing that was tried meets your bounds. At best, with spark.executor.instances=12, makespan is 5 s, and should be at most 4 s."
     );
 }
 
@@ -135,7 +135,7 @@ fn a_choice_that_breaks_a_constraint_on_fresh_seeds_gives_way() {
     let tuning = tune(&setup, &request, &mut |_| {}).unwrap();
     assert_eq!((tuning.changes, tuning.meets_constraints), (vec![Change::Executors(7)], true));
     assert!(!tuning.curve[0].meets_constraints);
-    assert!(tuning.verdict.details.iter().any(|line| line.contains("first choice, spark.executor.instances=4, broke")));
+    assert!(tuning.verdict.details.iter().any(|line| line.contains("first chose spark.executor.instances=4, but")));
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn a_size_that_was_lucky_on_the_search_s_seed_is_not_recommended() {
         let tuning = tune(&setup, &Request { seeds: Some(1), ..Request::default() }, &mut |_| {}).unwrap();
         let (before, after) = (tuning.confirmed[0].before.unwrap().mean, tuning.confirmed[0].after.unwrap().mean);
         assert!(tuning.meets_constraints && after <= before * 1.05, "seed {seed}: {}", tuning.verdict.headline);
-        corrected += usize::from(tuning.verdict.details.iter().any(|line| line.contains("first choice")));
+        corrected += usize::from(tuning.verdict.details.iter().any(|line| line.contains("first chose")));
     }
     assert!(corrected > 0);
 }
