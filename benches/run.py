@@ -43,7 +43,7 @@ class Inputs:
     def public_logs(self) -> list[Path]:
         """Those that hold a run."""
         paths = sorted((self.corpus / "eventlogs/public").iterdir())
-        return [path for path in paths if not subprocess.run([STAGESIM, "run", path], capture_output=True).returncode]
+        return [path for path in paths if not subprocess.run([STAGESIM, "run", path], capture_output=True, check=False).returncode]
 
     def idle(self, tenth: bool) -> Path:
         path, text = self.work / f"idle-{tenth}.toml", (ROOT / "benches/idle-executors.toml").read_text()
@@ -93,7 +93,9 @@ def answers(inputs: Inputs, with_spark: bool) -> None:
     now, then = (cost("tune", thrift, binary=binary).cpu_s for binary in (STAGESIM, first_release()))
     row("`tune` on the `thrift` log at size 10", f"{now:.0f} s, {now / then:.0%} of release 0.1.0's {then:.0f} s")
     public = [cost("tune", log).cpu_s for log in inputs.public_logs()]
-    row(f"`tune` on {len(public)} public logs", f"median {statistics.median(public):.2f} s, at most {max(public):.1f} s")
+    row(
+        f"`tune` on {len(public)} public logs", f"median {statistics.median(public):.2f} s, at most {max(public):.1f} s"
+    )
 
     def whole(name: str, size: int) -> Command:
         return ["run", inputs.workload(name, size), "--out", inputs.work / f"{name}-{size}", "--format", "csv"]

@@ -5,6 +5,7 @@ mod commands;
 mod cures;
 mod errors;
 mod folder;
+mod hints;
 mod hurry;
 mod logs;
 mod money;

@@ -31,7 +31,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, policies: Policies, e
     );
     LazyLock::force(&hurry::STARTED);
     let arguments = invocation::ARGUMENTS.get_or_init(|| arguments.into_iter().collect());
-    let command = args::Cli::parse_from(arguments).command;
+    let command =
+        args::Cli::try_parse_from(arguments).unwrap_or_else(|error| args::with_spark_tip(error).exit()).command;
     console::begin(Progress::Opening);
     let outcome = commands::dispatch(command, &policies, examples);
     console::end_progress();

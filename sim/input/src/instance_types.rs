@@ -31,7 +31,8 @@ fn parse(file: &TextFile) -> Result<Vec<InstanceType>, Diagnostics> {
     }
     let (mut types, mut faults) = (Vec::<InstanceType>::new(), Diagnostics::default());
     // Text in memory, with rows of any length, cannot fail to be read.
-    for (count, row) in reader.records().flatten().enumerate() {
+    let rows = reader.records().flatten().filter(|row| row.iter().any(|cell| !cell.is_empty()));
+    for (count, row) in rows.enumerate() {
         if count == MOST_TYPES {
             return Err(refusal(
                 format!("it is past the limit of {MOST_TYPES} types"),
@@ -95,7 +96,7 @@ mod tests {
     #[test]
     fn a_spreadsheet_s_export_is_read_as_it_is() {
         let types =
-            read("\u{feff}Price,Name,Note,Cores,Memory\r\n0.4, m.large ,\"a, b\",8,32\r\n\r\n1,big,,16,1.5 TiB\r\n")
+            read("\u{feff}Price,Name,Note,Cores,Memory\r\n0.4, m.large ,\"a, b\",8,32\r\n\r\n,,,,\r\n \r\n1,big,,16,1.5 TiB\r\n")
                 .unwrap();
         assert_eq!(types[0], InstanceType { name: "m.large".into(), cores: 8, memory: 32 << 30, price: 0.4 });
         assert_eq!(types[1].memory, 1536 << 30);

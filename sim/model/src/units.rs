@@ -17,11 +17,16 @@ pub fn number(text: &str) -> Result<f64, Problem> {
             "write the number without a comma, such as 1500 or 1.5",
         ));
     }
+    let is_span = |(from, to): (&str, &str)| [from, to].iter().all(|end| end.parse::<u32>().is_ok());
+    let fix = match text.split_once("..").or(text.split_once('-')).is_some_and(is_span) {
+        true => "give one number here; only --vary takes a range, written as 1..8",
+        false => "write one such as 4 or 0.75",
+    };
     text.replace('_', "")
         .parse()
         .ok()
         .filter(|value: &f64| value.is_finite())
-        .ok_or_else(|| Problem::new(format!("`{text}` is not a number"), "write one such as 4 or 0.75"))
+        .ok_or_else(|| Problem::new(format!("`{text}` is not a number"), fix))
 }
 
 /// A number in `least..=most`.

@@ -66,6 +66,9 @@ fn why_idle(recording: &Recording, rule: &PoolRule) -> String {
     if recording.jobs.iter().any(|job| rule.matches(recording, &job.labels)) {
         return "earlier rules take all that it matches, so put it before them".into();
     }
+    if rule.condition().split(',').skip(1).any(|rest| rest.contains(':') && rest.contains('=')) {
+        return "put a semicolon between two rules, not a comma".into();
+    }
     match (&rule.field, rule.has_evidence(recording)) {
         (RuleField::User, true) => {
             let users = recording.jobs.iter().filter_map(|job| job.labels.user.as_deref());

@@ -100,6 +100,9 @@ impl Spec {
         {
             found.push(Problem::new(format!("{mode} ignores pools"), "add --conf spark.scheduler.mode=FAIR"));
         }
+        if gives_pools && varied.iter().all(|change| !change.key().ends_with("mode")) {
+            found.extend(unread_parameters(model, policies));
+        }
         let varies_rules = varied.iter().any(|change| matches!(change, Change::PoolRules { .. }));
         if settings.iter().any(|change| matches!(change, Change::Pools { .. })) && !varies_rules {
             found.extend(pool_mismatches(model));
@@ -126,6 +129,21 @@ impl Spec {
         }
         found
     }
+}
+
+/// Keys of pools that belong to a mode which neither the root nor any pool has.
+fn unread_parameters(model: &Model, policies: &[PolicyInfo]) -> Vec<Problem> {
+    let is_used = |policy: &PolicyInfo| {
+        let mut modes = model.pools.iter().map(|pool| pool.mode.as_str()).chain([model.conf.mode()]);
+        modes.any(|mode| mode.eq_ignore_ascii_case(&policy.name))
+    };
+    let keys: BTreeSet<&str> = model.pools.iter().flat_map(|pool| pool.parameters.keys()).map(String::as_str).collect();
+    let unread = keys.into_iter().filter_map(|key| {
+        let readers = || policies.iter().filter(|policy| policy.parameters.iter().any(|it| it.name() == key));
+        let mode = &readers().next().filter(|_| !readers().any(is_used))?.name;
+        Some(Problem::new(format!("`{key}` of a pool is ignored"), format!("only the mode {mode} reads it")))
+    });
+    unread.collect()
 }
 
 /// Where the allocation file and the jobs speak of different pools.
@@ -155,7 +173,9 @@ pub fn pool_mismatches(model: &Model) -> Vec<Problem> {
         let more =
             if unused.len() > POOLS_NAMED { format!(" or {} more", unused.len() - POOLS_NAMED) } else { String::new() };
         let cause = format!("no job uses pool {}{more}", names.join(" or "));
-        found.push(Problem::new(cause, "a job joins a pool by the local property spark.scheduler.pool"));
+        let rules = if model.recording.is_some() { "; to try that on this log, give --pool-rules" } else { "" };
+        found
+            .push(Problem::new(cause, format!("a job joins a pool by the local property spark.scheduler.pool{rules}")));
     }
     if asked.contains(DEFAULT_POOL) && !declared.is_empty() && !declared.contains(DEFAULT_POOL) {
         let cause = "the allocation file does not declare `default`, so Spark makes that pool FIFO";

@@ -108,7 +108,12 @@ fn check_scope(model: &Model, scope: &Scope) -> Result<(), Problem> {
         }
         Scope::Pool(name) => {
             let parents = model.pools.iter().filter_map(|pool| pool.parent.as_deref());
-            ("pool", name, jobs().map(|job| job.pool()).chain(parents).collect())
+            let pools: BTreeSet<&str> = jobs().map(|job| job.pool()).chain(parents).collect();
+            if !pools.contains(name.as_str()) && check_scope(model, &Scope::User(name.clone())).is_ok() {
+                let fix = format!("that is a user, so write `user.{name}` in place of `pool.{name}`");
+                return Err(Problem::new(format!("unknown pool `{name}`"), fix));
+            }
+            ("pool", name, pools)
         }
     };
     if known.contains(name.as_str()) { Ok(()) } else { Err(Problem::unknown(kind, name, known)) }

@@ -12,6 +12,8 @@ use crate::{Replay, text};
 pub(super) trait ReplayWords {
     /// The answer of `run`.
     fn headline(&self, run: RunTimes, range: Option<&Range>) -> String;
+    /// What the makespan hides: that the average job changes much more, or that the application runs far longer.
+    fn beyond_makespan(&self, run: RunTimes, app_time: Ms) -> Vec<String>;
     /// Whose log it is.
     fn application(&self) -> Option<String>;
     /// Unless the replay is close: that the answer is in doubt, and why.
@@ -39,6 +41,22 @@ impl ReplayWords for Replay {
                 text::counted(jobs, "job")
             ),
         }
+    }
+
+    fn beyond_makespan(&self, run: RunTimes, app_time: Ms) -> Vec<String> {
+        const NOTABLE: f64 = 0.2;
+        let replayed = self.replayed;
+        let gap = Self::difference(run.mean_job, replayed.mean_job) - Self::difference(run.makespan, replayed.makespan);
+        let jobs = (self.predicts && gap.abs() > NOTABLE).then(|| {
+            let [after, before] = [run.mean_job, replayed.mean_job].map(show_duration);
+            format!("The average job would take {after}, against {before} in the unchanged replay.")
+        });
+        let outside = app_time.saturating_sub(run.makespan);
+        let whole = (outside as f64 > NOTABLE * run.makespan as f64).then(|| {
+            let [outside, whole] = [outside, app_time].map(show_duration);
+            format!("With {outside} before the first job and after the last, the whole application takes {whole}.")
+        });
+        jobs.into_iter().chain(whole).collect()
     }
 
     fn application(&self) -> Option<String> {

@@ -54,6 +54,9 @@ impl<'a> RunReport<'a> {
             answer.extend(
                 range.as_ref().filter(|_| replay.predicts && !failures.are_predicted()).map(super::range::widest),
             );
+            if let Some(app_time) = run.metrics.overall.value(Metric::AppTime).filter(|_| !failures.are_predicted()) {
+                answer.extend(replay.beyond_makespan(run.times(), app_time as u64));
+            }
             answer.extend(replay.application());
         }
         answer.extend(cost(run));
@@ -109,6 +112,7 @@ impl<'a> RunReport<'a> {
         let how = match executors.iter().any(|executor| executor.left.is_some()) {
             _ if model.is_dynamic() => " in all, as dynamic allocation started and released them",
             true => ", counting those that left",
+            false if executors.len() > 1 => " in all",
             false => "",
         };
         let speculation = if model.conf.flag(Key::Speculation) { ", speculation" } else { "" };

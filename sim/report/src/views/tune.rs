@@ -190,6 +190,7 @@ impl<'a> TuneReport<'a> {
     fn curve(&self, most: usize, settings: fn(&Point) -> &str) -> Section<'a> {
         let curve = &self.tuning.curve;
         let chosen = curve.iter().position(|point| point.chosen);
+        let has_bounds = self.tuning.confirmed.iter().any(|one| one.bound.is_some());
         let stride = curve.len().div_ceil(most).max(1);
         let is_shown = |index: usize| index.is_multiple_of(stride) || chosen.is_some_and(|at| at.abs_diff(index) <= 1);
         let rows = curve.iter().enumerate().filter(|(index, _)| is_shown(*index)).map(|(_, point)| {
@@ -199,7 +200,9 @@ impl<'a> TuneReport<'a> {
                 (true, true) => "chosen",
                 (true, false) => "closest",
                 (false, true) => "",
-                (false, false) => "misses a bound",
+                (false, false) if point.is_risky => "too risky",
+                (false, false) if has_bounds => "misses a bound",
+                (false, false) => "too slow",
             };
             let cells = [
                 Cell::count(point.executors.into()),
@@ -213,8 +216,12 @@ impl<'a> TuneReport<'a> {
             cells.map(|cell| cell.strong_if(point.chosen)).into()
         });
         let header = ["Executors", "Cores", &self.time_title(), "Application core-hours", "Cost", "Result", "Settings"];
-        let table =
+        let mut table =
             Table::new(header, rows).part_of(curve.len(), "some of the sizes tried", CURVE).without_blank_columns();
+        if curve.iter().enumerate().any(|(index, point)| is_shown(index) && point.is_risky && !point.chosen) {
+            let risky = "Too risky means that the figure shown would do, but a real run could miss.";
+            table.note = Some(table.note.map_or(risky.into(), |note| format!("{note} {risky}")));
+        }
         Section::new("Cost against time", [Block::Table(table)])
     }
 

@@ -18,6 +18,8 @@ const SIDE_EFFECT: f64 = 0.05;
 /// Further orders of offers that a small gain must hold on, lest it be the luck of one.
 const OTHER_ORDERS: u32 = 2;
 const SMALL_GAIN: f64 = 0.2;
+/// With so many tasks, much of that luck evens out, and one further order will do.
+const LARGE_RUN: usize = 10_000;
 
 /// Runs of the present settings, by whether the cluster is made anew and then by order of offers.
 pub(super) type Controls = [[OnceLock<Option<Metrics>>; 1 + OTHER_ORDERS as usize]; 2];
@@ -178,7 +180,8 @@ impl Case<'_> {
         };
         let may_be_luck = gain < SMALL_GAIN && self.model.offer_order == OfferOrder::Shuffled;
         let first = u32::from(self.model.recording.is_none() || remedy.changes.is_empty());
-        (first..=if may_be_luck { OTHER_ORDERS } else { 0 }).all(|order| gains(order) == Some(true))
+        let others = if self.trace.tasks.len() < LARGE_RUN { OTHER_ORDERS } else { 1 };
+        (first..=if may_be_luck { others } else { 0 }).all(|order| gains(order) == Some(true))
     }
 
     /// ". But that raises pool etl's mean job time from 80 s to 95 s".

@@ -19,6 +19,8 @@ use crate::workers::Workers;
 
 /// What memory or partitions must gain unless the user asked about them. Less may be an effect that is not modelled.
 const LEAST_ESTIMATED_GAIN: f64 = 0.03;
+/// Sizes above the smallest safe one that get a try.
+const NEAR_SIZES: usize = 3;
 
 /// Why settings that look good by the middle of their range are not to be trusted.
 #[derive(Clone)]
@@ -42,8 +44,8 @@ pub(super) struct Caution<'a> {
     sensitivities: BTreeMap<Vec<String>, Sensitivity<'a>>,
     /// The first choice that was given up, and why.
     pub(super) passed_over: Option<(Vec<Change>, String)>,
-    /// The largest size that was found too small for the chosen settings.
-    pub(super) too_small: u32,
+    /// The candidates that met an objection, each with its strain if that was about a bound.
+    objected: BTreeMap<Vec<String>, Option<f64>>,
 }
 
 fn key(trial: &Trial) -> Vec<String> {
@@ -53,9 +55,9 @@ fn key(trial: &Trial) -> Vec<String> {
 impl<'a> Caution<'a> {
     pub(super) fn new(setup: &'a Setup<'a>, current: &'a Trial<'a>, least: f64) -> Result<Self, Problem> {
         let replayed = setup.spec.log.as_ref().map(|_| replayed(setup)).transpose()?;
-        let (outlooks, sensitivities) = Default::default();
+        let (outlooks, sensitivities, objected) = Default::default();
         let aim = current.aim;
-        Ok(Self { setup, aim, current, least, replayed, outlooks, sensitivities, passed_over: None, too_small: 0 })
+        Ok(Self { setup, aim, current, least, replayed, outlooks, sensitivities, passed_over: None, objected })
     }
 
     fn settings(&self, trial: &Trial) -> Vec<Change> {
@@ -100,7 +102,22 @@ impl<'a> Caution<'a> {
         self.weigh([trial, other], |one, other| one.sure_gain(other, &objective, [own, theirs], workers))
     }
 
+    /// Whether there was an objection to it, or to a candidate that has more room and still less than `chosen`.
+    pub(super) fn is_known_to_be_risky(&self, trial: &Trial, chosen: &Trial) -> bool {
+        let [own, safe] = [trial, chosen].map(|trial| trial.strain(self.current));
+        let is_roomier = |strain: &f64| safe < *strain && *strain <= own;
+        self.objected.contains_key(&key(trial)) || self.objected.values().flatten().any(is_roomier)
+    }
+
     pub(super) fn objection(&mut self, trial: &Trial, workers: &Workers) -> Result<Option<Objection>, Problem> {
+        let objection = self.find_objection(trial, workers)?;
+        if let Some(Objection { excess, .. }) = objection {
+            self.objected.insert(key(trial), (excess > 0.0).then(|| trial.strain(self.current)));
+        }
+        Ok(objection)
+    }
+
+    fn find_objection(&mut self, trial: &Trial, workers: &Workers) -> Result<Option<Objection>, Problem> {
         let (current, makespan) = (self.current, Measure::overall(Metric::Makespan));
         if self.replayed.is_none() {
             return Ok(None);
@@ -227,32 +244,33 @@ impl<'a> Caution<'a> {
         position
     }
 
-    /// The same settings on about the smallest larger cluster that is safe. Each try costs a range, so the first is at
-    /// the size whose strain is `enough`.
+    /// The same settings on about the smallest larger cluster that is safe, and on the best size just above that. Each
+    /// try costs a range, so the first is at the size whose strain is `enough`.
     fn enlarged(
         &mut self,
         search: &mut Search<'a, '_>,
         position: &Position,
         enough: f64,
         may_stay: bool,
-    ) -> Result<Option<Trial<'a>>, Problem> {
+    ) -> Result<Vec<Trial<'a>>, Problem> {
         let (space, size) = (search.space, search.space.size);
-        let Some(index) = space.axis(size.group()) else { return Ok(None) };
+        let Some(index) = space.axis(size.group()) else { return Ok(Vec::new()) };
         let (axis, next) = (&space.axes[index], position[index] + 1);
         let end = if may_stay && next <= axis.start { axis.start + 1 } else { axis.choices.len() };
         let guess = search.roomier(position, enough).unwrap_or(end).min(end);
-        let (mut unsafe_at, mut fault) = (position[index], Ok(()));
+        let mut fault = Ok(());
         let step = (guess.saturating_sub(next) / 4).max(guess / 16).max(1);
         let found = Edge { places: next..end, guess, step, slack: guess / 16 }.find(|at| {
             let trial = search.trial(&moved(position, index, at)).clone();
             let is_safe = trial.map_or(Ok(false), |trial| self.is_safe(&trial, &search.lab.workers));
-            let is_safe = is_safe.map_err(|problem| fault = Err(problem)).unwrap_or(true);
-            unsafe_at = if is_safe { unsafe_at } else { at };
-            is_safe
+            is_safe.map_err(|problem| fault = Err(problem)).unwrap_or(true)
         });
         fault?;
-        // The sizes just below the one that was found are not known to be safe.
-        self.too_small = size.of(&axis.choices[found.map_or(unsafe_at, |at| at - 1)]).unwrap_or(size.now);
-        Ok(found.and_then(|at| search.trial(&moved(position, index, at)).clone().ok()))
+        let Some(found) = found else { return Ok(Vec::new()) };
+        // Tasks run in waves, so one more executor can save a wave and cost less.
+        let end = if self.aim.goal.is_some() { axis.choices.len() } else { end };
+        let near = Vec::from_iter((found..end).take(1 + NEAR_SIZES).map(|at| moved(position, index, at)));
+        let sizes = [near[0].clone(), search.best_of(near)];
+        Ok(sizes.iter().flat_map(|size| search.trial(size).clone()).collect())
     }
 }

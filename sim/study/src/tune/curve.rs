@@ -24,13 +24,18 @@ pub(super) fn point(trial: &Trial, current: &Trial, label: String) -> Point {
         failure: trial.failure.clone().filter(|_| trial.fails_more_than(current)),
         memory_risk: trial.memory_risk.clone(),
         meets_constraints: trial.score(current).is_feasible(),
+        is_risky: false,
         efficient: true,
         chosen: false,
     }
 }
 
 /// The best settings on smaller and larger clusters, each with its size.
-pub(super) fn curve<'a>(search: &mut Search<'a, '_>, best: &Trial<'a>, rejected: &[Vec<Change>]) -> Vec<(u32, Point)> {
+pub(super) fn curve<'a>(
+    search: &mut Search<'a, '_>,
+    best: &Trial<'a>,
+    is_risky: impl Fn(&Trial) -> bool,
+) -> Vec<(u32, Point)> {
     let (space, current, model) = (search.space, search.current, search.lab.model);
     let (size, rungs) = (&space.size, search.effort.curve_rungs);
     search.guide = best.clone();
@@ -64,10 +69,12 @@ pub(super) fn curve<'a>(search: &mut Search<'a, '_>, best: &Trial<'a>, rejected:
             false if size.of(changes).is_none() && model.releases_executors() => "the present limit".into(),
             false => size.words(*count),
         };
-        let point = point(&trial?, current, label);
-        let meets_constraints = point.meets_constraints && !rejected.contains(changes);
+        let trial = trial?;
+        let point = point(&trial, current, label);
+        let is_risky = point.meets_constraints && is_risky(&trial);
+        let meets_constraints = point.meets_constraints && !is_risky;
         let settings = settings::in_spark_terms(search.lab.setup, model, changes);
-        Some((*count, Point { chosen: *count == chosen, settings, meets_constraints, ..point }))
+        Some((*count, Point { chosen: *count == chosen, settings, meets_constraints, is_risky, ..point }))
     });
     let mut points: Vec<(u32, Point)> = points.collect();
     let place = |point: &Point| (point.time_ms, point.core_hours);

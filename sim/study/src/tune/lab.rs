@@ -119,12 +119,12 @@ impl<'a> Lab<'a> {
         let runs = (0..candidates.len()).flat_map(|candidate| bases.iter().map(move |base| (candidate, base)));
         let work = |(candidate, base)| (candidate, run(candidate, base));
         let streamed = self.workers.stream(runs, work, |(candidate, outcome)| {
+            self.runs += u64::from(outcome.is_ok());
             let earlier = trials.drain(candidate..).next();
             trials.push(match earlier {
                 Some(earlier) => earlier.and_then(|trial| Ok(trial.followed_by(outcome?))),
                 None => outcome,
             });
-            self.runs += 1;
             (self.progress)(self.runs);
             Ok(())
         });

@@ -102,11 +102,12 @@ pub(crate) fn tune_within(
         passed_over: caution.passed_over.take().filter(|(changes, _)| *changes != best.changes),
         has_unproven_cores: search.estimates().any(|trial| trial.has_unproven_cores),
     };
-    let mut curve = curve(&mut search, &best, &fresh.rejected);
-    for (count, point) in &mut curve {
-        point.meets_constraints &= doubts.objection.is_none() && (point.chosen || *count > caution.too_small);
-    }
-    let without_pools = proposal::without_pools(search.lab, &bases, &best);
+    let curve = curve(&mut search, &best, |trial| {
+        doubts.objection.is_some()
+            || fresh.rejected.contains(&trial.changes)
+            || caution.is_known_to_be_risky(trial, &best)
+    });
+    let without_pools = proposal::without_pools(search.lab, &bases, &best, &mut caution)?;
 
     let for_spark = setup.spec.for_spark(&[setup.changes, &best.changes].concat());
     let tuned = setup.advised(&first, &best.changes)?;

@@ -3,10 +3,11 @@
 use stagesim_engine::Catalogue;
 use stagesim_input::Settings;
 use stagesim_model::text::markup;
-use stagesim_model::{Change, Key, Model, PolicyInfo, Pool, Problem};
+use stagesim_model::{Change, Key, Model, PolicyInfo, Pool, PoolRule, Problem};
 use stagesim_spec::Spec;
 
 use super::proposal::{ClientLine, client_lines};
+use super::space::MOST_POOLS;
 use crate::{Setup, settings};
 
 /// Only what differs from the input. All of it is empty if there is nothing to change.
@@ -34,7 +35,7 @@ impl Paste {
     pub(crate) fn new(setup: &Setup, base: &Spec, changes: &[Change], tuned: &Model) -> Result<Self, Problem> {
         let policies = setup.policies.infos();
         let uses_pools = !PolicyInfo::mode_ignores_pools(policies, tuned.conf.mode());
-        let allocations = (uses_pools && tuned.pools != base.model.pools).then(|| allocations(&tuned.pools));
+        let allocations = (uses_pools && tuned.pools != base.model.pools).then(|| allocations(&declared(tuned)));
         let lines = changes.iter().filter_map(|change| settings::property(setup, change));
         let (settings, own): (Vec<_>, Vec<_>) = lines.partition(|(key, _)| key.starts_with("spark."));
         let not_in_spark = not_in_spark(tuned, uses_pools);
@@ -70,6 +71,14 @@ impl Paste {
         let flags = Vec::from_iter(settings.iter().map(flag)).join(" ");
         Ok(Self { settings, defaults, flags, allocations, not_in_spark, clients: client_lines(tuned, changes) })
     }
+}
+
+/// The declared pools, and the busiest others as Spark would make them, so that the file shows every pool that matters.
+fn declared(model: &Model) -> Vec<Pool> {
+    let is_missing = |name: &String| settings::pool(model, name).is_none() && settings::is_fifo(model, name);
+    let others = settings::busiest_pools(model, MOST_POOLS).into_iter().filter(is_missing);
+    let others = others.filter(|name| name.chars().all(PoolRule::suits_a_name)).map(Pool::new);
+    model.pools.iter().cloned().chain(others).collect()
 }
 
 fn not_in_spark(model: &Model, uses_pools: bool) -> Vec<String> {

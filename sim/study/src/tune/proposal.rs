@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stagesim_model::{Change, DEFAULT_POOL, FAIR, JobLabels, Model, Pool, PoolRule, Recording, RuleField, Scope};
+use stagesim_model::{
+    Change, DEFAULT_POOL, FAIR, JobLabels, Model, Pool, PoolRule, Problem, Recording, RuleField, Scope,
+};
 use stagesim_spec::Spec;
 
 use super::Paste;
+use super::caution::Caution;
 use super::lab::Lab;
 use super::space::{MOST_POOLS, is_about_pools};
 use super::trial::Trial;
@@ -74,15 +77,24 @@ pub(super) fn changes(rules: Vec<PoolRule>, pools: Vec<Pool>) -> [Change; 2] {
 }
 
 /// Pools take a change in every client, so a user should know what the other settings give by themselves.
-pub(super) fn without_pools(lab: &mut Lab, bases: &[Spec], best: &Trial) -> Option<String> {
-    best.changes.iter().find(|change| matches!(change, Change::PoolRules { rules, .. } if !rules.is_empty()))?;
+pub(super) fn without_pools(
+    lab: &mut Lab,
+    bases: &[Spec],
+    best: &Trial,
+    caution: &mut Caution,
+) -> Result<Option<String>, Problem> {
+    if !best.changes.iter().any(|change| matches!(change, Change::PoolRules { rules, .. } if !rules.is_empty())) {
+        return Ok(None);
+    }
     let others = Vec::from_iter(best.changes.iter().filter(|change| !is_about_pools(change)).cloned());
     let goal = lab.aim.objective();
-    let value = goal.metric.show(lab.try_one(bases, &others).ok()?.sample(&goal).mean()?);
-    Some(format!(
-        "Pools need a change in each client. With the other settings alone, {goal} {} {value}.",
-        goal.metric.verb()
-    ))
+    let Ok(plain) = lab.try_one(bases, &others) else { return Ok(None) };
+    let is_at_risk = !lab.aim.constraints.is_empty() && !caution.is_safe(&plain, &lab.workers)?;
+    let but = if is_at_risk { ", but your bounds may not hold" } else { "" };
+    Ok(plain.sample(&goal).mean().map(|mean| {
+        let (verb, value) = (goal.metric.verb(), goal.metric.show(mean));
+        format!("Pools need a change in each client. With the other settings alone, {goal} {verb} {value}{but}.")
+    }))
 }
 
 /// What makes Spark do as one pool rule does.

@@ -78,8 +78,8 @@ pub(super) fn unproven_cores(setup: &Setup, own: &Model, model: &Model) -> Optio
 /// What to say if the search has tried larger executors on hosts of unknown size.
 pub(super) fn host_note(own: &Model) -> String {
     format!(
-        "The log does not show that a host has room for more than {} for each executor, so more are credited only with \
-         what they gain without it. If hosts are larger, give --host-cores.",
+        "The log does not say how many cores a host has, so the search assumed that an executor cannot get more CPU than \
+         its present {}. If the hosts have cores to spare, give --host-cores.",
         counted(widest(own), "core")
     )
 }
@@ -89,7 +89,9 @@ pub(super) fn memory_note(best: &Trial, current: &Trial) -> Option<String> {
     let (after, before) = (best.memory?, current.memory?);
     let per_core = |memory: u64, trial: &Trial| memory / trial.total_cores.max(1);
     (per_core(after, best) > per_core(before, current)).then(|| {
-        let (after, before) = (show_size(after), show_size(before));
-        format!("The executors take {after} of heap in all, against {before} now. Core-hours do not count memory.")
+        let (after, before) = (show_size(per_core(after, best)), show_size(per_core(before, current)));
+        format!(
+            "The executors take {after} of heap for each core, against {before} now. Core-hours do not count memory."
+        )
     })
 }

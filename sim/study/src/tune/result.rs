@@ -79,6 +79,8 @@ pub struct Point {
     /// Why executors are likely to run out of memory.
     pub memory_risk: Option<String>,
     pub meets_constraints: bool,
+    /// Whether it fails them only for want of room: its own figures meet them, and a real run may not.
+    pub is_risky: bool,
     /// Whether no other point is both cheaper and faster.
     pub efficient: bool,
     pub chosen: bool,

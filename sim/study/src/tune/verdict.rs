@@ -304,11 +304,24 @@ impl Searched<'_> {
                 )
             }),
             (size.is_capped && !self.space.is_given).then(|| {
-                format!(
-                    "The application was already allowed more than the {} that it used, so no higher number was tried.",
-                    size.words(size.now)
-                )
+                let had = size.words(size.now);
+                match self.model.releases_executors() {
+                    true => format!(
+                        "The application was allowed more than the {had} that it used, so no higher limit was tried."
+                    ),
+                    false => format!(
+                        "The application asked for more than the {had} that it got, so no higher number was tried. If \
+                         the cluster has room for more, add --vary {}=1..{}.",
+                        size.group(),
+                        size.now * 4
+                    ),
+                }
             }),
+            self.aim
+                .constraints
+                .iter()
+                .any(|it| it.metric.is_duration() && it.bound.limit() < 1_000.0)
+                .then(|| "A time with no unit is in milliseconds; for seconds, write a unit, as in 90s.".into()),
         ];
         Some(Vec::from_iter(limits.into_iter().flatten()).join(" ")).filter(|text| !text.is_empty())
     }
