@@ -123,6 +123,7 @@ fn a_replay_that_is_far_off_says_so_straight_after_the_answer() {
     assert_eq!(
         lines(2000, &["the log lacks 1 part"])[1],
         "This answer is doubtful: replaying the log unchanged keeps jobs running for 4 s, but they really ran for 5 s \
-         (-20%). Reading the log gave warnings: the log lacks 1 part. Job 41 is furthest off: 1 s against the real 2 s."
+         (-20%). Reading the log gave warnings: the log lacks 1 part. Job 41 is furthest off: it takes 1 s, and \
+         really took 2 s."
     );
 }
