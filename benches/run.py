@@ -43,7 +43,11 @@ class Inputs:
     def public_logs(self) -> list[Path]:
         """Those that hold a run."""
         paths = sorted((self.corpus / "eventlogs/public").iterdir())
-        return [path for path in paths if not subprocess.run([STAGESIM, "run", path], capture_output=True, check=False).returncode]
+        return [
+            path
+            for path in paths
+            if not subprocess.run([STAGESIM, "run", path], capture_output=True, check=False).returncode
+        ]
 
     def idle(self, tenth: bool) -> Path:
         path, text = self.work / f"idle-{tenth}.toml", (ROOT / "benches/idle-executors.toml").read_text()
