@@ -1,7 +1,7 @@
 //! `cargo bench --bench engine -- FILE...`: the engine alone on each scenario or log, beside its floor.
 //!
 //! The floor is a bare event queue, the standard library's binary heap, that pushes and pops the same task ends in
-//! the same order. Each figure is the best of many runs. It prints one JSON line a file; `benches/run.py` reads them.
+//! the same order. Each figure is the best of many runs. It prints one JSON line for each file.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
