@@ -559,6 +559,21 @@ pub(crate) enum Syntax {
     Toml,
 }
 
+/// People type the flags of `spark-submit` here too.
+pub(crate) fn with_spark_tip(mut error: clap::Error) -> clap::Error {
+    use clap::error::{ContextKind, ContextValue};
+    let instead = match error.get(ContextKind::InvalidArg).map(ToString::to_string).as_deref() {
+        Some("--executor-memory") => "--conf spark.executor.memory=SIZE",
+        Some("--driver-memory") => "--conf spark.driver.memory=SIZE",
+        Some("--total-executor-cores") => "--conf spark.cores.max=N",
+        _ => return error,
+    };
+    error.remove(ContextKind::SuggestedArg);
+    error.remove(ContextKind::Usage);
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![format!("write {instead}").into()]));
+    error
+}
+
 #[cfg(test)]
 mod tests {
     use clap::CommandFactory;
@@ -577,19 +592,4 @@ mod tests {
             }
         }
     }
-}
-
-/// People type the flags of `spark-submit` here too.
-pub(crate) fn with_spark_tip(mut error: clap::Error) -> clap::Error {
-    use clap::error::{ContextKind, ContextValue};
-    let instead = match error.get(ContextKind::InvalidArg).map(ToString::to_string).as_deref() {
-        Some("--executor-memory") => "--conf spark.executor.memory=SIZE",
-        Some("--driver-memory") => "--conf spark.driver.memory=SIZE",
-        Some("--total-executor-cores") => "--conf spark.cores.max=N",
-        _ => return error,
-    };
-    error.remove(ContextKind::SuggestedArg);
-    error.remove(ContextKind::Usage);
-    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![format!("write {instead}").into()]));
-    error
 }
