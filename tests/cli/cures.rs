@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::json;
+use crate::{json, stagesim, warnings};
 
 fn explain(log_and_flags: &str) -> Value {
     json(&format!("explain tests/event_logs/computed/{log_and_flags}"))
@@ -62,7 +62,7 @@ fn too_few_partitions_are_cured_by_the_key_that_decides_them() {
 fn a_key_that_governs_nothing_gets_a_warning_from_every_command() {
     for command in ["run", "explain", "plan", "expand", "tune", "compare --vary cores=1,2"] {
         let line = format!("{command} tests/cases/tune-local.log --conf spark.sql.shuffle.partitions=7");
-        let warnings = String::from_utf8(crate::stagesim(&line).output().unwrap().stderr).unwrap();
+        let warnings = warnings(&mut stagesim(&line));
         assert!(warnings.contains("`spark.sql.shuffle.partitions` is ignored"), "{command}: {warnings}");
     }
 }

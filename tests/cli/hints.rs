@@ -1,13 +1,9 @@
 //! What the answers add for someone who is about to misread them, or has mistyped.
 
-use crate::{LOG, Scratch, refused, stagesim, succeeded};
+use crate::{LOG, Scratch, refused, stagesim, succeeded, warnings};
 
 const THRIFT: &str = "scenarios/thrift.zstd";
 const FAIR: &str = "--conf spark.scheduler.mode=FAIR";
-
-fn warnings(command: &mut std::process::Command) -> String {
-    String::from_utf8(command.output().unwrap().stderr).unwrap()
-}
 
 #[test]
 fn a_slip_on_the_command_line_gets_the_right_spelling() {
@@ -29,6 +25,14 @@ fn a_deadline_without_a_unit_is_said_to_be_milliseconds() {
     let answer = |deadline| succeeded(&mut stagesim(&format!("tune {LOG} --deadline {deadline} --vary executors=1,2")));
     assert!(answer("100").contains("no unit is in milliseconds"));
     assert!(!answer("10s").contains("no unit"));
+}
+
+#[test]
+fn tune_tells_of_a_user_whose_usual_query_pays_for_the_saving() {
+    let answer = succeeded(&mut stagesim(&format!("tune {THRIFT} --require user.dashboard.query_p95<10s")));
+    let price = answer.lines().find(|line| line.starts_with("But it raises")).unwrap();
+    assert!(price.contains("user analyst's median query time from 8.8 s"), "{price}");
+    assert!(price.contains("user etl_svc's p95") && !price.contains("user etl_svc's median"), "{price}");
 }
 
 #[test]

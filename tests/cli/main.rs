@@ -53,6 +53,10 @@ fn refused(command: &mut Command) -> String {
     String::from_utf8(stderr).unwrap()
 }
 
+fn warnings(command: &mut Command) -> String {
+    String::from_utf8(command.output().unwrap().stderr).unwrap()
+}
+
 #[track_caller]
 fn json(line: &str) -> serde_json::Value {
     serde_json::from_str(&succeeded(stagesim(line).arg("--json"))).unwrap()

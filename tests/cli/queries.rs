@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::{LOG, Scratch, json, refused, stagesim, succeeded};
+use crate::{LOG, Scratch, json, refused, stagesim, succeeded, warnings};
 
 const THRIFT: &str = "scenarios/thrift.zstd";
 const RULES: &str = "--conf spark.scheduler.mode=FAIR --pool-rules bi:user=dashboard";
@@ -147,8 +147,7 @@ fn bad_rules_are_refused_and_idle_ones_warned_of() {
     let refusal = refused(stagesim(&format!("run {log} --pool-rules")).arg(rules));
     assert!(refusal.contains("rules:2:1") && refusal.contains("did you mean `user`?"), "{refusal}");
     assert!(refused(&mut stagesim(&format!("run {} {RULES}", crate::FIRST))).contains("event log"));
-    let warnings = stagesim(&format!("run {log} --pool-rules a:user=ada")).output().unwrap().stderr;
-    let warnings = String::from_utf8(warnings).unwrap();
+    let warnings = warnings(&mut stagesim(&format!("run {log} --pool-rules a:user=ada")));
     assert!(warnings.contains("`a:user=ada` takes no job") && warnings.contains("FIFO ignores pools"), "{warnings}");
 }
 

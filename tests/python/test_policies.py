@@ -119,6 +119,18 @@ def test_a_file_can_name_a_policy_for_the_root_or_a_pool():
         Scenario.parse(text)
 
 
+def test_a_policy_can_put_one_user_of_a_server_first():
+    server, p95 = Scenario.open(ROOT / "scenarios/thrift.zstd"), "user.dashboard.query_p95"
+    dashboards_first = Ranking(lambda stage: Rank(stage.job.id, tier=int(stage.job.user != "dashboard")))
+    assert run(dashboards_first, server).metric(p95) < run("FIFO", server).metric(p95) / 10
+
+
+def test_a_job_of_a_scenario_has_no_user():
+    users = set()
+    run(Ranking(lambda stage: users.add(stage.job.user) or 0))
+    assert users == {None}
+
+
 def test_what_a_policy_sees():
     seen = []
 

@@ -93,7 +93,9 @@ pub(crate) fn scenario(bytes: &[u8]) {
         }
     } else if let Some(read) = accepted(Scenario::from_bytes("test", bytes, policies())) {
         presentable(read.warnings());
-        accepted(read.checked(read.spec().seed(), &[], policies())).map(run);
+        if let Some(model) = accepted(read.checked(read.spec().seed(), &[], policies())) {
+            run(model);
+        }
     }
 }
 

@@ -264,6 +264,12 @@ impl JobView {
         self.read(|job| job.pool().to_owned())
     }
 
+    /// Who sent its statement, in the log of a Thrift or Connect server. Otherwise `None`.
+    #[getter]
+    fn user(&self) -> PyResult<Option<String>> {
+        self.read(|job| job.user().map(str::to_owned))
+    }
+
     /// The time, the cores and the number of jobs.
     #[getter]
     fn cluster(&self) -> ClusterView {

@@ -270,7 +270,8 @@ impl<'a> Caution<'a> {
         // Tasks run in waves, so one more executor can save a wave and cost less.
         let end = if self.aim.goal.is_some() { axis.choices.len() } else { end };
         let near = Vec::from_iter((found..end).take(1 + NEAR_SIZES).map(|at| moved(position, index, at)));
-        let sizes = [near[0].clone(), search.best_of(near)];
+        let mut sizes = vec![near[0].clone(), search.best_of(near)];
+        sizes.dedup();
         Ok(sizes.iter().flat_map(|size| search.trial(size).clone()).collect())
     }
 }

@@ -212,17 +212,22 @@ impl Searched<'_> {
     /// What gets clearly worse, of that which the answer does not tell of.
     fn price(&self) -> Option<String> {
         let has_one_job = self.model.workload.jobs.len() == 1;
+        let is_worse = |measure: &Measure| {
+            let change = self.fresh.after.sample(measure).change_from(self.fresh.before.sample(measure));
+            change.is_some_and(|change| change.mean > TOLERANCE && change.is_clear())
+        };
+        // One figure for each user is enough.
+        let has_worse_p95 = |scope: &Scope| {
+            self.aim.measures.iter().any(|it| it.metric == Metric::P95Query && it.scope == *scope && is_worse(it))
+        };
         let is_untold = |measure: &&Measure| match (measure.metric, &measure.scope) {
             _ if **measure == self.aim.objective() => false,
+            (Metric::MedianQuery, scope) => !has_worse_p95(scope),
             (Metric::AppTime, _) => self.aim.goal.is_some(),
             (Metric::MeanJob, Scope::All) => !has_one_job,
             (metric, _) => metric == self.aim.cost || matches!(metric, Metric::MeanJob | Metric::P95Query),
         };
-        let is_worse = |measure: &&Measure| {
-            let change = self.fresh.after.sample(measure).change_from(self.fresh.before.sample(measure));
-            change.is_some_and(|change| change.mean > TOLERANCE && change.is_clear())
-        };
-        let worse = self.aim.measures.iter().filter(is_untold).filter(is_worse);
+        let worse = self.aim.measures.iter().filter(is_untold).filter(|measure| is_worse(measure));
         let rises = list(worse.map(|measure| format!("{measure} {}", self.movement(measure))));
         (!rises.is_empty()).then(|| format!("But it raises {rises}. To limit that, add a bound with --require."))
     }

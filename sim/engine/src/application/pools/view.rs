@@ -121,6 +121,11 @@ impl<'a> Claimant<'a> {
         self.spec().pool()
     }
 
+    /// Who sent its statement. Only the log of a Thrift or Connect server tells.
+    pub fn user(&self) -> Option<&'a str> {
+        self.tree.model.recorded_job(self.tree.jobs[self.id].spec)?.labels.user.as_deref()
+    }
+
     /// When it was submitted.
     pub fn submitted_ms(&self) -> Ms {
         self.tree.jobs[self.id].submitted
