@@ -9,8 +9,6 @@ mod study;
 mod survey;
 
 pub use builtin::example;
-pub(crate) use diff::Diff;
-pub(crate) use share::Share;
 use stagesim_engine::Policies;
 use stagesim_model::Problem;
 use stagesim_report::{Format, PlotFormat, Printable};

@@ -1,10 +1,13 @@
 //! Commands and flags. Their doc comments are the help text.
 
+mod share;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use clap_complete::Shell;
+pub(crate) use share::Share;
 use stagesim_session::TimeLimit;
 use stagesim_session::settings::{positive, price};
 use stagesim_session::survey::Shard;
@@ -82,7 +85,7 @@ pub(crate) enum Command {
     Tune(Tune),
     /// Say what got slower from one event log to another, and why
     #[command(after_help = "Example:\n  stagesim diff monday.zstd tuesday.zstd")]
-    Diff(crate::commands::Diff),
+    Diff(Diff),
     /// Find what a folder of event logs cost, and which settings would save the most
     ///
     /// It needs your prices: give --core-price or --instance-types. With --out, a later survey reads only the logs that
@@ -102,7 +105,7 @@ pub(crate) enum Command {
   stagesim share spark-logs --hosts 10 --host-cores 16 --deadline 8h --vary hosts=6,8,10
   stagesim share night.toml new-job.zstd --at 02:00 --explain
   stagesim share spark-logs --hosts 10 --host-cores 16 --deadline 8h --tune hosts")]
-    Share(Box<crate::commands::Share>),
+    Share(Box<Share>),
     /// Show the stages that jobs split into, and why
     ///
     /// For each stage it shows its RDDs, the stages that it reads, why it ends there, where its tasks prefer to run,
@@ -449,6 +452,22 @@ pub(crate) struct Tune {
     pub destination: Destination,
     #[command(flatten)]
     pub rounds: Rounds,
+}
+
+#[derive(Args)]
+pub(crate) struct Diff {
+    /// The earlier event log, or its imported scenario
+    pub old: PathBuf,
+    /// The later event log, or its imported scenario
+    pub new: PathBuf,
+    /// Show query descriptions
+    ///
+    /// They are hidden by default, because they can hold SQL text with private values.
+    #[arg(long)]
+    pub descriptions: bool,
+    /// Print JSON, with every query and stage that both logs have
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]
