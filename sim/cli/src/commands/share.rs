@@ -7,7 +7,7 @@ use stagesim_model::Problem;
 use stagesim_report::{Output, SharedReport};
 use stagesim_session::settings::Overlay;
 use stagesim_session::share::{SharedSession, SharedSource, is_shared};
-use stagesim_session::{Cancel, Error, Progress, TimeLimit};
+use stagesim_session::{Cancel, Error, Progress};
 
 use super::Outcome;
 use crate::args::{Command, Destination, Share, Subject};

@@ -13,10 +13,8 @@ impl Search<'_, '_> {
     pub(super) fn shrink(&mut self) -> Position {
         let (space, current) = (self.space, self.current);
         let sizes = space.sizes.expect("a search with no goal has every size");
-        // No fewer cores than are busy on average can do the work in the time.
-        let busy_share = current.busy_cores / current.total_cores.max(1) as f64;
-        let guess = ((f64::from(space.size.now) * busy_share / (1.0 + TOLERANCE)) as usize).min(space.start()[sizes]);
-        let plain = self.smallest(&moved(&space.start(), sizes, guess), (guess / 4).max(1));
+        let (guess, step) = self.guess_size(sizes);
+        let plain = self.smallest(&moved(&space.start(), sizes, guess), step.max(1));
         let mut best = self.best_of([space.start()].into_iter().chain(plain).collect());
         for axis in (0..space.axes.len()).filter(|axis| *axis != sizes) {
             for at in ladder(space.axes[axis].choices.len(), SHORT_AXIS) {
@@ -30,6 +28,23 @@ impl Search<'_, '_> {
             }
         }
         best
+    }
+
+    /// About where the smallest size that will do lies on the axis of `sizes`, and how far off that may be.
+    fn guess_size(&mut self, sizes: usize) -> (usize, usize) {
+        let (start, current) = (self.space.start(), self.current);
+        let scaled =
+            |at: usize, factor: f64| (((at + 1) as f64 * factor / (1.0 + TOLERANCE)) as usize).min(start[sizes]);
+        // No fewer cores than are busy on average can do the work in the time.
+        let least = scaled(start[sizes], current.busy_cores / current.total_cores.max(1) as f64);
+        match self.screened(&moved(&start, sizes, least)).map(|trial| trial.strain(current)) {
+            // Time falls no faster than the cluster grows.
+            Some(strain) if strain > 0.0 => {
+                let guess = scaled(least, 1.0 + TOLERANCE + strain);
+                (guess, (start[sizes] - guess) / 4)
+            }
+            _ => (least, least / 4),
+        }
     }
 
     /// The smallest size at which the other settings of `guess` will do.
