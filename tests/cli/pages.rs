@@ -105,7 +105,7 @@ fn a_window_changes_the_page_alone() {
 #[test]
 fn a_window_with_nothing_in_it_is_refused() {
     let out = Scratch::new();
-    for command in ["run", "explain", "compare --vary cores=1,2"] {
+    for command in ["run", "explain", "tune", "compare --vary cores=1,2"] {
         for (window, cause) in [("task=999", "there is no task 999"), ("1h..", "past the end"), ("soon", "task=40")] {
             assert!(refused(&mut out.receiving(&format!("{command} {SMALL} --offers {window}"))).contains(cause));
         }
