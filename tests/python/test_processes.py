@@ -80,7 +80,7 @@ def interrupted(line, progress=b"of 200,000 runs"):
 
 
 def test_ctrl_c_makes_tune_print_the_best_that_it_has(program):
-    search = ["--goal", "p95", "--vary", "executors=1..1000", "--vary", "cores=1..64", "--seeds", "1000", "--json"]
+    search = ["--goal", "p95", "--vary", "executors=1..1000", "--vary", "cores=1..64", "--seeds", "100", "--json"]
     with interrupted([*program, "tune", FIRST, *search], b"Searching") as process:
         assert b'"cut_short": true' in process.communicate(timeout=600)[0]
         assert process.returncode == 130
