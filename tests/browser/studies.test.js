@@ -78,7 +78,7 @@ withPage("a search's settings are copied, and each point of its curve tells its 
     await spot.focus();
     told.push(await page.innerText("#tooltip"));
   }
-  assert.match(told[1], /^the present settings \(as it is now\)/);
+  assert.match(told[1], /^the current settings \(as it is now\)/);
   const sizes = readCsv(out, "curve.csv").map((point) => point.executors);
   assert.ok(sizes.length > 3 && sizes.every((size) => told.some((words) => words.includes(`: ${size} executors of`))));
   await plot.locator(".spot").last().hover();
