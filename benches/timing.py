@@ -6,6 +6,7 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 ROOT = Path(__file__).resolve().parent.parent
 STAGESIM = ROOT / "target/release/stagesim"
@@ -35,15 +36,19 @@ def cost(*arguments: Word, binary: Path = STAGESIM) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024)
 
 
+def turn(command: Command) -> Cost:
+    """The mean over a second or more. The best of many short runs would dodge slow spells that a long run cannot."""
+    costs: list[Cost] = []
+    while sum(own.wall_s for own in costs) < 1:
+        costs.append(cost(*command))
+    cpu_s, wall_s = fmean(own.cpu_s for own in costs), fmean(own.wall_s for own in costs)
+    return Cost(cpu_s, wall_s, max(own.megabytes for own in costs))
+
+
 def best(*commands: Command, rounds: int = 3) -> list[Cost]:
-    """They take turns, so that a busy spell of the machine hits all alike. A short one repeats for its turn."""
-    costs: list[list[Cost]] = [[] for _ in commands]
-    for _ in range(rounds):
-        for command, own in zip(commands, costs, strict=True):
-            until = time.perf_counter() + 0.3
-            while time.perf_counter() < until:
-                own.append(cost(*command))
-    return [min(own) for own in costs]
+    """They take turns, so that a busy spell of the machine hits all alike."""
+    turns = [[turn(command) for command in commands] for _ in range(rounds)]
+    return [min(own) for own in zip(*turns, strict=True)]
 
 
 def row(*cells: str) -> None:

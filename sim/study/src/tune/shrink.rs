@@ -43,7 +43,7 @@ impl Search<'_, '_> {
                 let guess = scaled(least, 1.0 + TOLERANCE + strain);
                 (guess, (start[sizes] - guess) / 4)
             }
-            _ => (least, least / 4),
+            _ => (least, 1),
         }
     }
 
